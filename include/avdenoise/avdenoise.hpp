@@ -1,0 +1,9 @@
+#pragma once
+
+// The whole library, except for `avdenoise/cuda.hpp`, which needs the CUDA Toolkit.
+#include "avdenoise/api.hpp"
+#include "avdenoise/denoiser.hpp"
+#include "avdenoise/device.hpp"
+#include "avdenoise/error.hpp"
+#include "avdenoise/frame.hpp"
+#include "avdenoise/options.hpp"

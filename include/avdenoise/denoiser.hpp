@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "avdenoise/api.hpp"
+#include "avdenoise/device.hpp"
+#include "avdenoise/frame.hpp"
+#include "avdenoise/options.hpp"
+
+namespace avdenoise {
+
+/// The noise that was assumed for one plane of one frame, before any strength is applied.
+struct NoiseEstimate {
+  float sigma_8bit = 0;
+  /// Relative variance of each 8x8 DCT frequency, row by row. Its mean is 1.
+  std::array<float, 64> spectrum{};
+  /// Relative variance where luma is 0, 32, ... 256 in 8-bit levels. Its mean over the picture is 1.
+  std::array<float, 9> brightness_curve{};
+  /// Correlation between the noise of one frame and the next.
+  float carry_over = 0;
+};
+
+struct FrameInfo {
+  std::int64_t index = 0;
+  std::int64_t tag = 0;       ///< As given to `push`.
+  bool starts_scene = false;  ///< The first frame after a cut, or frame 0.
+  bool is_repeat = false;     ///< Shows the previous frame again, noise included.
+  /// Y, U and V. For RGB, the three opponent colours. For gray, only the first is filled.
+  std::array<NoiseEstimate, 3> noise{};
+};
+
+/// Denoises a stream of frames in bounded memory.
+///
+///     Denoiser denoiser(format, {});
+///     while (read(input)) {
+///       denoiser.push(input);
+///       while (denoiser.pull(output)) write(output);
+///     }
+///     denoiser.flush();
+///     while (denoiser.pull(output)) write(output);
+///
+/// Output n depends only on the options, on n, and on the input frames within `reach()` of n. For one build and one
+/// kind of device it is the same bit for bit in every run.
+///
+/// One thread at a time may use a Denoiser. Any number of them can work at once.
+class AVDENOISE_API Denoiser {
+ public:
+  /// Allocates all that the stream will need.
+  Denoiser(const VideoFormat& format, const Options& options);
+  ~Denoiser();
+  Denoiser(Denoiser&&) noexcept;
+  Denoiser& operator=(Denoiser&&) noexcept;
+
+  /// Takes the next frame. A host frame has been copied when this returns.
+  /// Throws `invalid_state` while a frame is `ready()`, and after `flush`.
+  void push(const ConstFrameView& frame, std::int64_t tag = 0);
+  /// The same with the picture to match on. Use this form with `Guide::reference`, and only then.
+  void push(const ConstFrameView& frame, const ConstFrameView& reference, std::int64_t tag = 0);
+
+  /// Whether `pull` would give a frame.
+  [[nodiscard]] bool ready() const;
+
+  /// Writes the next frame, in `output_format()`, or returns nothing if it needs more input or all have been given.
+  /// A host frame is complete when this returns.
+  std::optional<FrameInfo> pull(const FrameView& frame);
+
+  /// Marks the end of the input, which makes the remaining frames ready.
+  void flush();
+
+  /// Drops all frames. The next one pushed has the index `first_index`. To get frames a to b as a whole run gives
+  /// them, reset to max(0, a - reach()) and push up to b + reach() or the end.
+  void reset(std::int64_t first_index = 0);
+
+  /// The largest distance from an output frame to an input frame that it depends on.
+  [[nodiscard]] int reach() const;
+  /// How many frames are held back: output n is ready once frame n + delay() is pushed.
+  [[nodiscard]] int delay() const;
+
+  [[nodiscard]] const VideoFormat& input_format() const;
+  [[nodiscard]] const VideoFormat& output_format() const;
+  [[nodiscard]] const DeviceInfo& device() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace avdenoise

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+
+#include "avdenoise/api.hpp"
+#include "avdenoise/device.hpp"
+
+namespace avdenoise {
+
+inline constexpr int kMaxFrameSide = 16384;
+inline constexpr int kMaxPlanes = 4;
+/// The `bit_depth` of float samples. Luma, RGB and alpha run from 0 to 1, and chroma from -0.5 to 0.5.
+inline constexpr int kFloatDepth = 32;
+
+/// The planes are Y, or Y U V, or R G B. Alpha follows them.
+enum class ColorModel { gray, yuv, rgb };
+
+enum class Layout {
+  planar,       ///< Samples of 9 to 16 bits sit in the low bits of a native 16-bit word.
+  semi_planar,  ///< Integer YUV with U and V interleaved in plane 1, deep samples in the high bits (NV12, P010).
+};
+
+enum class FieldOrder { progressive, top_first, bottom_first };
+
+/// Where a chroma sample lies among the luma samples that it covers. Only resampling depends on it.
+enum class ChromaSiting { left, center, top_left, top, bottom_left, bottom };
+
+struct VideoFormat {
+  int width = 0;  ///< 1 to `kMaxFrameSide`, as is the height.
+  int height = 0;
+  ColorModel color_model = ColorModel::yuv;
+  int chroma_shift_x = 1;  ///< Log2 of the subsampling, 0 to 2; sizes round up. Read for YUV only.
+  int chroma_shift_y = 1;
+  int bit_depth = 8;  ///< 8 to 16, or `kFloatDepth`.
+  bool has_alpha = false;
+  Layout layout = Layout::planar;
+  FieldOrder field_order = FieldOrder::progressive;  ///< Interlaced video is filtered field by field.
+  ChromaSiting chroma_siting = ChromaSiting::left;
+
+  bool operator==(const VideoFormat&) const = default;
+};
+
+/// Throws `invalid_argument`, naming the field, unless the library takes this format.
+AVDENOISE_API void validate(const VideoFormat& format);
+
+struct PlaneShape {
+  std::size_t row_bytes = 0;
+  int rows = 0;
+};
+
+/// How many planes a frame has in memory, and the size of each.
+AVDENOISE_API int plane_count(const VideoFormat& format);
+AVDENOISE_API PlaneShape plane_shape(const VideoFormat& format, int plane);
+
+/// Where a frame's memory is. `avdenoise/cuda.hpp` fills this in for frames on a GPU.
+struct Location {
+  bool on_device = false;
+  void* stream = nullptr;
+};
+
+template <class Void>
+struct BasicPlaneView {
+  Void* data = nullptr;             ///< The top row.
+  std::ptrdiff_t stride_bytes = 0;  ///< From one row to the next. It may be negative.
+};
+
+/// A frame that the caller owns.
+struct ConstFrameView {
+  std::array<BasicPlaneView<const void>, kMaxPlanes> planes{};
+  Location location{};
+};
+
+struct FrameView {
+  std::array<BasicPlaneView<void>, kMaxPlanes> planes{};
+  Location location{};
+
+  operator ConstFrameView() const {  // NOLINT(google-explicit-constructor): as a pointer gains const
+    ConstFrameView view{.location = location};
+    for (std::size_t i = 0; i < planes.size(); ++i) view.planes[i] = {planes[i].data, planes[i].stride_bytes};
+    return view;
+  }
+};
+
+/// One zeroed frame in the host memory that `device` copies fastest: pinned, for a GPU. Rows are 64-byte aligned.
+class AVDENOISE_API HostFrame {
+ public:
+  explicit HostFrame(const VideoFormat& format, Device device = {DeviceKind::cpu});
+
+  [[nodiscard]] FrameView view() { return view_; }
+  [[nodiscard]] ConstFrameView view() const { return view_; }
+
+ private:
+  std::unique_ptr<std::byte, void (*)(std::byte*)> memory_;
+  FrameView view_;
+};
+
+}  // namespace avdenoise

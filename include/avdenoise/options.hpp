@@ -1,0 +1,92 @@
+#pragma once
+
+#include <optional>
+
+#include "avdenoise/api.hpp"
+#include "avdenoise/device.hpp"
+
+namespace avdenoise {
+
+enum class Algorithm {
+  nl4d,       ///< Collaborative filtering along motion: the best quality.
+  nlmeans,    ///< Non-local means, compensated for motion.
+  bilateral,  ///< The joint bilateral filter, on each frame alone.
+};
+
+/// Trades time for quality. With NL4D, `fast` thresholds, `medium` shrinks by a small network at the same number of
+/// groups, and `slow` filters four times as many.
+enum class Preset { fast, medium, slow };
+
+/// What matching looks at. The values that are averaged always come from the input.
+enum class Guide {
+  input,
+  bilateral,  ///< The input after the bilateral filter.
+  reference,  ///< A second frame, in the input's format, that comes with each `push`.
+};
+
+struct MotionOptions {
+  int block_size = 16;                  ///< 8, 16 or 32. Larger blocks resist noise; smaller ones follow small objects.
+  int search_radius = 4;                ///< 1 to 16, at the coarsest level of the pyramid.
+  std::optional<int> pyramid_levels{};  ///< 3 to 8. Each doubles the motion that is found. Default: by frame size.
+  float confidence_threshold_8bit = 5;  ///< 0.1 to 255: the mean mismatch, beyond noise, at which confidence is 0.
+};
+
+/// Read by `Algorithm::nlmeans` only. The preset chooses what is left empty.
+struct NlMeansOptions {
+  std::optional<int> patch_radius{};   ///< 1 to 8.
+  std::optional<int> search_radius{};  ///< 1 to 8. Time grows with its square.
+};
+
+/// Read by `Algorithm::bilateral` and `Guide::bilateral` only.
+struct BilateralOptions {
+  std::optional<float> spatial_sigma{};     ///< 0.5 to 8 pixels. The radius is twice this, rounded up.
+  std::optional<float> range_sigma_8bit{};  ///< 0.1 to 255. Default: follows the noise.
+};
+
+enum class ResampleFilter { nearest, bilinear, bicubic, lanczos3 };
+
+struct Resize {
+  int width = 0;
+  int height = 0;
+  ResampleFilter filter = ResampleFilter::lanczos3;
+};
+
+/// The defaults need no tuning. Quantities named `_8bit` are in 8-bit levels at every depth.
+struct Options {
+  Algorithm algorithm = Algorithm::nl4d;
+  Preset preset = Preset::medium;
+
+  /// The noise's true standard deviation, above 0 and up to 255. Default: measured for each frame. A number fixes the
+  /// level only; the shape over frequency and brightness is still measured. For RGB, give the sigma of one channel.
+  std::optional<float> luma_sigma_8bit{};
+  std::optional<float> chroma_sigma_8bit{};
+
+  /// Multiplies the assumed noise, 0 to 16. 1 is the most faithful, more is smoother, 0 leaves planes bit for bit.
+  float luma_strength = 1;
+  float chroma_strength = 1;
+
+  /// Frames used on each side, 0 to 8. 0 treats each frame alone, noise measurement included. Default: 4 for NL4D.
+  std::optional<int> temporal_radius{};
+  /// How far NL4D looks within a frame for patches to stand in for bad matches, 1 to 16 pixels. Default: 5.
+  std::optional<int> spatial_radius{};
+
+  Guide guide = Guide::input;
+  MotionOptions motion{};
+  NlMeansOptions nlmeans{};
+  BilateralOptions bilateral{};
+
+  /// 8 to 16 or `kFloatDepth`. The filter's extra precision reaches it. Integer depths relate by bit shifts, except
+  /// that opaque alpha stays opaque. Default: the input's.
+  std::optional<int> output_bit_depth{};
+  /// Resamples the denoised picture before it leaves the device.
+  std::optional<Resize> resize{};
+
+  Device device{};
+  /// Threads of the CPU backend, up to 1024; 0 is one for each core. The result does not depend on it.
+  int threads = 0;
+};
+
+/// Throws `invalid_argument`, naming the option and its range, unless every option is in range.
+AVDENOISE_API void validate(const Options& options);
+
+}  // namespace avdenoise
