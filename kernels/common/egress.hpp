@@ -1,0 +1,47 @@
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/common/channel.hpp"
+#include "kernels/common/plane.hpp"
+
+namespace avdenoise {
+
+/// Writes an output frame: the input as it came, plus the filter's corrections, at the output's depth.
+struct EgressJob {
+  struct Term {
+    Plane<const float> correction;
+    float gain = 0;
+  };
+  struct Target {
+    Channel input;
+    Channel output;
+    float gain = 1;  ///< With `bias`, takes an input sample to the output's units.
+    float bias = 0;
+    std::array<Term, kColorPlanes> terms;
+    int term_count = 0;  ///< 0 for alpha and for bypassed planes.
+  };
+
+  SampleType input_type = SampleType::uint8;
+  SampleType output_type = SampleType::uint8;
+  float max_code = 255;  ///< Of an integer output, before it is shifted left by `output_shift`.
+  int output_shift = 0;
+  std::array<Target, kColorPlanes + 1> targets;
+  int target_count = 0;
+};
+
+template <class Output>
+AVD_SHARED Output to_output(float value, float max_code, int shift) {
+  if constexpr (std::is_floating_point_v<Output>) {
+    return value;
+  } else {
+    return static_cast<Output>(static_cast<int>(clamped(value, 0.F, max_code) + 0.5F) << shift);
+  }
+}
+
+/// An input sample in the output's units. Where those are its own, every float keeps its bits.
+AVD_SHARED float rescaled(float value, float gain, float bias) {
+  return gain == 1 && bias == 0 ? value : value * gain + bias;
+}
+
+}  // namespace avdenoise

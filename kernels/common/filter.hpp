@@ -1,0 +1,118 @@
+#pragma once
+
+#include "kernels/common/aggregate.hpp"
+#include "kernels/common/group.hpp"
+#include "kernels/common/noise_model.hpp"
+
+namespace avdenoise {
+
+inline constexpr int kGroupValues = kGroupSize * kPatchArea;
+
+/// An orthonormal 8-point DCT for each sub-pixel phase.
+struct Bases {
+  using Matrix = std::array<std::array<float, kPatchSide>, kPatchSide>;
+  std::array<Matrix, kPhases> by_frequency;  ///< [phase][frequency][position]
+  std::array<Matrix, kPhases> by_position;   ///< [phase][position][frequency]
+};
+
+/// Transforms and shrinks the groups of one reference frame, and adds each member's correction to its own frame.
+struct FilterJob {
+  struct Frame {
+    const Sample* samples = nullptr;
+    Accumulator accumulator;  ///< Empty for a frame that only lends its patches.
+  };
+  struct Target {
+    Extent extent;
+    std::array<Frame, kMaxWindowFrames> frames;
+    const Group* groups = nullptr;
+    int group_count = 0;
+    const NoiseEstimate* noise = nullptr;
+    float strength = 1;
+  };
+
+  std::array<Target, kColorPlanes> targets;
+  int target_count = 0;
+  int reference = 0;
+  int scale = 1;
+  const Bases* bases = nullptr;
+  const std::byte* network = nullptr;  ///< As `prepare_network` laid it out. Without one, coefficients are thresholded.
+};
+
+/// One value for each member, or for each Haar band: the sum, the difference of halves, two of pairs, four of members.
+template <class T>
+using Across = std::array<T, kGroupSize>;
+
+inline constexpr float kRootHalf = 0.70710678F;
+
+AVD_SHARED Across<float> haar(const Across<float>& v) {
+  const float a = v[0] + v[1];
+  const float b = v[2] + v[3];
+  const float c = v[4] + v[5];
+  const float d = v[6] + v[7];
+  return {(a + b + (c + d)) * (kRootHalf / 2),
+          (a + b - (c + d)) * (kRootHalf / 2),
+          (a - b) * 0.5F,
+          (c - d) * 0.5F,
+          (v[0] - v[1]) * kRootHalf,
+          (v[2] - v[3]) * kRootHalf,
+          (v[4] - v[5]) * kRootHalf,
+          (v[6] - v[7]) * kRootHalf};
+}
+
+AVD_SHARED Across<float> inverse_haar(const Across<float>& h) {
+  const float early = (h[0] + h[1]) * (kRootHalf / 2);
+  const float late = (h[0] - h[1]) * (kRootHalf / 2);
+  const float a = early + h[2] * 0.5F;
+  const float b = early - h[2] * 0.5F;
+  const float c = late + h[3] * 0.5F;
+  const float d = late - h[3] * 0.5F;
+  return {a + h[4] * kRootHalf, a - h[4] * kRootHalf, b + h[5] * kRootHalf, b - h[5] * kRootHalf,
+          c + h[6] * kRootHalf, c - h[6] * kRootHalf, d + h[7] * kRootHalf, d - h[7] * kRootHalf};
+}
+
+/// A member's noise variance, relative to its plane's level.
+AVD_SHARED float member_variance(const NoiseEstimate& noise, const Member& member) {
+  return curve_at(noise.brightness_curve, member.brightness) * (1 + TUNE("doubt", 0.F) / 255 * member.doubt);
+}
+
+/// Carries the members' variances up the Haar ladder: each butterfly gives both outputs the mean of its inputs.
+/// Noise that carries over between frames moves variance from the differences to the sums, as far as the group is made
+/// of different frames.
+AVD_SHARED Across<float> band_variances(const Across<float>& v, float carry_over, int stand_ins) {
+  const float r = carry_over * (1 - static_cast<float>(stand_ins) / (kGroupSize - 1));
+  // The covariance of the two halves of a run of 2, 4 and 8 frames, under correlations of r, r^2, ...
+  const float pairs = r;
+  const float quads = r * square(1 + r) / 2;
+  const float halves = r * square((1 + r) * (1 + r * r)) / 4;
+  const float a = (v[0] + v[1]) / 2;
+  const float b = (v[2] + v[3]) / 2;
+  const float c = (v[4] + v[5]) / 2;
+  const float d = (v[6] + v[7]) / 2;
+  const float all = (a + b + c + d) / 4;
+  return {all * (1 + pairs + quads + halves),
+          all * (1 + pairs + quads - halves),
+          (a + b) / 2 * (1 + pairs - quads),
+          (c + d) / 2 * (1 + pairs - quads),
+          a * (1 - pairs),
+          b * (1 - pairs),
+          c * (1 - pairs),
+          d * (1 - pairs)};
+}
+
+/// 1 over the number of neighbours that a frequency has in its 8x8 plane.
+AVD_SHARED float neighbor_share(int frequency) {
+  const auto along = [](int position) { return position == 0 || position == kPatchSide - 1 ? 1 : 2; };
+  return 1.F / static_cast<float>(along(frequency % kPatchSide) + along(frequency / kPatchSide));
+}
+
+/// Whether the threshold keeps a coefficient, from squares over variances: its own and its neighbours' mean.
+AVD_SHARED bool passes_threshold(float energy, float neighbor_energy) {
+  return TUNE("ownshare", 0.2F) * energy + (1 - TUNE("ownshare", 0.2F)) * neighbor_energy > square(TUNE("thr", 1.75F));
+}
+
+/// The weight of a thresholded group, from the variance that it kept, in units of one coefficient's.
+AVD_SHARED int threshold_weight(float kept_variance) {
+  return static_cast<int>(clamped(2 * kMaxWeight * safe_reciprocal(1 + kept_variance) + 0.5F, 1.F, 1.F * kMaxWeight));
+}
+
+}  // namespace avdenoise

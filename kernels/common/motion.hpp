@@ -1,0 +1,172 @@
+#pragma once
+
+#include "kernels/common/plane.hpp"
+
+namespace avdenoise {
+
+/// A motion field has one match for each cell of a guide, found with the block centred on that cell.
+inline constexpr int kCellSide = 8;
+inline constexpr int kMaxPyramidLevels = 8;
+/// A match's cost is the mean absolute difference of its block, in these units a level.
+inline constexpr int kCostPerLevel = 256;
+
+struct alignas(8) Match {
+  std::int16_t dx = 0;
+  std::int16_t dy = 0;
+  std::uint32_t cost = 0;
+};
+using MotionField = Plane<const Match>;
+
+/// Matches one pyramid level of two frames, both ways.
+struct MotionJob {
+  struct Direction {
+    GuidePlane from;
+    GuidePlane to;
+    MotionField parents;  ///< The next coarser level's field. It has no data at the coarsest level.
+    Plane<Match> field;
+  };
+
+  std::array<Direction, 2> directions;
+  int block_size = 16;
+  int coarsest_radius = 4;
+};
+
+/// Costs are found for a square of displacements at a time, row by row.
+inline constexpr int kSquareRadius = 2;
+inline constexpr int kSquareSide = 2 * kSquareRadius + 1;
+using SquareCosts = std::array<std::uint32_t, kSquareSide * kSquareSide>;
+
+/// 1 for a match as good as noise allows, falling to 0 where it is `threshold_cost` (above 0) worse than that.
+AVD_SHARED float match_confidence(std::uint32_t cost, std::uint32_t noise_cost, std::uint32_t threshold_cost) {
+  const float excess = square(static_cast<float>(cost > noise_cost ? cost - noise_cost : 0));
+  const float limit = square(static_cast<float>(threshold_cost));
+  return greater(0.F, (limit - excess) / (limit + excess));
+}
+
+/// The search for one cell. `Matcher(from, to, left, top, size)` gives sums of absolute differences for that block:
+/// `cost(dx, dy)`, and `costs_around(dx, dy)` for the square centred there.
+template <class Matcher>
+class BlockSearch {
+ public:
+  AVD_SHARED BlockSearch(const MotionJob& job, const MotionJob::Direction& direction, int cell_x, int cell_y)
+      : job_(job),
+        direction_(direction),
+        cell_x_(cell_x),
+        cell_y_(cell_y),
+        matcher_(direction.from, direction.to, block_start(cell_x), block_start(cell_y), job.block_size) {}
+
+  AVD_SHARED Match run() {
+    try_seeds();
+    // A fine level searches one square round its seed. The coarsest tiles its whole range with squares.
+    const int radius = direction_.parents.data == nullptr ? job_.coarsest_radius : kSquareRadius;
+    const Match seed = best_;
+    for (int dy = kSquareRadius - radius; dy - kSquareRadius <= radius; dy += kSquareSide) {
+      for (int dx = kSquareRadius - radius; dx - kSquareRadius <= radius; dx += kSquareSide) {
+        try_square(inside(seed.dx + lesser(dx, radius - kSquareRadius), seed.dy + lesser(dy, radius - kSquareRadius)),
+                   seed, radius);
+      }
+    }
+    best_.cost = best_.cost * kCostPerLevel / square(job_.block_size);
+    return best_;
+  }
+
+ private:
+  // Zero motion and the parent's vector compete at face value. Anything else must win by 2%.
+  static constexpr std::uint32_t kFaceValue = 50;
+  static constexpr std::uint32_t kHandicap = 51;
+  static constexpr int kSeeds = 10;
+
+  [[nodiscard]] AVD_SHARED int block_start(int cell) const {
+    return cell * kCellSide + (kCellSide - job_.block_size) / 2;
+  }
+
+  /// Shortens a vector until its cell touches the picture, which keeps every read within the guide's border.
+  [[nodiscard]] AVD_SHARED Match inside(int dx, int dy) const {
+    const int x = cell_x_ * kCellSide;
+    const int y = cell_y_ * kCellSide;
+    return {static_cast<std::int16_t>(clamped(x + dx, -kCellSide, direction_.to.width) - x),
+            static_cast<std::int16_t>(clamped(y + dy, -kCellSide, direction_.to.height) - y)};
+  }
+
+  /// Zero, then the parent's vector, then those of the parent's eight neighbours.
+  [[nodiscard]] AVD_SHARED Match seed(int index) const {
+    if (index == 0) return {};
+    const int place = index == 1 ? 4 : index - (index < 6 ? 2 : 1);
+    const MotionField& parents = direction_.parents;
+    const Match parent = parents.row(clamped(cell_y_ / 2 + place / 3 - 1, 0, parents.height - 1))[clamped(
+        cell_x_ / 2 + place % 3 - 1, 0, parents.width - 1)];
+    return inside(2 * parent.dx, 2 * parent.dy);
+  }
+
+  /// Bit i from the top is set where seed i differs from all before it.
+  [[nodiscard]] AVD_SHARED std::uint32_t distinct_seeds() const {
+    std::uint32_t distinct = 1U << 31;
+    if (direction_.parents.data == nullptr) return distinct;
+    std::array<int, kSeeds> keys{};
+    AVD_UNROLL
+    for (int i = 1; i < kSeeds; ++i) {
+      const Match vector = seed(i);
+      keys[i] = vector.dy * 65536 + vector.dx;
+      bool is_new = true;
+      AVD_UNROLL
+      for (int j = 0; j < i; ++j) is_new = is_new && keys[j] != keys[i];
+      distinct |= static_cast<std::uint32_t>(is_new) << (31 - i);
+    }
+    return distinct;
+  }
+
+  AVD_SHARED void try_seeds() {
+    for (std::uint32_t left = distinct_seeds(); left != 0; left ^= 1U << top_bit(left)) {
+      const int index = 31 - top_bit(left);
+      const Match vector = seed(index);
+      consider(vector.dx, vector.dy, matcher_.cost(vector.dx, vector.dy), index < 2 ? kFaceValue : kHandicap);
+    }
+  }
+
+  AVD_SHARED void try_square(Match center, Match seed, int radius) {
+    const SquareCosts costs = matcher_.costs_around(center.dx, center.dy);
+    AVD_UNROLL
+    for (int i = 0; i < kSquareSide * kSquareSide; ++i) {
+      const int dx = center.dx + i % kSquareSide - kSquareRadius;
+      const int dy = center.dy + i / kSquareSide - kSquareRadius;
+      if (greater(magnitude(dx - seed.dx), magnitude(dy - seed.dy)) <= radius) consider(dx, dy, costs[i], kHandicap);
+    }
+  }
+
+  /// A tie keeps the earlier vector.
+  AVD_SHARED void consider(int dx, int dy, std::uint32_t cost, std::uint32_t factor) {
+    if (cost * factor >= best_score_) return;
+    best_score_ = cost * factor;
+    best_ = {static_cast<std::int16_t>(dx), static_cast<std::int16_t>(dy), cost};
+  }
+
+  const MotionJob& job_;
+  const MotionJob::Direction& direction_;
+  int cell_x_;
+  int cell_y_;
+  Matcher matcher_;
+  Match best_;
+  std::uint32_t best_score_ = ~0U;
+};
+
+/// How a plane's coordinates relate to those of a motion field's guide: the guide is larger by these powers of two.
+struct FieldScale {
+  int shift_x = 0;
+  int shift_y = 0;
+};
+
+/// The match of the cell that holds the plane's pixel (x, y), with its vector rounded to the plane's pixels.
+AVD_SHARED Match match_at(const MotionField& field, FieldScale scale, int x, int y) {
+  Match match = field.row(clamped(y * (1 << scale.shift_y) / kCellSide, 0, field.height - 1))[clamped(
+      x * (1 << scale.shift_x) / kCellSide, 0, field.width - 1)];
+  // Halves round towards zero, so that a jitter of one guide pixel is no motion.
+  const auto scaled = [](int distance, int shift) {
+    const int length = (magnitude(distance) + ((1 << shift) - 1) / 2) >> shift;
+    return static_cast<std::int16_t>(distance < 0 ? -length : length);
+  };
+  match.dx = scaled(match.dx, scale.shift_x);
+  match.dy = scaled(match.dy, scale.shift_y);
+  return match;
+}
+
+}  // namespace avdenoise

@@ -1,0 +1,220 @@
+#pragma once
+
+#include "kernels/common/filter.hpp"
+
+namespace avdenoise {
+
+/// Blocks looked at in each plane of a frame. They fix a frequency's variance to about 5%, before the median.
+inline constexpr int kNoiseBlocks = 1024;
+
+/// Energies of the DCT coefficients of sampled blocks, scaled so that independent noise gives its variance.
+struct NoiseSamples {
+  using Table = std::array<std::array<float, kNoiseBlocks>, kPatchArea>;  ///< [frequency][block]
+  Table near;    ///< Of differences between adjacent frames.
+  Table far;     ///< Of differences over two frames.
+  Table signal;  ///< Of the frames' sum, which is independent of both: choosing blocks by it does not bias them.
+  std::array<int, kNoiseBlocks> brightness;  ///< -1 for a block that shows no noise, as in a bar or a clipped area.
+};
+
+/// Samples blocks of one frame and their matches in up to two others.
+struct NoiseSampleJob {
+  struct Target {
+    Extent extent;
+    FieldScale scale;
+    const Sample* center = nullptr;
+    std::array<const Sample*, 2> others{};
+  };
+
+  std::array<Target, kColorPlanes> targets;
+  int plane_count = 0;
+  int other_count = 0;                ///< With two, the center frame lies between them. With none, `near` is `signal`.
+  std::array<MotionField, 2> fields;  ///< From the center frame to each other one.
+  GuidePlane luma;
+  std::uint32_t seed = 0;
+  const Bases* bases = nullptr;
+  NoiseSamples* samples = nullptr;  ///< One for each plane.
+};
+
+namespace noise_sample {
+
+using Block = std::array<float, kPatchArea>;
+
+struct Point {
+  int x;
+  int y;
+};
+
+/// One cell from each of `kNoiseBlocks` equal runs of the plane's cells, or nowhere once a small plane has run out.
+AVD_SHARED Point choose_block(const Extent& extent, std::uint32_t seed, int block) {
+  const int columns = extent.width / kPatchSide;
+  const int cells = columns * (extent.height / kPatchSide);
+  std::uint32_t hash = (seed * kNoiseBlocks + block) * 0x9E3779B1U;
+  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
+  const int cell =
+      cells <= kNoiseBlocks ? block : static_cast<int>((std::int64_t{block} * cells + (hash >> 8) % cells) / kNoiseBlocks);
+  return cell < cells ? Point{cell % columns * kPatchSide, cell / columns * kPatchSide} : Point{-1, -1};
+}
+
+/// Where a block moves to. A block's own vector was fitted to its noise, so this is the median of three vectors whose
+/// matching windows lie just clear of it.
+AVD_SHARED Point moved(const MotionField& field, FieldScale scale, Point at) {
+  const int x = at.x + kPatchSide / 2;
+  const int y = at.y + kPatchSide / 2;
+  const int across = 2 * kCellSide >> scale.shift_x;
+  const int down = 2 * kCellSide >> scale.shift_y;
+  const Match a = match_at(field, scale, x - across, y);
+  const Match b = match_at(field, scale, x + across, y);
+  const Match c = match_at(field, scale, x, y < down ? y + down : y - down);
+  const auto median = [](int p, int q, int r) { return greater(lesser(p, q), lesser(greater(p, q), r)); };
+  return {at.x + median(a.dx, b.dx, c.dx), at.y + median(a.dy, b.dy, c.dy)};
+}
+
+AVD_SHARED void load(const Sample* samples, const Extent& extent, Point at, Block& block) {
+  AVD_UNROLL
+  for (int y = 0; y < kPatchSide; ++y) {
+    const Sample* row = samples + ((at.y + y) * extent.stride + at.x);
+    AVD_UNROLL
+    for (int x = 0; x < kPatchSide; ++x) block[y * kPatchSide + x] = row[x] * (1.F / kSamplesPerLevel);
+  }
+}
+
+/// Noise touches nearly every sample. This is false where a difference is nothing, or large in a few places only.
+AVD_SHARED bool looks_like_noise(const Block& difference) {
+  int unchanged = 0;
+  float energy = 0;
+  AVD_UNROLL
+  for (const float value : difference) {
+    unchanged += value == 0;
+    energy += square(value);
+  }
+  // Rounded noise of variance v leaves 0.4 / sqrt(v) of the samples unchanged. This allows about twice that.
+  return energy > 0 && (unchanged <= kPatchArea / 4 || square(unchanged) * energy < 0.64F * kPatchArea * square(kPatchArea));
+}
+
+/// Takes out of a difference what a shift of under a pixel explains. It leaves flat blocks almost alone.
+AVD_SHARED void cancel_shift(const Block& mean, Block& difference) {
+  const auto gradient = [&](int i, int position, int step) {
+    if (position == 0) return mean[i + step] - mean[i];
+    return position == kPatchSide - 1 ? mean[i] - mean[i - step] : (mean[i + step] - mean[i - step]) / 2;
+  };
+  float offset = 0;
+  AVD_UNROLL
+  for (const float value : difference) offset += value / kPatchArea;
+  float xx = 0, xy = 0, yy = 0, xd = 0, yd = 0, dd = 0;
+  AVD_UNROLL
+  for (int i = 0; i < kPatchArea; ++i) {
+    const float x = gradient(i, i % kPatchSide, 1);
+    const float y = gradient(i, i / kPatchSide, kPatchSide);
+    const float d = difference[i] - offset;
+    xx += x * x;
+    xy += x * y;
+    yy += y * y;
+    xd += x * d;
+    yd += y * d;
+    dd += d * d;
+  }
+  const float ridge = TUNE("ridge", 0.5F) * dd;
+  const float inverse = safe_reciprocal((xx + ridge) * (yy + ridge) - xy * xy);
+  const float shift_x = clamped(((yy + ridge) * xd - xy * yd) * inverse, -1.F, 1.F);
+  const float shift_y = clamped(((xx + ridge) * yd - xy * xd) * inverse, -1.F, 1.F);
+  AVD_UNROLL
+  for (int i = 0; i < kPatchArea; ++i) {
+    difference[i] -= shift_x * gradient(i, i % kPatchSide, 1) + shift_y * gradient(i, i / kPatchSide, kPatchSide);
+  }
+}
+
+/// Calls `take(frequency, coefficient)` for the block's DCT.
+template <class Take>
+AVD_SHARED void transform(const Bases& bases, const Block& block, Take take) {
+  const Bases::Matrix& by_position = bases.by_position[kWholePixelPhase];
+  AVD_NO_UNROLL
+  for (int v = 0; v < kPatchSide; ++v) {
+    std::array<float, kPatchSide> line{};
+    std::array<float, kPatchSide> coefficients{};
+    AVD_UNROLL
+    for (int y = 0; y < kPatchSide; ++y) {
+      AVD_UNROLL
+      for (int x = 0; x < kPatchSide; ++x) line[x] += by_position[y][v] * block[y * kPatchSide + x];
+    }
+    AVD_UNROLL
+    for (int x = 0; x < kPatchSide; ++x) {
+      AVD_UNROLL
+      for (int u = 0; u < kPatchSide; ++u) coefficients[u] += line[x] * by_position[x][u];
+    }
+    AVD_UNROLL
+    for (int u = 0; u < kPatchSide; ++u) take(v * kPatchSide + u, coefficients[u]);
+  }
+}
+
+AVD_SHARED int brightness_of(const GuidePlane& luma, FieldScale scale, Point at) {
+  int sum = 0;
+  for (int y = at.y; y < at.y + kPatchSide; ++y) {
+    AVD_UNROLL
+    for (int x = 0; x < kPatchSide; ++x) sum += luma.row(y << scale.shift_y)[(at.x + x) << scale.shift_x];
+  }
+  return sum / kPatchArea;
+}
+
+}  // namespace noise_sample
+
+/// Fills one block's column of the tables.
+AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
+  using namespace noise_sample;
+  const NoiseSampleJob::Target& target = job.targets[plane];
+  NoiseSamples& samples = job.samples[plane];
+  samples.brightness[block] = -1;
+
+  const Point center = choose_block(target.extent, job.seed, block);
+  if (center.x < 0) return;
+  std::array<Point, 2> others{center, center};
+  AVD_UNROLL
+  for (int i = 0; i < 2; ++i) {
+    if (i < job.other_count) others[i] = moved(job.fields[i], target.scale, center);
+    if (others[i].x < 0 || others[i].x > target.extent.width - kPatchSide) return;
+    if (others[i].y < 0 || others[i].y > target.extent.height - kPatchSide) return;
+  }
+
+  // Frame 0 is the center.
+  const auto load_frame = [&](int frame, Block& values) {
+    load(frame == 0 ? target.center : target.others[frame - 1], target.extent,
+         frame == 0 ? center : (frame == 1 ? others[0] : others[1]), values);
+  };
+  const int frames = job.other_count + 1;
+  Block mean{};
+  Block values;
+  AVD_NO_UNROLL
+  for (int frame = 0; frame < frames; ++frame) {
+    load_frame(frame, values);
+    AVD_UNROLL
+    for (int i = 0; i < kPatchArea; ++i) mean[i] += values[i] / static_cast<float>(frames);
+  }
+  transform(*job.bases, mean, [&](int frequency, float coefficient) {
+    samples.signal[frequency][block] = square(coefficient) * static_cast<float>(frames);
+    samples.near[frequency][block] = samples.far[frequency][block] = frames == 1 ? square(coefficient) : 0;
+  });
+
+  if (frames == 1) {
+    AVD_UNROLL
+    for (int i = 0; i < kPatchArea; ++i) values[i] = mean[i] - mean[(i + kPatchSide + 1) % kPatchArea];
+    if (!looks_like_noise(values)) return;
+  }
+  // The pairs are 0 and 1, then 0 and 2, then 1 and 2.
+  AVD_NO_UNROLL
+  for (int pair = 0; pair < frames * (frames - 1) / 2; ++pair) {
+    Block second;
+    load_frame(pair / 2, values);
+    load_frame(pair == 0 ? 1 : 2, second);
+    AVD_UNROLL
+    for (int i = 0; i < kPatchArea; ++i) values[i] -= second[i];
+    if (!looks_like_noise(values)) return;
+    cancel_shift(mean, values);
+    transform(*job.bases, values, [&](int frequency, float coefficient) {
+      const float energy = square(coefficient) / 2;
+      if (pair < 2) samples.near[frequency][block] += energy / static_cast<float>(job.other_count);
+      samples.far[frequency][block] = energy;
+    });
+  }
+  samples.brightness[block] = brightness_of(job.luma, target.scale, center);
+}
+
+}  // namespace avdenoise

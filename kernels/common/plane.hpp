@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kernels/common/portable.hpp"
+
+namespace avdenoise {
+
+inline constexpr int kColorPlanes = 3;
+inline constexpr int kPatchSide = 8;
+inline constexpr int kPatchArea = kPatchSide * kPatchSide;
+
+/// The filters work on 16-bit samples at every depth. A level is one step of an 8-bit sample.
+using Sample = std::uint16_t;
+inline constexpr int kSamplesPerLevel = 256;
+
+/// Smaller planes are mirrored out to this size, which leaves room for the 8 different patches of a group.
+inline constexpr int kMinPlaneSide = 10;
+
+/// A guide is an 8-bit picture to match on. Its edge pixels are repeated over a border this wide, so that searches
+/// need no clamping: the widest reads 22 pixels outside, and its loads may run on for 8 more.
+inline constexpr int kGuideBorder = 32;
+
+/// Rows start at multiples of this many elements, and planes hold a whole number of patches down.
+inline constexpr int kRowAlignment = 32;
+
+struct Extent {
+  int width = 0;
+  int height = 0;
+  int stride = 0;  ///< In elements.
+};
+
+template <class T>
+struct Plane : Extent {
+  T* data = nullptr;
+
+  [[nodiscard]] AVD_SHARED T* row(int y) const { return data + static_cast<std::ptrdiff_t>(y) * stride; }
+  AVD_SHARED operator Plane<const T>() const { return {*this, data}; }  // NOLINT(google-explicit-constructor)
+};
+
+using GuidePlane = Plane<const std::uint8_t>;
+
+}  // namespace avdenoise

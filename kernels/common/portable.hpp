@@ -1,0 +1,81 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+// Arithmetic that both backends share. It is always inlined, so that on the CPU it takes on its caller's
+// instruction set.
+#ifdef __CUDACC__
+#define AVD_SHARED __host__ __device__ __forceinline__
+#else
+#define AVD_SHARED inline __attribute__((always_inline))
+#endif
+
+#ifdef __CUDA_ARCH__
+#define AVD_UNROLL _Pragma("unroll")
+#define AVD_NO_UNROLL _Pragma("unroll 1")
+#else
+#define AVD_UNROLL
+#define AVD_NO_UNROLL
+#endif
+
+namespace avdenoise {
+
+// These take values, where their namesakes in std take references, which device code cannot form to constants.
+template <class T>
+AVD_SHARED constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+AVD_SHARED constexpr T greater(T a, T b) {
+  return a > b ? a : b;
+}
+/// NaN gives `low`.
+template <class T>
+AVD_SHARED constexpr T clamped(T value, T low, T high) {
+  return lesser(greater(value, low), high);
+}
+template <class T>
+AVD_SHARED constexpr T square(T value) {
+  return value * value;
+}
+template <class T>
+AVD_SHARED constexpr T magnitude(T value) {
+  return value < 0 ? -value : value;
+}
+template <class T>
+AVD_SHARED constexpr T divide_up(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+template <class T>
+AVD_SHARED constexpr T round_up(T value, T multiple) {
+  return divide_up(value, multiple) * multiple;
+}
+
+/// 1 / value, bounded for tiny or negative values, and 0 for NaN and infinity.
+AVD_SHARED float safe_reciprocal(float value) {
+  constexpr float kFloor = 1e-12F;
+  constexpr float kLargestFinite = 3.4028234e38F;
+  return magnitude(value) <= kLargestFinite ? 1 / greater(value, kFloor) : 0;
+}
+
+/// The position of the highest set bit of a value above 0.
+AVD_SHARED int top_bit(std::uint32_t value) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(value));
+#else
+  return 31 - __builtin_clz(value);
+#endif
+}
+
+}  // namespace avdenoise
+// TEMPORARY
+#ifdef __CUDACC__
+#define TUNE(name, value) (value)
+#else
+#include <cstdlib>
+#define TUNE(name, value) ([] { static const auto v = std::getenv("T_" name) ? static_cast<decltype(value)>(std::atof(std::getenv("T_" name))) : (value); return v; }())
+#endif

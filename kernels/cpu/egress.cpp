@@ -1,0 +1,58 @@
+#include "kernels/cpu/stages.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/egress.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace avdenoise::cpu::HWY_NAMESPACE {
+
+/// Works through a row in short runs, one simple loop a step, so that each vectorises.
+template <class Input, class Output, int kStep>
+void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
+  constexpr int kRun = 256;
+  const float gain = target.gain;
+  const float bias = target.bias;
+  const float max_code = job.max_code;
+  const int shift = job.output_shift;
+  for (int start = 0; start < target.output.width; start += kRun) {
+    const int count = lesser(kRun, target.output.width - start);
+    std::array<float, kRun> values;
+    const Input* input = target.input.row<const Input>(y) + start * kStep;
+    for (int x = 0; x < count; ++x) values[x] = rescaled(input[x * kStep], gain, bias);
+    for (int i = 0; i < target.term_count; ++i) {
+      const float* correction = target.terms[i].correction.row(y) + start;
+      const float correction_gain = target.terms[i].gain;
+      for (int x = 0; x < count; ++x) values[x] += correction[x] * correction_gain;
+    }
+    Output* output = target.output.row<Output>(y) + start * kStep;
+    for (int x = 0; x < count; ++x) output[x * kStep] = to_output<Output>(values[x], max_code, shift);
+  }
+}
+
+void egress(const EgressJob& job, ThreadPool& pool) {
+  for (int component = 0; component < job.target_count; ++component) {
+    const EgressJob::Target& target = job.targets[component];
+    void (*write_row)(const EgressJob&, const EgressJob::Target&, int) = nullptr;
+    with_sample_type(job.input_type, [&](auto input) {
+      with_sample_type(job.output_type, [&](auto output) {
+        using Input = decltype(input);
+        using Output = decltype(output);
+        write_row = target.input.step == 1 ? egress_row<Input, Output, 1> : egress_row<Input, Output, 2>;
+      });
+    });
+    pool.for_ranges(target.output.height, 32, [&](int first, int end) {
+      for (int y = first; y < end; ++y) write_row(job, target, y);
+    });
+  }
+}
+
+}  // namespace avdenoise::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace avdenoise::cpu {
+AVD_DISPATCH(EgressJob, egress);
+}  // namespace avdenoise::cpu
+#endif

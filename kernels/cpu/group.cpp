@@ -1,0 +1,101 @@
+#include "kernels/cpu/stages.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/group.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace avdenoise::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+class PatchMatcher {
+ public:
+  PatchMatcher(const std::uint8_t* reference, int stride) : stride_(stride) {
+    for (int y = 0; y < kWindowSide; ++y) {
+      std::copy_n(reference + (y - kWindowMargin) * stride_ - kWindowMargin, kRowLength, window_[y]);
+    }
+  }
+
+  [[nodiscard]] WindowCosts window_costs(const std::uint8_t* patch) const {
+    WindowCosts costs;
+    for (int row = 0; row < 3; ++row) {
+      costs_in_row<kWindowSide, 3>(patch + (row - 1 - kWindowMargin) * stride_ - 1 - kWindowMargin, &costs[3 * row]);
+    }
+    return costs;
+  }
+
+  [[nodiscard]] std::uint32_t patch_cost(const std::uint8_t* patch) const {
+    std::uint32_t cost = 0;
+    costs_in_row<kPatchSide, 1>(patch, &cost);
+    return cost;
+  }
+
+  [[nodiscard]] RunCosts run_costs(const std::uint8_t* patch) const {
+    RunCosts costs;
+    costs_in_row<kPatchSide, kRunLength / 2>(patch, costs.data());
+    costs_in_row<kPatchSide, kRunLength / 2>(patch + kRunLength / 2, &costs[kRunLength / 2]);
+    return costs;
+  }
+
+  [[nodiscard]] int patch_sum(const std::uint8_t* patch) const {
+    const hn::CappedTag<std::uint8_t, kPatchSide> bytes;
+    const hn::Repartition<std::uint64_t, decltype(bytes)> words;
+    auto sum = hn::Zero(words);
+    for (int y = 0; y < kPatchSide; ++y) {
+      for (std::size_t x = 0; x < kPatchSide; x += hn::Lanes(bytes)) {
+        sum = hn::Add(sum, hn::SumsOf8(hn::LoadU(bytes, patch + y * stride_ + x)));
+      }
+    }
+    return static_cast<int>(hn::GetLane(sum));
+  }
+
+ private:
+  static constexpr int kRowLength = 16;
+
+  /// Compares the middle `kSide` pixels of the reference's window with `kCount` squares, each one further right.
+  template <int kSide, int kCount>
+  void costs_in_row(const std::uint8_t* first, std::uint32_t* costs) const {
+    constexpr int kInset = (kWindowSide - kSide) / 2;
+    const hn::CappedTag<std::int16_t, kSide == kPatchSide ? kPatchSide : kRowLength> shorts;
+    const hn::Rebind<std::uint8_t, decltype(shorts)> bytes;
+    const hn::Repartition<std::int32_t, decltype(shorts)> ints;
+    hn::Vec<decltype(ints)> sums[kCount];
+    for (auto& sum : sums) sum = hn::Zero(ints);
+    for (std::size_t x = 0; x < kSide; x += hn::Lanes(shorts)) {
+      const auto is_inside = hn::FirstN(shorts, kSide - x);
+      for (int y = 0; y < kSide; ++y) {
+        const auto reference = hn::LoadU(shorts, &window_[y + kInset][kInset + x]);
+        for (int i = 0; i < kCount; ++i) {
+          auto difference = hn::Sub(reference, hn::PromoteTo(shorts, hn::LoadU(bytes, first + y * stride_ + i + x)));
+          if constexpr (kSide != kPatchSide) difference = hn::IfThenElseZero(is_inside, difference);
+          auto odd_sum = hn::Zero(ints);
+          sums[i] = hn::ReorderWidenMulAccumulate(ints, difference, difference, sums[i], odd_sum);
+          sums[i] = hn::Add(sums[i], odd_sum);
+        }
+      }
+    }
+    for (int i = 0; i < kCount; ++i) costs[i] = hn::GetLane(hn::SumOfLanes(ints, sums[i]));
+  }
+
+  std::int16_t window_[kWindowSide][kRowLength];
+  std::ptrdiff_t stride_;
+};
+
+HWY_FLATTEN void find_range(const GroupJob& job, int first, int end) {
+  for (int index = first; index < end; ++index) GroupSearch<PatchMatcher>(job, index).run(job.groups[index]);
+}
+
+void find_groups(const GroupJob& job, ThreadPool& pool) {
+  pool.for_ranges(job.grid.count(), 64, [&](int first, int end) { find_range(job, first, end); });
+}
+
+}  // namespace avdenoise::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace avdenoise::cpu {
+AVD_DISPATCH(GroupJob, find_groups);
+}  // namespace avdenoise::cpu
+#endif

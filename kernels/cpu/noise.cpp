@@ -1,0 +1,76 @@
+#include "kernels/cpu/stages.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/noise.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace avdenoise::cpu::HWY_NAMESPACE {
+
+/// A team of one thread.
+struct SoloTeam {
+  template <class Visit>
+  void each(int count, Visit visit) const {
+    for (int i = 0; i < count; ++i) visit(i);
+  }
+
+  /// It keeps a partial sum for each vector lane, which lets the loop vectorise in a fixed order.
+  template <class Term, class Done>
+  void sum_blocks(int count, Term term, Done done) const {
+    constexpr int kLanes = 16;
+    using Sums = decltype(term(0, 0));
+    for (int i = 0; i < count; ++i) {
+      std::array<std::array<float, kLanes>, std::tuple_size_v<Sums>> partial{};
+      for (int block = 0; block < kNoiseBlocks; block += kLanes) {
+#pragma GCC unroll 1
+        for (int lane = 0; lane < kLanes; ++lane) {
+          const Sums terms = term(i, block + lane);
+          for (std::size_t k = 0; k < terms.size(); ++k) partial[k][lane] += terms[k];
+        }
+      }
+      Sums sums{};
+      for (std::size_t k = 0; k < sums.size(); ++k) {
+        for (const float part : partial[k]) sums[k] += part;
+      }
+      done(i, sums);
+    }
+  }
+};
+
+HWY_FLATTEN void sample_range(const NoiseSampleJob& job, int first, int end) {
+  for (int i = first; i < end; ++i) sample_noise(job, i / kNoiseBlocks, i % kNoiseBlocks);
+}
+
+void sample_blocks(const NoiseSampleJob& job, ThreadPool& pool) {
+  pool.for_ranges(job.plane_count * kNoiseBlocks, 64, [&](int first, int end) { sample_range(job, first, end); });
+}
+
+HWY_FLATTEN void fit_plane(const NoiseFitJob& job, int plane) {
+  SoloTeam team;
+  NoiseFitState state;
+  NoiseFit(job, plane, team, state).run();
+}
+
+void fit_planes(const NoiseFitJob& job, ThreadPool& pool) {
+  pool.for_ranges(job.plane_count, 1, [&](int first, int end) {
+    for (int plane = first; plane < end; ++plane) fit_plane(job, plane);
+  });
+}
+
+void build_models(const NoiseModelJob& job, ThreadPool& /*pool*/) {
+  SoloTeam team;
+  NoiseMeasurement medians{};
+  for (int plane = 0; plane < job.plane_count; ++plane) build_noise_model(job, plane, team, medians);
+}
+
+}  // namespace avdenoise::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace avdenoise::cpu {
+AVD_DISPATCH(NoiseSampleJob, sample_blocks);
+AVD_DISPATCH(NoiseFitJob, fit_planes);
+AVD_DISPATCH(NoiseModelJob, build_models);
+}  // namespace avdenoise::cpu
+#endif

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "kernels/common/jobs.hpp"
+#include "kernels/cpu/thread_pool.hpp"
+
+// Each stage is compiled for a few instruction sets, and Highway picks the best when it first runs. Patches are 8
+// floats wide, so nothing is gained beyond AVX2.
+#define HWY_DISABLED_TARGETS (((HWY_AVX2 << 1) - 1 - HWY_AVX2) | HWY_SSSE3 | HWY_ALL_SVE_TARGETS)
+#define HWY_ALL_SVE_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+
+/// Defines `run` for a job as `function(job, pool)` of the best instruction set.
+#define AVD_DISPATCH(JobType, function)                                                       \
+  HWY_EXPORT(function);                                                                       \
+  void run(const JobType& job, ThreadPool& pool) { HWY_DYNAMIC_DISPATCH(function)(job, pool); } \
+  static_assert(true)
+
+namespace avdenoise::cpu {
+
+void run(const IngestJob& job, ThreadPool& pool);
+void run(const GuideJob& job, ThreadPool& pool);
+void run(const ReduceJob& job, ThreadPool& pool);
+void run(const MotionJob& job, ThreadPool& pool);
+void run(const PairJob& job, ThreadPool& pool);
+void run(const NoiseSampleJob& job, ThreadPool& pool);
+void run(const NoiseFitJob& job, ThreadPool& pool);
+void run(const NoiseModelJob& job, ThreadPool& pool);
+void run(const GroupJob& job, ThreadPool& pool);
+void run(const FilterJob& job, ThreadPool& pool);
+void run(const NormalizeJob& job, ThreadPool& pool);
+void run(const EgressJob& job, ThreadPool& pool);
+
+}  // namespace avdenoise::cpu

@@ -1,0 +1,31 @@
+# The library's objects, with the internal headers in reach, for the tests, the benchmarks and the training tool.
+add_library(
+  avdenoise_core OBJECT
+  bases.cpp
+  denoiser.cpp
+  device.cpp
+  frame_ring.cpp
+  io/color.cpp
+  io/format.cpp
+  motion/motion.cpp
+  nl4d/layout.cpp
+  nl4d/nl4d.cpp
+  noise/noise.cpp
+  options.cpp
+  picture.cpp
+  pipeline.cpp
+  plan.cpp
+  scene/link.cpp
+  scene/timeline.cpp
+  version.cpp)
+target_include_directories(avdenoise_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
+target_link_libraries(avdenoise_core PUBLIC fmt::fmt-header-only hwy::hwy Threads::Threads)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS AVDENOISE_VERSION="${PROJECT_VERSION}")
+add_subdirectory(../kernels kernels)
+
+add_library(avdenoise $<TARGET_OBJECTS:avdenoise_core>)
+add_library(avdenoise::avdenoise ALIAS avdenoise)
+target_include_directories(avdenoise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(avdenoise PUBLIC cxx_std_20)
+target_link_libraries(avdenoise PRIVATE hwy::hwy Threads::Threads $<$<BOOL:${AVDENOISE_CUDA}>:CUDA::cudart_static>)
+set_target_properties(avdenoise PROPERTIES LINKER_LANGUAGE CXX)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "avdenoise/device.hpp"
+#include "avdenoise/frame.hpp"
+#include "kernels/common/jobs.hpp"
+
+namespace avdenoise {
+
+using Buffer = std::unique_ptr<std::byte, void (*)(std::byte*)>;
+
+enum class Memory {
+  device,  ///< What jobs read and write.
+  host,    ///< The host memory that the device copies fastest.
+};
+
+/// Work on one queue runs in order. Queues run side by side unless a fence orders them. On a GPU, this is a stream.
+struct Queue {
+  void* handle = nullptr;
+};
+
+/// Marks a point in a queue. Waiting for a fence that was never signalled returns at once.
+class Fence {
+ public:
+  virtual ~Fence() = default;
+  virtual void signal(Queue queue) = 0;
+  /// Holds back later work on `queue` until the latest signal is reached.
+  virtual void hold(Queue queue) = 0;
+  /// Blocks the host until then.
+  virtual void wait() = 0;
+};
+
+/// Memory, copies and one function a stage. A backend may do the work at once or only enqueue it.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Zeroed, and aligned to 256 bytes.
+  virtual Buffer allocate(std::size_t bytes, Memory memory) = 0;
+  /// It lives as long as the backend. An urgent queue's work goes ahead of other queues' where both could run.
+  virtual Queue make_queue(bool is_urgent) = 0;
+  virtual std::unique_ptr<Fence> make_fence() = 0;
+
+  /// Either side may be host or device memory.
+  virtual void copy(Queue queue, BasicPlaneView<void> to, BasicPlaneView<const void> from, PlaneShape shape) = 0;
+  virtual void clear(Queue queue, void* data, std::size_t bytes) = 0;
+  virtual void run(Queue queue, const Job& job) = 0;
+  /// Blocks until every queue is empty.
+  virtual void drain() noexcept = 0;
+
+  void copy_bytes(Queue queue, void* to, const void* from, std::size_t bytes) {
+    const auto stride = static_cast<std::ptrdiff_t>(bytes);
+    copy(queue, {to, stride}, {from, stride}, {bytes, 1});
+  }
+};
+
+/// `device` comes from `select_device`.
+std::unique_ptr<Backend> make_backend(Device device, int threads);
+
+}  // namespace avdenoise

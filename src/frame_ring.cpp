@@ -1,0 +1,121 @@
+#include "src/frame_ring.hpp"
+
+#include "src/io/format.hpp"
+#include "src/require.hpp"
+
+namespace avdenoise {
+namespace {
+
+VideoFormat output_format_for(VideoFormat format, const Options& options) {
+  require(!options.resize, "resizing is not available");
+  format.bit_depth = options.output_bit_depth.value_or(format.bit_depth);
+  validate(format);
+  return format;
+}
+
+}  // namespace
+
+FrameRing::FrameRing(const VideoFormat& format, const Options& options, DeviceInfo device,
+                     std::unique_ptr<Backend> backend)
+    : plan_(format, options, 0),
+      output_format_(output_format_for(format, options)),
+      device_(std::move(device)),
+      backend_(std::move(backend)),
+      queues_(*backend_),
+      upload_queue_(backend_->make_queue(true)),
+      download_queue_(backend_->make_queue(true)),
+      inputs_(delay() + 1),
+      uploaded_(backend_->make_fence()),
+      memory_(carve(*backend_, Memory::device, [&](Carver& carver) {
+        for (Input& input : inputs_) input.frame = carve_frame(carver, format);
+        for (Output& output : outputs_) output.frame = carve_frame(carver, output_format_);
+      })) {
+  for (Output& output : outputs_) {
+    output.finished = backend_->make_fence();
+    output.downloaded = backend_->make_fence();
+  }
+  for (int field = 0; field < field_count(format); ++field) {
+    fields_.emplace_back(*backend_, queues_, Plan(format, options, field), kInFlight);
+  }
+}
+
+FrameRing::~FrameRing() { backend_->drain(); }
+
+Queue FrameRing::queue_for(const Location& location, Queue fallback) const {
+  if (!location.on_device) return fallback;
+  require(device_.device.kind == DeviceKind::cuda, "a frame in device memory needs a CUDA device");
+  return {location.stream};
+}
+
+void FrameRing::copy_frame(Queue queue, const VideoFormat& format, const FrameView& to, const ConstFrameView& from) {
+  for (int plane = 0; plane < plane_count(format); ++plane) {
+    backend_->copy(queue, to.planes[plane], from.planes[plane], plane_shape(format, plane));
+  }
+}
+
+void FrameRing::push(const ConstFrameView& frame, const ConstFrameView* reference, std::int64_t tag) {
+  require(!is_flushed_, "a frame was pushed after flush", ErrorCode::invalid_state);
+  require(!ready(), "a frame was pushed while another was ready to be pulled", ErrorCode::invalid_state);
+  require((reference != nullptr) == (plan_.options.guide == Guide::reference),
+          "a reference frame must be pushed with Guide::reference, and only then");
+  require_frame(input_format(), frame);
+  const Queue queue = queue_for(frame.location, upload_queue_);
+
+  // The slot's last frame has been pulled, so nothing on the device reads it any more.
+  Input& input = inputs_[pushed_end_++];
+  input.tag = tag;
+  copy_frame(queue, input_format(), input.frame, frame);
+  uploaded_->signal(queue);
+  uploaded_->hold(queues_.analysis);
+  for (Pipeline& field : fields_) field.add(input.frame);
+  finish_frames();
+  if (!frame.location.on_device) uploaded_->wait();
+}
+
+void FrameRing::finish_frames() {
+  const std::int64_t end = lesser(pushed_end_ - (is_flushed_ ? 0 : Pipeline::lookahead(plan_)), pulled_end_ + kInFlight + 1);
+  for (; finished_end_ < end; ++finished_end_) {
+    Output& output = outputs_[finished_end_];
+    output.downloaded->hold(queues_.filter);
+    for (Pipeline& field : fields_) field.finish(finished_end_, inputs_[finished_end_].frame, output_format_, output.frame);
+    output.finished->signal(queues_.filter);
+  }
+}
+
+bool FrameRing::ready() const { return finished_end_ - pulled_end_ > (is_flushed_ ? 0 : kInFlight); }
+
+std::optional<FrameInfo> FrameRing::pull(const FrameView& frame) {
+  if (!ready()) return std::nullopt;
+  require_frame(output_format_, frame);
+  const Queue queue = queue_for(frame.location, download_queue_);
+
+  const std::int64_t index = pulled_end_++;
+  Output& output = outputs_[index];
+  output.finished->hold(queue);
+  copy_frame(queue, output_format_, frame, output.frame);
+  output.downloaded->signal(queue);
+  (frame.location.on_device ? output.finished : output.downloaded)->wait();
+
+  FrameInfo info = fields_.front().describe(index);
+  info.tag = inputs_[index].tag;
+  finish_frames();
+  return info;
+}
+
+void FrameRing::flush() {
+  if (is_flushed_) return;
+  is_flushed_ = true;
+  for (Pipeline& field : fields_) field.complete();
+  finish_frames();
+}
+
+void FrameRing::reset(std::int64_t first_index) {
+  require_range<std::int64_t>("the first index", first_index, 0, std::int64_t{1} << 62);
+  uploaded_->wait();
+  backend_->drain();
+  pushed_end_ = finished_end_ = pulled_end_ = first_index;
+  is_flushed_ = false;
+  for (Pipeline& field : fields_) field.reset(first_index);
+}
+
+}  // namespace avdenoise

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+
+#include "avdenoise/denoiser.hpp"
+#include "src/pipeline.hpp"
+
+namespace avdenoise {
+
+/// The frame ring: it moves frames to the device and back, and hands each field to its pipeline.
+class FrameRing {
+ public:
+  /// The format and the options are valid.
+  FrameRing(const VideoFormat& format, const Options& options, DeviceInfo device, std::unique_ptr<Backend> backend);
+  ~FrameRing();
+  FrameRing(const FrameRing&) = delete;
+  FrameRing& operator=(const FrameRing&) = delete;
+
+  // As `Denoiser` describes them. `reference` may be null.
+  void push(const ConstFrameView& frame, const ConstFrameView* reference, std::int64_t tag);
+  [[nodiscard]] bool ready() const;
+  std::optional<FrameInfo> pull(const FrameView& frame);
+  void flush();
+  void reset(std::int64_t first_index);
+  [[nodiscard]] int reach() const { return Pipeline::reach(plan_); }
+  [[nodiscard]] int delay() const { return Pipeline::lookahead(plan_) + kInFlight; }
+  [[nodiscard]] const VideoFormat& input_format() const { return plan_.format; }
+  [[nodiscard]] const VideoFormat& output_format() const { return output_format_; }
+  [[nodiscard]] const DeviceInfo& device() const { return device_; }
+
+ private:
+  /// Frames that the device works on while the host waits for a copy.
+  static constexpr int kInFlight = 2;
+
+  struct Input {
+    FrameView frame;
+    std::int64_t tag = 0;
+  };
+  struct Output {
+    FrameView frame;
+    std::unique_ptr<Fence> finished;
+    std::unique_ptr<Fence> downloaded;
+  };
+
+  /// The queue that a frame of the caller's is copied on: its own stream, or else `fallback`.
+  [[nodiscard]] Queue queue_for(const Location& location, Queue fallback) const;
+  void copy_frame(Queue queue, const VideoFormat& format, const FrameView& to, const ConstFrameView& from);
+  /// Enqueues every output that has its input and a free slot.
+  void finish_frames();
+
+  Plan plan_;
+  VideoFormat output_format_;
+  DeviceInfo device_;
+  std::unique_ptr<Backend> backend_;
+  Queues queues_;
+  Queue upload_queue_;
+  Queue download_queue_;
+  Ring<Input> inputs_;
+  Ring<Output> outputs_{kInFlight + 1};
+  std::unique_ptr<Fence> uploaded_;
+  Buffer memory_;
+  std::deque<Pipeline> fields_;
+  std::int64_t pushed_end_ = 0;
+  std::int64_t finished_end_ = 0;
+  std::int64_t pulled_end_ = 0;
+  bool is_flushed_ = false;
+};
+
+}  // namespace avdenoise

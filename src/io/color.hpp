@@ -1,0 +1,23 @@
+#pragma once
+
+#include "avdenoise/frame.hpp"
+#include "kernels/common/egress.hpp"
+#include "kernels/common/ingest.hpp"
+
+namespace avdenoise {
+
+using SamplePlanes = std::array<Plane<Sample>, kColorPlanes>;
+/// In levels, for each working plane. One without data is left as it came.
+using Corrections = std::array<Plane<const float>, kColorPlanes>;
+
+/// Converts one field to working planes: Y, U and V as they are, and RGB as opponent colours.
+IngestJob make_ingest_job(const VideoFormat& format, const FrameView& frame, int field, const SamplePlanes& planes);
+
+/// Adds corrections to one field of `input`. The two formats differ in bit depth at most.
+EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& input, const VideoFormat& output_format,
+                          const FrameView& output, int field, const Corrections& corrections);
+
+/// The sigma in a working plane that independent noise of sigma 1 in every component gives.
+float noise_gain(const VideoFormat& format, int plane);
+
+}  // namespace avdenoise

@@ -1,0 +1,216 @@
+#include "src/nl4d/nl4d.hpp"
+
+#include <numbers>
+
+#include "src/nl4d/layout.hpp"
+
+namespace avdenoise {
+namespace {
+
+constexpr int kDefaultSpatialRadius = 5;
+
+/// A frame's correction is complete once every source frame within the temporal radius has been the reference. Source
+/// frames are numbered in order, and hold an accumulator only for that long.
+class Nl4d final : public Corrector {
+ public:
+  Nl4d(const Stream& stream, NoiseMeter& noise)
+      : stream_(stream),
+        plan_(stream.plan),
+        noise_(noise),
+        densest_step_(reference_step(plan_.options.preset, 1)),
+        scale_(accumulator_scale(densest_step_, plan_.temporal_radius)),
+        accumulators_(2 * plan_.temporal_radius + 1),
+        memory_(carve(stream.backend, Memory::device, [&](Carver& carver) { lay_out(carver); })) {
+    for (GroupSlot& slot : group_slots_) {
+      slot.grouped = stream.backend.make_fence();
+      slot.filtered = stream.backend.make_fence();
+    }
+  }
+
+  void reset(std::int64_t first) override {
+    if (reference_count_ > 0) {
+      for (const Accumulators& slot : accumulators_) {
+        for_filtered_planes([&](int plane) { clear(slot.planes[plane].sums, plane); });
+        clear_weights(slot);
+      }
+    }
+    next_reference_ = first;
+    reference_count_ = corrected_count_ = 0;
+  }
+
+  Corrections correct(std::int64_t frame) override {
+    const Timeline& timeline = stream_.timeline;
+    const Window writers = timeline.window(frame, plan_.temporal_radius, plan_.write_reach, Timeline::Ends::stop);
+    for (; next_reference_ <= writers.frames[writers.count - 1]; ++next_reference_) {
+      if (timeline.source(next_reference_) == next_reference_) filter(next_reference_);
+    }
+
+    const Accumulators& slot = accumulators_[corrected_count_++];
+    NormalizeJob job{.scale = scale_};
+    Corrections corrections{};
+    for_filtered_planes([&](int plane) {
+      job.targets[job.target_count++] = {slot.planes[plane], corrections_[plane]};
+      corrections[plane] = corrections_[plane];
+    });
+    stream_.backend.run(stream_.queues.filter, job);
+    clear_weights(slot);
+    return corrections;
+  }
+
+ private:
+  struct Accumulators {
+    std::array<Accumulator, kColorPlanes> planes;
+    std::uint32_t* weights = nullptr;  ///< Those of all planes, which lie together.
+  };
+  struct GroupSlot {
+    std::array<Group*, 2> groups{};  ///< Luma's and chroma's.
+    std::unique_ptr<Fence> grouped;
+    std::unique_ptr<Fence> filtered;
+  };
+
+  template <class Visit>
+  void for_filtered_planes(Visit visit) const {
+    for (int plane = 0; plane < plan_.plane_count; ++plane) {
+      if (plan_.strengths[plane] > 0) visit(plane);
+    }
+  }
+
+  /// U and V share groups, and share luma's where they have its size.
+  [[nodiscard]] int group_set(int plane) const {
+    return plane > 0 && plan_.chroma_scale.shift_x + plan_.chroma_scale.shift_y > 0;
+  }
+
+  void lay_out(Carver& carver) {
+    for (Accumulators& slot : accumulators_) {
+      for_filtered_planes([&](int plane) { slot.planes[plane].sums = carver.plane<std::uint32_t>(plan_.extents[plane]).data; });
+      const std::size_t start = carver.bytes();
+      slot.weights = carver.take<std::uint32_t>(0);
+      for_filtered_planes([&](int plane) { slot.planes[plane].weights = carver.plane<std::uint32_t>(plan_.extents[plane]).data; });
+      weight_bytes_ = carver.bytes() - start;
+    }
+    for_filtered_planes([&](int plane) { corrections_[plane] = carver.plane<float>(plan_.extents[plane]); });
+    for (GroupSlot& slot : group_slots_) {
+      for (int set = 0; set <= group_set(plan_.plane_count - 1); ++set) {
+        const Extent& plane = plan_.extents[set];
+        slot.groups[set] = carver.take<Group>(static_cast<std::size_t>(plane.width / densest_step_ + 1) *
+                                              (plane.height / densest_step_ + 1));
+      }
+    }
+  }
+
+  void clear(std::uint32_t* data, int plane) const {
+    stream_.backend.clear(stream_.queues.filter, data, Carver::element_count(plan_.extents[plane]) * sizeof(*data));
+  }
+  void clear_weights(const Accumulators& slot) const {
+    stream_.backend.clear(stream_.queues.filter, slot.weights, weight_bytes_);
+  }
+
+  [[nodiscard]] bool is_written(const Window& window, int place) const {
+    return magnitude(place - window.center) <= plan_.temporal_radius &&
+           magnitude(window.frames[place] - window.frames[window.center]) <= plan_.write_reach;
+  }
+
+  [[nodiscard]] ReferenceGrid grid_for(const Window& window, int set) const {
+    int different_frames = 1;
+    for (int place = 1; place < window.count; ++place) {
+      different_frames += is_written(window, place - 1) && is_written(window, place) &&
+                          stream_.timeline.is_fresh_between(window.frames[place - 1], window.frames[place]);
+    }
+    // Where frames come in twos or threes, the grid still goes through all its shifts.
+    const std::int64_t frame = window.frames[window.center];
+    const std::int64_t hold = window.center > 0 ? frame - window.frames[window.center - 1] : 1;
+    return reference_grid(plan_.extents[set], reference_step(plan_.options.preset, different_frames), frame / hold);
+  }
+
+  /// The provisional noise of the pairs near the reference, in levels: the highest, since some may be frozen.
+  [[nodiscard]] float match_noise(const Window& window, int level) const {
+    float noise = 0;
+    for (int place = 0; place < window.count; ++place) {
+      if (place == window.center || magnitude(place - window.center) > 2) continue;
+      noise = greater(noise, stream_.timeline.summary(window.motion_frame(place)).match_noise[level]);
+    }
+    return noise;
+  }
+
+  [[nodiscard]] GroupJob make_group_job(const Window& window, int set, Group* groups) const {
+    const int level = set == 0 ? 0 : chroma_level(plan_);
+    const float noise = match_noise(window, level);
+    // Shrinking one axis takes out about half as much noise, in dB, as shrinking both.
+    const float guide_noise = set == 1 && has_own_chroma_guide(plan_) ? std::sqrt(noise * match_noise(window, 1)) : noise;
+    GroupJob job{.plane = plan_.extents[set],
+                 .field_scale = set == 0 ? FieldScale{} : chroma_field_scale(plan_),
+                 .frame_count = window.count,
+                 .reference = window.center,
+                 .grid = grid_for(window, set),
+                 .spatial_radius = plan_.options.spatial_radius.value_or(kDefaultSpatialRadius),
+                 // A Gaussian's variance is pi / 2 times the square of its mean magnitude.
+                 .noise_patch_cost = static_cast<std::uint32_t>(kPatchArea * square(guide_noise) * std::numbers::pi / 2),
+                 .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
+                 .confidence_threshold_cost = plan_.confidence_threshold_cost,
+                 .groups = groups};
+    for (int place = 0; place < window.count; ++place) {
+      const Picture& picture = stream_.pictures[window.frames[place]];
+      const GuidePlane guide = set == 0 ? picture.levels[0].guide : picture.chroma_guide;
+      const MotionField field = stream_.motion_into(window, place, level);
+      job.plane.stride = guide.stride;
+      job.field = field;
+      job.frames[place] = {guide.data, field.data};
+    }
+    return job;
+  }
+
+  void filter(std::int64_t reference) {
+    const Queues& queues = stream_.queues;
+    const Window window = stream_.timeline.window(reference, plan_.temporal_radius, plan_.read_reach, Timeline::Ends::slide);
+    const std::int64_t number = reference_count_++;
+    GroupSlot& slot = group_slots_[number];
+    FilterJob job{.reference = window.center, .scale = scale_, .bases = stream_.bases};
+    const NoiseEstimate* models = noise_.models(reference, queues.filter);
+
+    slot.filtered->hold(queues.matching);
+    int grouped_set = -1;
+    for_filtered_planes([&](int plane) {
+      const int set = group_set(plane);
+      if (set != grouped_set) stream_.backend.run(queues.matching, make_group_job(window, set, slot.groups[set]));
+      grouped_set = set;
+
+      FilterJob::Target& target = job.targets[job.target_count++];
+      target = {.extent = plan_.extents[plane],
+                .groups = slot.groups[set],
+                .group_count = grid_for(window, set).count(),
+                .noise = models + plane,
+                .strength = plan_.strengths[plane]};
+      for (int place = 0; place < window.count; ++place) {
+        target.frames[place].samples = stream_.pictures[window.frames[place]].samples[plane].data;
+        if (is_written(window, place)) {
+          target.frames[place].accumulator = accumulators_[number + place - window.center].planes[plane];
+        }
+      }
+    });
+    slot.grouped->signal(queues.matching);
+
+    slot.grouped->hold(queues.filter);
+    stream_.backend.run(queues.filter, job);
+    slot.filtered->signal(queues.filter);
+  }
+
+  const Stream& stream_;
+  const Plan& plan_;
+  NoiseMeter& noise_;
+  int densest_step_;
+  int scale_;
+  Ring<Accumulators> accumulators_;
+  std::size_t weight_bytes_ = 0;
+  std::array<Plane<float>, kColorPlanes> corrections_{};
+  Ring<GroupSlot> group_slots_{2};  ///< One is filled while the other is filtered.
+  Buffer memory_;
+  std::int64_t next_reference_ = 0;
+  std::int64_t reference_count_ = 0;
+  std::int64_t corrected_count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Corrector> make_nl4d(const Stream& stream, NoiseMeter& noise) { return std::make_unique<Nl4d>(stream, noise); }
+
+}  // namespace avdenoise

@@ -1,0 +1,95 @@
+#include "src/noise/noise.hpp"
+
+namespace avdenoise {
+namespace {
+
+/// Up to three successive frames with different noise, as near to `frame` as can be, with the middle one as center.
+Window frames_to_compare(const Stream& stream, std::int64_t frame) {
+  const Window wide = stream.timeline.window(frame, 1, stream.plan.noise_reach, Timeline::Ends::slide);
+  const auto is_fresh = [&](int place) { return stream.timeline.is_fresh_between(wide.frames[place], wide.frames[place + 1]); };
+  int first = wide.center;
+  int last = wide.center;
+  while (first > 0 && is_fresh(first - 1)) --first;
+  while (last + 1 < wide.count && is_fresh(last)) ++last;
+
+  Window window{.count = last - first + 1, .center = (last - first) / 2};
+  std::copy_n(wide.frames.begin() + first, window.count, window.frames.begin());
+  return window;
+}
+
+}  // namespace
+
+NoiseMeter::NoiseMeter(const Stream& stream, int length)
+    : stream_(stream),
+      slots_(length),
+      device_memory_(carve(stream.backend, Memory::device,
+                           [&](Carver& carver) {
+                             samples_ = carver.take<NoiseSamples>(stream.plan.plane_count);
+                             for (Slot& slot : slots_) {
+                               slot.measurements = carver.take<NoiseMeasurement>(kColorPlanes);
+                               slot.models = carver.take<NoiseEstimate>(kColorPlanes);
+                             }
+                           })),
+      host_memory_(carve(stream.backend, Memory::host, [&](Carver& carver) {
+        for (Slot& slot : slots_) slot.host_models = carver.take<NoiseEstimate>(kColorPlanes);
+      })) {
+  for (Slot& slot : slots_) slot.modeled = stream.backend.make_fence();
+}
+
+void NoiseMeter::reset(std::int64_t first) { measured_end_ = modeled_end_ = first; }
+
+void NoiseMeter::advance(bool is_complete) {
+  const Timeline& timeline = stream_.timeline;
+  for (; measured_end_ + (is_complete ? 0 : stream_.plan.noise_reach) < timeline.decided_end(); ++measured_end_) {
+    if (timeline.source(measured_end_) == measured_end_) measure(measured_end_);
+  }
+  for (; modeled_end_ + (is_complete ? 0 : stream_.plan.noise_window_radius) < measured_end_; ++modeled_end_) {
+    if (timeline.source(modeled_end_) == modeled_end_) model(modeled_end_);
+  }
+}
+
+const NoiseEstimate* NoiseMeter::models(std::int64_t frame, Queue queue) {
+  slots_[frame].modeled->hold(queue);
+  return slots_[frame].models;
+}
+
+void NoiseMeter::measure(std::int64_t frame) {
+  const Plan& plan = stream_.plan;
+  const Window window = frames_to_compare(stream_, frame);
+  const Picture& center = stream_.pictures[window.frames[window.center]];
+  NoiseSampleJob job{.plane_count = plan.plane_count,
+                     .luma = center.levels[0].guide,
+                     .seed = static_cast<std::uint32_t>(frame),
+                     .bases = stream_.bases,
+                     .samples = samples_};
+  for (int plane = 0; plane < plan.plane_count; ++plane) {
+    job.targets[plane] = {plan.extents[plane], plane == 0 ? FieldScale{} : plan.chroma_scale, center.samples[plane].data};
+  }
+  for (int place = 0; place < window.count; ++place) {
+    if (place == window.center) continue;
+    for (int plane = 0; plane < plan.plane_count; ++plane) {
+      job.targets[plane].others[job.other_count] = stream_.pictures[window.frames[place]].samples[plane].data;
+    }
+    job.fields[job.other_count++] = stream_.motion_into(window, place, 0);
+  }
+  stream_.backend.run(stream_.queues.noise, job);
+  stream_.backend.run(stream_.queues.noise,
+                      NoiseFitJob{samples_, plan.plane_count, job.other_count, slots_[frame].measurements});
+}
+
+void NoiseMeter::model(std::int64_t frame) {
+  const Plan& plan = stream_.plan;
+  const int radius = plan.noise_window_radius;
+  const Window window = stream_.timeline.window(frame, radius, radius, Timeline::Ends::stop);
+  Slot& slot = slots_[frame];
+  NoiseModelJob job{.measurement_count = window.count,
+                    .plane_count = plan.plane_count,
+                    .fixed_sigma = plan.fixed_sigmas,
+                    .models = slot.models};
+  for (int place = 0; place < window.count; ++place) job.measurements[place] = slots_[window.frames[place]].measurements;
+  stream_.backend.run(stream_.queues.noise, job);
+  stream_.backend.copy_bytes(stream_.queues.noise, slot.host_models, slot.models, sizeof(NoiseEstimate) * kColorPlanes);
+  slot.modeled->signal(stream_.queues.noise);
+}
+
+}  // namespace avdenoise

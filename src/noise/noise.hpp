@@ -1,0 +1,42 @@
+#pragma once
+
+#include "src/stream.hpp"
+
+namespace avdenoise {
+
+/// Measures the noise of each source frame and builds its model, all on the device.
+class NoiseMeter {
+ public:
+  /// The latest `length` models stay valid.
+  NoiseMeter(const Stream& stream, int length);
+
+  void reset(std::int64_t first);
+  /// Enqueues all the work that the timeline's decided frames allow. `is_complete` says that no more will come.
+  void advance(bool is_complete);
+
+  /// The device's models of a source frame's planes, for work that is enqueued on `queue` from now on.
+  const NoiseEstimate* models(std::int64_t frame, Queue queue);
+  /// The host's copy of them. It may be read once such work has finished.
+  [[nodiscard]] const NoiseEstimate* host_models(std::int64_t frame) const { return slots_[frame].host_models; }
+
+ private:
+  struct Slot {
+    NoiseMeasurement* measurements = nullptr;
+    NoiseEstimate* models = nullptr;
+    NoiseEstimate* host_models = nullptr;
+    std::unique_ptr<Fence> modeled;
+  };
+
+  void measure(std::int64_t frame);
+  void model(std::int64_t frame);
+
+  const Stream& stream_;
+  Ring<Slot> slots_;
+  NoiseSamples* samples_ = nullptr;
+  Buffer device_memory_;
+  Buffer host_memory_;
+  std::int64_t measured_end_ = 0;
+  std::int64_t modeled_end_ = 0;
+};
+
+}  // namespace avdenoise

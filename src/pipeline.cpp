@@ -1,0 +1,137 @@
+#include "src/pipeline.hpp"
+
+#include "src/bases.hpp"
+#include "src/motion/motion.hpp"
+#include "src/nl4d/nl4d.hpp"
+#include "src/require.hpp"
+
+namespace avdenoise {
+namespace {
+
+/// Pictures are needed from the furthest that the frame being finished still reads, to the newest.
+int picture_count(const Plan& plan, int in_flight) {
+  return greater(plan.read_reach, plan.noise_reach) + in_flight + Pipeline::lookahead(plan) + 1;
+}
+
+/// The host's records are small, and are kept for longer than anything looks back.
+int record_count(const Plan& plan, int in_flight) { return picture_count(plan, in_flight) + Pipeline::reach(plan); }
+
+std::unique_ptr<Corrector> make_corrector(const Stream& stream, NoiseMeter& noise) {
+  const Plan& plan = stream.plan;
+  require(plan.options.algorithm == Algorithm::nl4d && plan.options.guide == Guide::input,
+          "only NL4D, matching on the input, is available");
+  if (plan.strengths == std::array<float, kColorPlanes>{}) return nullptr;
+  return make_nl4d(stream, noise);
+}
+
+}  // namespace
+
+int Pipeline::lookahead(const Plan& plan) {
+  return plan.write_reach + plan.context_reach() + kLinkContext + kReadbackDelay;
+}
+
+int Pipeline::reach(const Plan& plan) {
+  return plan.is_temporal() ? Timeline::kRepeatReach + plan.write_reach + plan.context_reach() + Timeline::kReach : 0;
+}
+
+Pipeline::Pipeline(Backend& backend, const Queues& queues, const Plan& plan, int in_flight)
+    : stream_{backend, queues, plan, Ring<Picture>(picture_count(plan, in_flight)), Timeline(record_count(plan, in_flight))},
+      device_memory_(carve(backend, Memory::device,
+                           [&](Carver& carver) {
+                             for (Picture& picture : stream_.pictures) picture = carve_picture(carver, plan);
+                             for (PairSlot& slot : pairs_) slot.on_device = carver.take<PairStatistics>(1);
+                             stream_.bases = carver.take<Bases>(1);
+                           })),
+      host_memory_(carve(backend, Memory::host,
+                         [&](Carver& carver) {
+                           for (PairSlot& slot : pairs_) slot.on_host = carver.take<PairStatistics>(1);
+                         })),
+      noise_(stream_, record_count(plan, in_flight)),
+      corrector_(make_corrector(stream_, noise_)) {
+  for (PairSlot& slot : pairs_) slot.analyzed = backend.make_fence();
+  const Bases bases = make_bases();
+  backend.copy_bytes(queues.analysis, const_cast<Bases*>(stream_.bases), &bases, sizeof(bases));
+  backend.drain();
+}
+
+void Pipeline::reset(std::int64_t first) {
+  first_ = added_end_ = read_end_ = first;
+  stream_.timeline.reset(first);
+  noise_.reset(first);
+  if (corrector_) corrector_->reset(first);
+}
+
+void Pipeline::add(const FrameView& input) {
+  const Plan& plan = stream_.plan;
+  const Queue queue = stream_.queues.analysis;
+  const std::int64_t frame = added_end_++;
+  const Picture& picture = stream_.pictures[frame];
+  stream_.backend.run(queue, make_ingest_job(plan.format, input, plan.field, picture.samples));
+  build_pyramid(stream_.backend, queue, plan, picture.samples[0], picture);
+  if (plan.is_temporal() && frame > first_) compare_with_previous(frame);
+  pairs_[frame].analyzed->signal(queue);
+
+  if (read_end_ + kReadbackDelay < added_end_) read_next_pair();
+  noise_.advance(false);
+}
+
+void Pipeline::complete() {
+  while (read_end_ < added_end_) read_next_pair();
+  stream_.timeline.finish();
+  noise_.advance(true);
+}
+
+void Pipeline::compare_with_previous(std::int64_t frame) {
+  Backend& backend = stream_.backend;
+  const Queue queue = stream_.queues.analysis;
+  const Picture& current = stream_.pictures[frame];
+  const Picture& previous = stream_.pictures[frame - 1];
+  estimate_motion(backend, queue, stream_.plan, previous, current);
+
+  const PairSlot& slot = pairs_[frame];
+  PairJob job{.plane_count = stream_.plan.plane_count,
+              .current_guide = current.levels[kCutLevel].guide,
+              .previous_guide = previous.levels[kCutLevel].guide,
+              .statistics = slot.on_device};
+  std::copy(current.samples.begin(), current.samples.end(), job.current.begin());
+  std::copy(previous.samples.begin(), previous.samples.end(), job.previous.begin());
+  for (int level = 0; level <= kCutLevel; ++level) job.to_previous[level] = current.levels[level].to_previous;
+  backend.clear(queue, slot.on_device, sizeof(PairStatistics));
+  backend.run(queue, job);
+  backend.copy_bytes(queue, slot.on_host, slot.on_device, sizeof(PairStatistics));
+}
+
+void Pipeline::read_next_pair() {
+  const std::int64_t frame = read_end_++;
+  const PairSlot& slot = pairs_[frame];
+  slot.analyzed->wait();
+  if (!stream_.plan.is_temporal() || frame == first_) return stream_.timeline.add({.is_measured = false});
+  const Extent& cells = stream_.pictures[frame].levels[kCutLevel].to_previous;
+  stream_.timeline.add(summarize(*slot.on_host, cells.width * cells.height));
+}
+
+void Pipeline::finish(std::int64_t frame, const FrameView& input, const VideoFormat& output_format,
+                      const FrameView& output) {
+  const Queue queue = stream_.queues.filter;
+  // A repeat has its source's noise, so it takes the same corrections.
+  if (stream_.timeline.source(frame) == frame) {
+    if (corrector_) corrections_ = corrector_->correct(frame);
+    noise_.models(frame, queue);
+  }
+  const Plan& plan = stream_.plan;
+  stream_.backend.run(queue, make_egress_job(plan.format, input, output_format, output, plan.field, corrections_));
+}
+
+FrameInfo Pipeline::describe(std::int64_t frame) const {
+  const Timeline& timeline = stream_.timeline;
+  FrameInfo info{.index = frame,
+                 .starts_scene = frame == 0 || (frame > first_ && timeline.link(frame) == Link::cut),
+                 .is_repeat = timeline.link(frame) == Link::repeat};
+  for (int plane = 0; plane < stream_.plan.plane_count; ++plane) {
+    info.noise[plane] = noise_.host_models(timeline.source(frame))[plane];
+    info.noise[plane].sigma_8bit /= noise_gain(stream_.plan.format, plane);
+  }
+  return info;
+}
+
+}  // namespace avdenoise

@@ -1,0 +1,7 @@
+#include "avdenoise/api.hpp"
+
+namespace avdenoise {
+
+const char* version() noexcept { return AVDENOISE_VERSION; }
+
+}  // namespace avdenoise
