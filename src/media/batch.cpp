@@ -1,0 +1,75 @@
+#include "media/batch.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <map>
+
+#include "media/codec_choice.hpp"
+#include "media/container.hpp"
+#include "media/pending_file.hpp"
+
+extern "C" {
+#include <libavutil/avstring.h>
+}
+
+namespace avdenoise::media {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path output_for(const std::string& input, const std::string& directory) {
+  fs::path name = fs::path(input).filename();
+  if (av_match_ext(name.c_str(), "mkv,webm,mp4,m4v,mov,ts,m2ts,mts,avi,y4m") == 0) name.replace_extension(".mkv");
+  return directory / name;
+}
+
+/// Follows links as far as they exist.
+fs::path resolved(const fs::path& path) {
+  std::error_code error;
+  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : result;
+}
+
+}  // namespace
+
+void check_files(const Job& job, const std::vector<std::string>& other_outputs) {
+  std::vector<std::string> taken{job.input == kStandardStream ? "/dev/stdin" : job.input};
+  if (!job.reference.empty()) taken.push_back(job.reference);
+  std::vector<std::string> outputs = other_outputs;
+  if (!job.output.empty() && job.output != kStandardStream) outputs.push_back(job.output);
+  for (const std::string& output : outputs) {
+    for (const std::string& other : taken) {
+      if (is_same_file(output, other)) throw UsageError(fmt::format("{} would overwrite {}", output, other));
+    }
+    taken.push_back(output);
+  }
+  if (job.output.empty()) return;
+
+  const Container container(job.output);
+  if (!job.encoder.codec.empty()) find_encoder(job.encoder.codec);
+  if (job.output != kStandardStream) blaming(job.output, [&] { refuse_existing(job.output, job.overwrite); });
+}
+
+std::vector<Job> plan_batch(const Job& model, const std::vector<std::string>& inputs, const std::string& directory) {
+  if (!model.encoder.codec.empty()) find_encoder(model.encoder.codec);
+  std::map<fs::path, std::string> read;
+  for (const std::string& input : inputs) read.emplace(resolved(input), input);
+
+  std::map<fs::path, std::string> written;
+  std::vector<Job> jobs;
+  for (const std::string& input : inputs) {
+    Job& job = jobs.emplace_back(model);
+    job.input = input;
+    job.output = output_for(input, directory);
+    const fs::path target = resolved(job.output);
+    if (read.contains(target))
+      throw UsageError(fmt::format("{} would overwrite the input {}", job.output, read[target]));
+    if (const auto [other, is_new] = written.emplace(target, input); !is_new) {
+      throw UsageError(fmt::format("{} and {} would both be written to {}", other->second, input, job.output));
+    }
+  }
+  return jobs;
+}
+
+}  // namespace avdenoise::media

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "avdenoise/denoiser.hpp"
+#include "media/ffmpeg.hpp"
+#include "media/picture.hpp"
+
+namespace avdenoise::media {
+
+/// One frame on its way from the decoder to the encoder.
+struct VideoItem {
+  std::int64_t index = 0;
+  /// As decoded. Once `picture` is set, only its time, duration and side data remain.
+  FramePtr frame;
+  FramePtr reference_frame;
+  Picture picture;
+  Picture reference_picture;
+  FrameInfo info;  ///< Set once denoised.
+};
+
+/// A frame, or a packet of another stream.
+using Item = std::variant<VideoItem, PacketPtr>;
+
+}  // namespace avdenoise::media

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "media/encoder.hpp"
+#include "media/excerpt.hpp"
+#include "media/item.hpp"
+#include "media/muxer.hpp"
+#include "media/orientation.hpp"
+#include "media/pending_file.hpp"
+#include "media/pixel_conversion.hpp"
+#include "media/source.hpp"
+#include "media/tracks.hpp"
+
+namespace avdenoise::media {
+
+/// The output file: the encoded video, and all that is carried over from the source. Whatever cannot be carried is
+/// refused by the constructor. Nothing is left on the disk unless `commit` is reached.
+class Output {
+ public:
+  /// `video` describes the denoised pictures. `origin` is the source time that becomes zero.
+  Output(const Job& job, const Container& container, const Source& source, const VideoProperties& video,
+         std::int64_t origin, Notifier& notifier);
+
+  /// The depth that `write` needs: the video's, unless the encoder lacks it.
+  [[nodiscard]] int picture_depth() const { return stored_.format.bit_depth; }
+  [[nodiscard]] Plan plan() const;
+
+  void write(Item item);
+  void finish(const TimeSpan& span);
+  void commit() { file_.commit(); }
+
+ private:
+  void add_video_stream();
+  void write_header();
+  void write_video_packet(AVPacket& packet);
+
+  const Job& job_;
+  const Container& container_;
+  const Source& source_;
+  Notifier& notifier_;
+  Orientation turn_;  ///< What the pictures go through because the container cannot say it.
+  VideoProperties stored_;
+  Encoder encoder_;
+  std::optional<PicturePool> turned_pictures_;
+  std::optional<Exporter> exporter_;
+  PendingFile file_;
+  Muxer muxer_;
+  Tracks tracks_;
+  AVStream* video_stream_ = nullptr;
+  bool chapters_come_last_;
+};
+
+}  // namespace avdenoise::media

@@ -1,0 +1,9 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(avdenoise_cli arguments.cpp console.cpp main.cpp report.cpp)
+set_target_properties(avdenoise_cli PROPERTIES OUTPUT_NAME avdenoise)
+target_link_libraries(avdenoise_cli PRIVATE avdenoise_media CLI11::CLI11 fmt::fmt-header-only
+                                            nlohmann_json::nlohmann_json)
+
+install(TARGETS avdenoise_cli)

@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <optional>
+
+#include "arguments.hpp"
+#include "console.hpp"
+#include "media/batch.hpp"
+#include "media/pending_file.hpp"
+#include "report.hpp"
+
+namespace avdenoise::cli {
+namespace {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
+
+void print_error(const std::exception& error) { print_line(std::string("avdenoise: error: ") + error.what()); }
+
+bool skips(const media::Job& job, const Arguments& arguments) {
+  std::error_code ignored;
+  if (!arguments.skip_existing || !std::filesystem::is_regular_file(job.output, ignored)) return false;
+  if (!arguments.quiet) print_line(job.output + " exists: skipped");
+  return true;
+}
+
+ExitStatus denoise_file(const media::Job& job, const Arguments& arguments) {
+  std::optional<Report> report;
+  if (!arguments.report.empty()) report.emplace(arguments.report);
+  Console console(job, arguments.quiet, report ? &*report : nullptr);
+  const media::Outcome outcome = media::transcode(job, console);
+  console.print_summary();
+  return outcome.damage > 0 ? kDamaged : kDone;
+}
+
+ExitStatus run_one(const Arguments& arguments) {
+  const media::Job& job = arguments.job;
+  if (job.output == media::kStandardStream && isatty(STDOUT_FILENO) != 0) {
+    throw media::UsageError("stdout is a terminal; send the video to a pipe or a file");
+  }
+  media::Job checked = job;
+  checked.overwrite = job.overwrite || arguments.skip_existing;
+  std::vector<std::string> other_outputs{arguments.report, arguments.preview};
+  std::erase(other_outputs, "");
+  media::check_files(checked, other_outputs);
+  if (skips(job, arguments)) return kDone;
+
+  if (!arguments.preview.empty()) {
+    Console console(job, arguments.quiet, nullptr);
+    const std::int64_t frame = media::write_preview(job, arguments.preview, arguments.preview_frame, console);
+    if (!arguments.quiet) print_line(fmt::format("{} shows frame {}", arguments.preview, frame));
+  }
+  return job.output.empty() ? kDone : denoise_file(job, arguments);
+}
+
+ExitStatus run_batch(const Arguments& arguments) {
+  const std::string& directory = arguments.output_directory;
+  const std::vector<media::Job> jobs = media::plan_batch(arguments.job, arguments.batch_inputs, directory);
+  select_device(arguments.job.options.device);  // A missing device is one error, not one for each file.
+  std::error_code error;
+  std::filesystem::create_directories(directory, error);
+  if (error) throw media::FileError(directory, "cannot create the directory: " + error.message());
+
+  std::size_t skipped = 0;
+  std::vector<std::string> damaged;
+  std::vector<std::string> failed;
+  for (const media::Job& job : jobs) {
+    try {
+      if (skips(job, arguments)) {
+        ++skipped;
+      } else if (denoise_file(job, arguments) == kDamaged) {
+        damaged.push_back(job.input);
+      }
+    } catch (const std::exception& failure) {  // Even wrong usage: an option may suit one file's encoder only.
+      print_error(failure);
+      failed.push_back(job.input);
+    }
+  }
+
+  if (!arguments.quiet || !failed.empty() || !damaged.empty()) {
+    print_line(fmt::format("{} done ({} from damaged input), {} skipped, {} failed",
+                           jobs.size() - skipped - failed.size(), damaged.size(), skipped, failed.size()));
+  }
+  for (const std::string& input : damaged) print_line("  damaged: " + input);
+  for (const std::string& input : failed) print_line("  failed: " + input);
+  if (!failed.empty()) return kFailed;
+  return damaged.empty() ? kDone : kDamaged;
+}
+
+ExitStatus run(int argc, const char* const* argv) {
+  const std::optional<Arguments> arguments = parse_arguments(argc, argv);
+  if (!arguments) return kDone;
+  if (arguments->list_devices) {
+    for (const DeviceInfo& each : list_devices()) fmt::print("{:<8} {}\n", to_string(each.device), each.name);
+    return kDone;
+  }
+  media::remove_pending_files_on_signals();
+  return arguments->output_directory.empty() ? run_one(*arguments) : run_batch(*arguments);
+}
+
+}  // namespace
+}  // namespace avdenoise::cli
+
+int main(int argc, char** argv) {
+  namespace cli = avdenoise::cli;
+  try {
+    return cli::run(argc, argv);
+  } catch (const avdenoise::media::UsageError& error) {
+    cli::print_error(error);
+    cli::print_line("See avdenoise --help.");
+    return cli::kWrongUsage;
+  } catch (const std::exception& error) {
+    cli::print_error(error);
+    return cli::kFailed;
+  }
+}

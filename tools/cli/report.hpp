@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "media/job.hpp"
+#include "media/pending_file.hpp"
+
+namespace avdenoise::cli {
+
+/// The JSON file of `--report`. Nothing appears under its name until `write`.
+class Report {
+ public:
+  explicit Report(const std::string& path);
+
+  void add(const media::FrameRecord& frame) { frames_.push_back(frame); }
+  void add_warning(const std::string& message) { warnings_.push_back(message); }
+  void write(const media::Job& job, const media::Plan& plan, const media::Outcome& outcome, double seconds);
+
+ private:
+  std::string path_;
+  media::PendingFile file_;
+  std::vector<media::FrameRecord> frames_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace avdenoise::cli
