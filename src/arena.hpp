@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "kernels/common/plane.hpp"
 #include "src/backend.hpp"
 
 namespace avdenoise {

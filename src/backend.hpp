@@ -46,10 +46,15 @@ class Backend {
   /// Either side may be host or device memory.
   virtual void copy(Queue queue, BasicPlaneView<void> to, BasicPlaneView<const void> from, PlaneShape shape) = 0;
   virtual void clear(Queue queue, void* data, std::size_t bytes) = 0;
-  virtual void run(Queue queue, const Job& job) = 0;
+  /// The job is not needed after the call.
+  virtual void submit(Queue queue, AnyJob job) = 0;
   /// Blocks until every queue is empty.
   virtual void drain() noexcept = 0;
 
+  template <class Job>
+  void run(Queue queue, const Job& job) {
+    submit(queue, &job);
+  }
   void copy_bytes(Queue queue, void* to, const void* from, std::size_t bytes) {
     const auto stride = static_cast<std::ptrdiff_t>(bytes);
     copy(queue, {to, stride}, {from, stride}, {bytes, 1});

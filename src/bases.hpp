@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/filter.hpp"
+#include "kernels/common/bases.hpp"
 
 namespace avdenoise {
 

@@ -73,11 +73,13 @@ void FrameRing::push(const ConstFrameView& frame, const ConstFrameView* referenc
 }
 
 void FrameRing::finish_frames() {
-  const std::int64_t end = lesser(pushed_end_ - (is_flushed_ ? 0 : Pipeline::lookahead(plan_)), pulled_end_ + kInFlight + 1);
+  const std::int64_t end =
+      lesser(pushed_end_ - (is_flushed_ ? 0 : Pipeline::lookahead(plan_)), pulled_end_ + kInFlight + 1);
   for (; finished_end_ < end; ++finished_end_) {
     Output& output = outputs_[finished_end_];
     output.downloaded->hold(queues_.filter);
-    for (Pipeline& field : fields_) field.finish(finished_end_, inputs_[finished_end_].frame, output_format_, output.frame);
+    for (Pipeline& field : fields_)
+      field.finish(finished_end_, inputs_[finished_end_].frame, output_format_, output.frame);
     output.finished->signal(queues_.filter);
   }
 }

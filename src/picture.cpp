@@ -4,10 +4,12 @@ namespace avdenoise {
 
 Picture carve_picture(Carver& carver, const Plan& plan) {
   Picture picture{};
-  for (int plane = 0; plane < plan.plane_count; ++plane) picture.samples[plane] = carver.plane<Sample>(plan.extents[plane]);
+  for (int plane = 0; plane < plan.plane_count; ++plane)
+    picture.samples[plane] = carver.plane<Sample>(plan.extents[plane]);
   for (int index = 0; index < plan.pyramid_levels; ++index) {
     Picture::Level& level = picture.levels[index];
-    level.guide = carver.guide(divide_up(plan.extents[0].width, 1 << index), divide_up(plan.extents[0].height, 1 << index));
+    level.guide =
+        carver.guide(divide_up(plan.extents[0].width, 1 << index), divide_up(plan.extents[0].height, 1 << index));
     const int columns = divide_up(level.guide.width, kCellSide);
     const Extent cells{columns, divide_up(level.guide.height, kCellSide), columns};
     level.to_previous = carver.plane<Match>(cells);

@@ -24,10 +24,12 @@ struct Picture {
 inline int chroma_level(const Plan& plan) { return plan.chroma_scale.shift_x == 1 && plan.chroma_scale.shift_y == 1; }
 
 /// How much larger that level is than chroma.
-inline FieldScale chroma_field_scale(const Plan& plan) { return chroma_level(plan) == 1 ? FieldScale{} : plan.chroma_scale; }
+inline Subsampling chroma_field_scale(const Plan& plan) {
+  return chroma_level(plan) == 1 ? Subsampling{} : plan.chroma_scale;
+}
 
 inline bool has_own_chroma_guide(const Plan& plan) {
-  const FieldScale scale = chroma_field_scale(plan);
+  const Subsampling scale = chroma_field_scale(plan);
   return scale.shift_x + scale.shift_y > 0;
 }
 

@@ -35,7 +35,8 @@ int Pipeline::reach(const Plan& plan) {
 }
 
 Pipeline::Pipeline(Backend& backend, const Queues& queues, const Plan& plan, int in_flight)
-    : stream_{backend, queues, plan, Ring<Picture>(picture_count(plan, in_flight)), Timeline(record_count(plan, in_flight))},
+    : stream_{backend, queues, plan, Ring<Picture>(picture_count(plan, in_flight)),
+              Timeline(record_count(plan, in_flight))},
       device_memory_(carve(backend, Memory::device,
                            [&](Carver& carver) {
                              for (Picture& picture : stream_.pictures) picture = carve_picture(carver, plan);

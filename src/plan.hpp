@@ -16,7 +16,7 @@ struct Plan {
 
   int plane_count;
   std::array<Extent, kColorPlanes> extents{};  ///< Of the working planes.
-  FieldScale chroma_scale;
+  Subsampling chroma_scale;
   std::array<float, kColorPlanes> strengths{};
   std::array<float, kColorPlanes> fixed_sigmas{};  ///< In the working planes; 0 where the level is measured.
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/common/bases.hpp"
 #include "src/picture.hpp"
 #include "src/scene/timeline.hpp"
 

@@ -8,13 +8,6 @@ namespace avdenoise {
 
 inline constexpr int kGroupValues = kGroupSize * kPatchArea;
 
-/// An orthonormal 8-point DCT for each sub-pixel phase.
-struct Bases {
-  using Matrix = std::array<std::array<float, kPatchSide>, kPatchSide>;
-  std::array<Matrix, kPhases> by_frequency;  ///< [phase][frequency][position]
-  std::array<Matrix, kPhases> by_position;   ///< [phase][position][frequency]
-};
-
 /// Transforms and shrinks the groups of one reference frame, and adds each member's correction to its own frame.
 struct FilterJob {
   struct Frame {

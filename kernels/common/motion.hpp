@@ -36,11 +36,14 @@ inline constexpr int kSquareRadius = 2;
 inline constexpr int kSquareSide = 2 * kSquareRadius + 1;
 using SquareCosts = std::array<std::uint32_t, kSquareSide * kSquareSide>;
 
-/// 1 for a match as good as noise allows, falling to 0 where it is `threshold_cost` (above 0) worse than that.
-AVD_SHARED float match_confidence(std::uint32_t cost, std::uint32_t noise_cost, std::uint32_t threshold_cost) {
-  const float excess = square(static_cast<float>(cost > noise_cost ? cost - noise_cost : 0));
-  const float limit = square(static_cast<float>(threshold_cost));
-  return greater(0.F, (limit - excess) / (limit + excess));
+inline constexpr std::uint32_t kFullDoubt = 255;
+
+/// `kFullDoubt` times one less the confidence, which is max(0, (T^2 - e^2) / (T^2 + e^2)) for a cost that exceeds the
+/// noise's by e. T is `threshold_cost`, above 0.
+AVD_SHARED std::uint32_t match_doubt(std::uint32_t cost, std::uint32_t noise_cost, std::uint32_t threshold_cost) {
+  const std::uint32_t excess = cost > noise_cost ? lesser(cost - noise_cost, threshold_cost) : 0;
+  const std::uint32_t ratio_squared = square(excess * 256 / threshold_cost);
+  return 2 * kFullDoubt * ratio_squared / (square(256U) + ratio_squared);
 }
 
 /// The search for one cell. `Matcher(from, to, left, top, size)` gives sums of absolute differences for that block:
@@ -93,8 +96,9 @@ class BlockSearch {
     if (index == 0) return {};
     const int place = index == 1 ? 4 : index - (index < 6 ? 2 : 1);
     const MotionField& parents = direction_.parents;
-    const Match parent = parents.row(clamped(cell_y_ / 2 + place / 3 - 1, 0, parents.height - 1))[clamped(
-        cell_x_ / 2 + place % 3 - 1, 0, parents.width - 1)];
+    const Match parent =
+        parents.row(clamped(cell_y_ / 2 + place / 3 - 1, 0,
+                            parents.height - 1))[clamped(cell_x_ / 2 + place % 3 - 1, 0, parents.width - 1)];
     return inside(2 * parent.dx, 2 * parent.dy);
   }
 
@@ -149,16 +153,11 @@ class BlockSearch {
   std::uint32_t best_score_ = ~0U;
 };
 
-/// How a plane's coordinates relate to those of a motion field's guide: the guide is larger by these powers of two.
-struct FieldScale {
-  int shift_x = 0;
-  int shift_y = 0;
-};
-
-/// The match of the cell that holds the plane's pixel (x, y), with its vector rounded to the plane's pixels.
-AVD_SHARED Match match_at(const MotionField& field, FieldScale scale, int x, int y) {
-  Match match = field.row(clamped(y * (1 << scale.shift_y) / kCellSide, 0, field.height - 1))[clamped(
-      x * (1 << scale.shift_x) / kCellSide, 0, field.width - 1)];
+/// For a plane that is smaller than the field's guide by `scale`: the match of the cell that holds its pixel (x, y),
+/// with the vector rounded to its pixels.
+AVD_SHARED Match match_at(const MotionField& field, Subsampling scale, int x, int y) {
+  Match match = field.row(clamped(y * (1 << scale.shift_y) / kCellSide, 0,
+                                  field.height - 1))[clamped(x * (1 << scale.shift_x) / kCellSide, 0, field.width - 1)];
   // Halves round towards zero, so that a jitter of one guide pixel is no motion.
   const auto scaled = [](int distance, int shift) {
     const int length = (magnitude(distance) + ((1 << shift) - 1) / 2) >> shift;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/common/noise_model.hpp"
 #include "kernels/common/noise_sample.hpp"
 
 namespace avdenoise {
@@ -28,8 +29,8 @@ struct NoiseFitState {
 /// Iteratively reweighted least squares. A block counts for less the more picture it shows, since motion error grows
 /// with that, and for much less where it differs by more than the model allows, as at an occlusion.
 ///
-/// `team.each(n, f)` calls f(0) to f(n - 1) in any order and returns when all are done. `team.sum_blocks(n, term, done)`
-/// does the same for `done(i, sums)`, where `sums` adds up the array `term(i, block)` over all blocks.
+/// `team.each(n, f)` calls f(0) to f(n - 1) in any order and returns when all are done. `team.sum_blocks(n, term,
+/// done)` does the same for `done(i, sums)`, where `sums` adds up the array `term(i, block)` over all blocks.
 template <class Team>
 class NoiseFit {
  public:
@@ -111,7 +112,8 @@ class NoiseFit {
           const float inverse = sums[0] > 1e-30F ? 1 / sums[0] : 0;
           const float x = sums[1] * inverse;
           const float y = sums[2] * inverse;
-          const float slope = (sums[4] * inverse - x * y) / (greater(sums[3] * inverse - x * x, 0.F) + TUNE("sridge", 0.2F));
+          const float slope =
+              (sums[4] * inverse - x * y) / (greater(sums[3] * inverse - x * x, 0.F) + TUNE("sridge", 0.2F));
           state_.curve[knot] = std::exp(clamped(y - slope * clamped(x, -2.F, 2.F), -20.F, 20.F));
         });
     team_.each(kNoiseBlocks, [&](int block) {
@@ -150,7 +152,8 @@ class NoiseFit {
       growth += w * state_.far[frequency] * safe_reciprocal(state_.near[frequency]);
       weight += w;
     }
-    return clamped((growth * safe_reciprocal(weight) - 1 - TUNE("rho0", 0.03F)) * TUNE("rhogain", 1.F), 0.F, TUNE("rhomax", 0.6F));
+    return clamped((growth * safe_reciprocal(weight) - 1 - TUNE("rho0", 0.03F)) * TUNE("rhogain", 1.F), 0.F,
+                   TUNE("rhomax", 0.6F));
   }
 
   [[nodiscard]] AVD_SHARED float variance_at(int frequency, float carried) const {
@@ -168,7 +171,9 @@ class NoiseFit {
   AVD_SHARED void finish() {
     team_.sum_blocks(
         1, [&](int, int block) { return std::array{is_usable(block) ? state_.gains[block] : 0.F}; },
-        [&](int, const std::array<float, 1>& sums) { state_.mean_gain = sums[0] * safe_reciprocal(state_.usable_blocks); });
+        [&](int, const std::array<float, 1>& sums) {
+          state_.mean_gain = sums[0] * safe_reciprocal(state_.usable_blocks);
+        });
     team_.each(kPatchArea, [&](int frequency) {
       const bool is_measured = state_.usable_blocks >= kFewestBlocks;
       const float carried = other_count_ == 2 && is_measured ? carry_over() : 0;

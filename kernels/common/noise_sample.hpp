@@ -1,6 +1,7 @@
 #pragma once
 
-#include "kernels/common/filter.hpp"
+#include "kernels/common/bases.hpp"
+#include "kernels/common/motion.hpp"
 
 namespace avdenoise {
 
@@ -10,8 +11,8 @@ inline constexpr int kNoiseBlocks = 1024;
 /// Energies of the DCT coefficients of sampled blocks, scaled so that independent noise gives its variance.
 struct NoiseSamples {
   using Table = std::array<std::array<float, kNoiseBlocks>, kPatchArea>;  ///< [frequency][block]
-  Table near;    ///< Of differences between adjacent frames.
-  Table far;     ///< Of differences over two frames.
+  Table near;                                                             ///< Of differences between adjacent frames.
+  Table far;                                                              ///< Of differences over two frames.
   Table signal;  ///< Of the frames' sum, which is independent of both: choosing blocks by it does not bias them.
   std::array<int, kNoiseBlocks> brightness;  ///< -1 for a block that shows no noise, as in a bar or a clipped area.
 };
@@ -20,7 +21,7 @@ struct NoiseSamples {
 struct NoiseSampleJob {
   struct Target {
     Extent extent;
-    FieldScale scale;
+    Subsampling scale;
     const Sample* center = nullptr;
     std::array<const Sample*, 2> others{};
   };
@@ -50,14 +51,15 @@ AVD_SHARED Point choose_block(const Extent& extent, std::uint32_t seed, int bloc
   const int cells = columns * (extent.height / kPatchSide);
   std::uint32_t hash = (seed * kNoiseBlocks + block) * 0x9E3779B1U;
   hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
-  const int cell =
-      cells <= kNoiseBlocks ? block : static_cast<int>((std::int64_t{block} * cells + (hash >> 8) % cells) / kNoiseBlocks);
+  const int cell = cells <= kNoiseBlocks
+                       ? block
+                       : static_cast<int>((std::int64_t{block} * cells + (hash >> 8) % cells) / kNoiseBlocks);
   return cell < cells ? Point{cell % columns * kPatchSide, cell / columns * kPatchSide} : Point{-1, -1};
 }
 
 /// Where a block moves to. A block's own vector was fitted to its noise, so this is the median of three vectors whose
 /// matching windows lie just clear of it.
-AVD_SHARED Point moved(const MotionField& field, FieldScale scale, Point at) {
+AVD_SHARED Point moved(const MotionField& field, Subsampling scale, Point at) {
   const int x = at.x + kPatchSide / 2;
   const int y = at.y + kPatchSide / 2;
   const int across = 2 * kCellSide >> scale.shift_x;
@@ -88,7 +90,8 @@ AVD_SHARED bool looks_like_noise(const Block& difference) {
     energy += square(value);
   }
   // Rounded noise of variance v leaves 0.4 / sqrt(v) of the samples unchanged. This allows about twice that.
-  return energy > 0 && (unchanged <= kPatchArea / 4 || square(unchanged) * energy < 0.64F * kPatchArea * square(kPatchArea));
+  return energy > 0 &&
+         (unchanged <= kPatchArea / 4 || square(unchanged) * energy < 0.64F * kPatchArea * square(kPatchArea));
 }
 
 /// Takes out of a difference what a shift of under a pixel explains. It leaves flat blocks almost alone.
@@ -146,7 +149,7 @@ AVD_SHARED void transform(const Bases& bases, const Block& block, Take take) {
   }
 }
 
-AVD_SHARED int brightness_of(const GuidePlane& luma, FieldScale scale, Point at) {
+AVD_SHARED int brightness_of(const GuidePlane& luma, Subsampling scale, Point at) {
   int sum = 0;
   for (int y = at.y; y < at.y + kPatchSide; ++y) {
     AVD_UNROLL

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <concepts>
+
 #include "kernels/common/portable.hpp"
 
 namespace avdenoise {
@@ -28,12 +30,22 @@ struct Extent {
   int stride = 0;  ///< In elements.
 };
 
+/// How much smaller one plane is than another, in powers of two.
+struct Subsampling {
+  int shift_x = 0;
+  int shift_y = 0;
+};
+
 template <class T>
 struct Plane : Extent {
   T* data = nullptr;
 
   [[nodiscard]] AVD_SHARED T* row(int y) const { return data + static_cast<std::ptrdiff_t>(y) * stride; }
-  AVD_SHARED operator Plane<const T>() const { return {*this, data}; }  // NOLINT(google-explicit-constructor)
+
+  template <std::same_as<const T> Const>
+  AVD_SHARED operator Plane<Const>() const {  // NOLINT(google-explicit-constructor): as a pointer gains const
+    return {*this, data};
+  }
 };
 
 using GuidePlane = Plane<const std::uint8_t>;

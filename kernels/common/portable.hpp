@@ -77,5 +77,10 @@ AVD_SHARED int top_bit(std::uint32_t value) {
 #define TUNE(name, value) (value)
 #else
 #include <cstdlib>
-#define TUNE(name, value) ([] { static const auto v = std::getenv("T_" name) ? static_cast<decltype(value)>(std::atof(std::getenv("T_" name))) : (value); return v; }())
+#define TUNE(name, value)                                                                                   \
+  ([] {                                                                                                     \
+    static const auto v =                                                                                   \
+        std::getenv("T_" name) ? static_cast<decltype(value)>(std::atof(std::getenv("T_" name))) : (value); \
+    return v;                                                                                               \
+  }())
 #endif

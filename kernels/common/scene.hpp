@@ -142,7 +142,9 @@ AVD_SHARED void count_cell(const PairJob& job, int x, int y, Add add) {
       count_change(job, plane, x, y, add);
     }
   }
-  const auto has_cell = [&](int level) { return x < job.to_previous[level].width && y < job.to_previous[level].height; };
+  const auto has_cell = [&](int level) {
+    return x < job.to_previous[level].width && y < job.to_previous[level].height;
+  };
   add(PairStatistics::bin_counter(PairStatistics::kFineCost, job.to_previous[0].row(y)[x].cost), 1);
   if (has_cell(1)) add(PairStatistics::bin_counter(PairStatistics::kHalfCost, job.to_previous[1].row(y)[x].cost), 1);
   if (has_cell(kCutLevel)) count_cut_evidence(job, x, y, add);

@@ -1,3 +1,4 @@
+#include "kernels/common/aggregate.hpp"
 #include "kernels/cpu/stages.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -20,7 +21,8 @@ void normalize_row(const NormalizeJob::Target& target, int scale, int y) {
     for (int tap = 0; tap <= lesser(kLead, y); ++tap) {
       const std::uint32_t* weights = target.accumulator.weights + (y - tap) * plane.stride + start;
       const std::uint32_t window = window_tap(tap);
-      for (int x = start == 0 ? 0 : -kLead; x < count; ++x) columns[kLead + x] += window * lesser(weights[x], kSaturatedWeight);
+      for (int x = start == 0 ? 0 : -kLead; x < count; ++x)
+        columns[kLead + x] += window * lesser(weights[x], kSaturatedWeight);
     }
     std::uint32_t* HWY_RESTRICT sums = target.accumulator.sums + y * plane.stride + start;
     float* HWY_RESTRICT corrections = plane.row(y) + start;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "avdenoise/error.hpp"
+#include "kernels/common/portable.hpp"
 #include "kernels/cpu/stages.hpp"
 
 #include <hwy/targets.h>
@@ -52,8 +53,8 @@ class CpuBackend final : public Backend {
     });
   }
 
-  void run(Queue /*queue*/, const Job& job) override {
-    std::visit([&](const auto& stage) { cpu::run(stage, pool_); }, job);
+  void submit(Queue /*queue*/, AnyJob job) override {
+    std::visit([&](const auto* stage) { cpu::run(*stage, pool_); }, job);
   }
 
   void drain() noexcept override {}

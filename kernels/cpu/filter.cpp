@@ -1,3 +1,4 @@
+#include "kernels/common/filter.hpp"
 #include "kernels/cpu/stages.hpp"
 
 #include "kernels/cpu/band_locks.hpp"
@@ -72,7 +73,8 @@ class PlaneFilter {
     for (int band = 0; band < kGroupSize; ++band) {
       const float scale = safe_reciprocal(bands[band]);
       Padded energies{};
-      for (int i = 0; i < kPatchArea; ++i) energies[kPatchSide + i] = square(stack[band][i]) * inverse_variances_[i] * scale;
+      for (int i = 0; i < kPatchArea; ++i)
+        energies[kPatchSide + i] = square(stack[band][i]) * inverse_variances_[i] * scale;
       for (int i = 0; i < kPatchArea; ++i) {
         const bool is_kept = passes_threshold(energies[kPatchSide + i], neighbor_mean(energies, i));
         stack[band][i] = is_kept ? 0 : -stack[band][i];
@@ -109,7 +111,8 @@ class PlaneFilter {
       const Sample* samples = target_.frames[member.frame].samples + offset_of(member);
       for (int y = 0; y < kPatchSide; ++y) {
         for (std::size_t x = 0; x < kPatchSide; x += hn::Lanes(floats)) {
-          const auto row = hn::Sub(hn::PromoteTo(ints, hn::LoadU(shorts, samples + y * target_.extent.stride + x)), origin);
+          const auto row =
+              hn::Sub(hn::PromoteTo(ints, hn::LoadU(shorts, samples + y * target_.extent.stride + x)), origin);
           hn::Store(hn::Mul(hn::ConvertTo(floats, row), hn::Set(floats, 1.F / kSamplesPerLevel)), floats,
                     &stack[k][y * kPatchSide + x]);
         }
@@ -150,8 +153,10 @@ class PlaneFilter {
     const hn::Rebind<std::uint32_t, RowTag> words;
     const auto limit = hn::Set(floats, kMaxCorrection);
     for (std::size_t x = 0; x < kPatchSide; x += hn::Lanes(floats)) {
-      const auto correction = hn::Min(hn::Max(hn::Load(floats, &corrections[y * kPatchSide + x]), hn::Neg(limit)), limit);
-      const auto factor = hn::Mul(hn::LoadU(floats, &window_[y * kPatchSide + x]), hn::Set(floats, static_cast<float>(weight)));
+      const auto correction =
+          hn::Min(hn::Max(hn::Load(floats, &corrections[y * kPatchSide + x]), hn::Neg(limit)), limit);
+      const auto factor =
+          hn::Mul(hn::LoadU(floats, &window_[y * kPatchSide + x]), hn::Set(floats, static_cast<float>(weight)));
       const auto amount = hn::BitCast(words, hn::NearestInt(hn::Mul(correction, factor)));
       hn::StoreU(hn::Add(hn::LoadU(words, sums + x), amount), words, sums + x);
     }
@@ -167,7 +172,8 @@ class PlaneFilter {
   Patch window_;  ///< Times the accumulator's scale.
 };
 
-HWY_FLATTEN void filter_range(const FilterJob& job, const FilterJob::Target& target, BandLocks& locks, int first, int end) {
+HWY_FLATTEN void filter_range(const FilterJob& job, const FilterJob::Target& target, BandLocks& locks, int first,
+                              int end) {
   const PlaneFilter filter(job, target, locks);
   for (int index = first; index < end; ++index) filter.threshold(target.groups[index]);
 }

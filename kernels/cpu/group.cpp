@@ -1,3 +1,4 @@
+#include "kernels/common/group_search.hpp"
 #include "kernels/cpu/stages.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -84,7 +85,7 @@ class PatchMatcher {
 };
 
 HWY_FLATTEN void find_range(const GroupJob& job, int first, int end) {
-  for (int index = first; index < end; ++index) GroupSearch<PatchMatcher>(job, index).run(job.groups[index]);
+  for (int index = first; index < end; ++index) find_group<PatchMatcher>(job, index);
 }
 
 void find_groups(const GroupJob& job, ThreadPool& pool) {

@@ -1,3 +1,4 @@
+#include "kernels/common/ingest.hpp"
 #include "kernels/cpu/stages.hpp"
 
 #undef HWY_TARGET_INCLUDE

@@ -1,3 +1,4 @@
+#include "kernels/common/pyramid.hpp"
 #include "kernels/cpu/stages.hpp"
 
 #include <cstring>
@@ -23,7 +24,8 @@ void fill_guide(const Plane<std::uint8_t>& guide, ThreadPool& pool, FillRow fill
   });
   for (int y = 1; y <= kGuideBorder; ++y) {
     std::memcpy(guide.row(-y) - kGuideBorder, guide.row(0) - kGuideBorder, guide.stride);
-    std::memcpy(guide.row(guide.height - 1 + y) - kGuideBorder, guide.row(guide.height - 1) - kGuideBorder, guide.stride);
+    std::memcpy(guide.row(guide.height - 1 + y) - kGuideBorder, guide.row(guide.height - 1) - kGuideBorder,
+                guide.stride);
   }
 }
 

@@ -9,8 +9,8 @@
 #define HWY_ALL_SVE_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 
 /// Defines `run` for a job as `function(job, pool)` of the best instruction set.
-#define AVD_DISPATCH(JobType, function)                                                       \
-  HWY_EXPORT(function);                                                                       \
+#define AVD_DISPATCH(JobType, function)                                                         \
+  HWY_EXPORT(function);                                                                         \
   void run(const JobType& job, ThreadPool& pool) { HWY_DYNAMIC_DISPATCH(function)(job, pool); } \
   static_assert(true)
 

@@ -19,7 +19,8 @@ int usable_cores() {
 
 ThreadPool::ThreadPool(int threads) {
   try {
-    for (int left = (threads > 0 ? threads : usable_cores()) - 1; left > 0; --left) workers_.emplace_back([this] { serve(); });
+    for (int left = (threads > 0 ? threads : usable_cores()) - 1; left > 0; --left)
+      workers_.emplace_back([this] { serve(); });
   } catch (const std::system_error& error) {
     stop();
     throw Error(ErrorCode::out_of_memory, std::string("cannot start a thread: ") + error.what());
@@ -40,7 +41,8 @@ void ThreadPool::stop() {
 void ThreadPool::share(int count, std::size_t least, const void* context, Call call) {
   // Several ranges a thread even out the work.
   constexpr std::size_t kRangesPerThread = 8;
-  const std::size_t range = std::max(least, static_cast<std::size_t>(count) / (kRangesPerThread * (workers_.size() + 1)));
+  const std::size_t range =
+      std::max(least, static_cast<std::size_t>(count) / (kRangesPerThread * (workers_.size() + 1)));
   if (workers_.empty() || range >= static_cast<std::size_t>(count)) return call(context, 0, count);
 
   Loop loop{count, static_cast<int>(range), context, call};

@@ -22,7 +22,8 @@ class ThreadPool {
   /// hold at least `least` items. `body` must not throw.
   template <class Body>
   void for_ranges(int count, std::size_t least, const Body& body) {
-    share(count, least, &body, [](const void* context, int first, int end) { (*static_cast<const Body*>(context))(first, end); });
+    share(count, least, &body,
+          [](const void* context, int first, int end) { (*static_cast<const Body*>(context))(first, end); });
   }
 
  private:

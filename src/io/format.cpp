@@ -5,12 +5,14 @@
 namespace avdenoise {
 namespace {
 
-int sample_bytes(const VideoFormat& format) { return format.bit_depth == kFloatDepth ? 4 : divide_up(format.bit_depth, 8); }
+int sample_bytes(const VideoFormat& format) {
+  return format.bit_depth == kFloatDepth ? 4 : divide_up(format.bit_depth, 8);
+}
 
 bool is_semi_planar(const VideoFormat& format) { return format.layout == Layout::semi_planar; }
 
 Extent component_size(const VideoFormat& format, int component) {
-  const FieldScale scale = is_chroma(format, component) ? chroma_scale(format) : FieldScale{};
+  const Subsampling scale = is_chroma(format, component) ? chroma_scale(format) : Subsampling{};
   return {divide_up(format.width, 1 << scale.shift_x), divide_up(format.height, 1 << scale.shift_y)};
 }
 
@@ -24,8 +26,9 @@ bool is_chroma(const VideoFormat& format, int component) {
   return format.color_model == ColorModel::yuv && (component == 1 || component == 2);
 }
 
-FieldScale chroma_scale(const VideoFormat& format) {
-  return format.color_model == ColorModel::yuv ? FieldScale{format.chroma_shift_x, format.chroma_shift_y} : FieldScale{};
+Subsampling chroma_scale(const VideoFormat& format) {
+  return format.color_model == ColorModel::yuv ? Subsampling{format.chroma_shift_x, format.chroma_shift_y}
+                                               : Subsampling{};
 }
 
 SampleType sample_type(const VideoFormat& format) {
@@ -44,7 +47,8 @@ int field_count(const VideoFormat& format) {
 Channel channel_of(const VideoFormat& format, const FrameView& frame, int component, int field) {
   const bool is_interleaved = is_semi_planar(format) && is_chroma(format, component);
   const BasicPlaneView<void>& plane = frame.planes[component - (is_semi_planar(format) && component >= 2 ? 1 : 0)];
-  const std::ptrdiff_t offset = field * plane.stride_bytes + (is_interleaved ? component - 1 : 0) * sample_bytes(format);
+  const std::ptrdiff_t offset =
+      field * plane.stride_bytes + (is_interleaved ? component - 1 : 0) * sample_bytes(format);
   const Extent size = component_size(format, component);
   const int fields = field_count(format);
   return {.data = plane.data == nullptr ? nullptr : static_cast<std::byte*>(plane.data) + offset,
@@ -71,8 +75,9 @@ void require_depth(std::string_view name, int bit_depth) {
 void require_frame(const VideoFormat& format, const ConstFrameView& frame) {
   for (int plane = 0; plane < plane_count(format); ++plane) {
     require(frame.planes[plane].data != nullptr, "a plane of the frame has no data");
-    require(static_cast<std::size_t>(magnitude(frame.planes[plane].stride_bytes)) >= plane_shape(format, plane).row_bytes,
-            "a plane's stride is shorter than its rows");
+    require(
+        static_cast<std::size_t>(magnitude(frame.planes[plane].stride_bytes)) >= plane_shape(format, plane).row_bytes,
+        "a plane's stride is shorter than its rows");
   }
 }
 

@@ -13,7 +13,7 @@ int color_count(const VideoFormat& format);
 int component_count(const VideoFormat& format);
 bool is_chroma(const VideoFormat& format, int component);
 /// Log2 of the subsampling of components 1 and 2.
-FieldScale chroma_scale(const VideoFormat& format);
+Subsampling chroma_scale(const VideoFormat& format);
 
 SampleType sample_type(const VideoFormat& format);
 /// How far samples are shifted left in their words.

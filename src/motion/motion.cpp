@@ -1,5 +1,7 @@
 #include "src/motion/motion.hpp"
 
+#include "kernels/common/pyramid.hpp"
+
 namespace avdenoise {
 
 void build_pyramid(Backend& backend, Queue queue, const Plan& plan, Plane<const Sample> luma, const Picture& picture) {

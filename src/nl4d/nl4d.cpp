@@ -82,10 +82,12 @@ class Nl4d final : public Corrector {
 
   void lay_out(Carver& carver) {
     for (Accumulators& slot : accumulators_) {
-      for_filtered_planes([&](int plane) { slot.planes[plane].sums = carver.plane<std::uint32_t>(plan_.extents[plane]).data; });
+      for_filtered_planes(
+          [&](int plane) { slot.planes[plane].sums = carver.plane<std::uint32_t>(plan_.extents[plane]).data; });
       const std::size_t start = carver.bytes();
       slot.weights = carver.take<std::uint32_t>(0);
-      for_filtered_planes([&](int plane) { slot.planes[plane].weights = carver.plane<std::uint32_t>(plan_.extents[plane]).data; });
+      for_filtered_planes(
+          [&](int plane) { slot.planes[plane].weights = carver.plane<std::uint32_t>(plan_.extents[plane]).data; });
       weight_bytes_ = carver.bytes() - start;
     }
     for_filtered_planes([&](int plane) { corrections_[plane] = carver.plane<float>(plan_.extents[plane]); });
@@ -136,18 +138,20 @@ class Nl4d final : public Corrector {
     const int level = set == 0 ? 0 : chroma_level(plan_);
     const float noise = match_noise(window, level);
     // Shrinking one axis takes out about half as much noise, in dB, as shrinking both.
-    const float guide_noise = set == 1 && has_own_chroma_guide(plan_) ? std::sqrt(noise * match_noise(window, 1)) : noise;
-    GroupJob job{.plane = plan_.extents[set],
-                 .field_scale = set == 0 ? FieldScale{} : chroma_field_scale(plan_),
-                 .frame_count = window.count,
-                 .reference = window.center,
-                 .grid = grid_for(window, set),
-                 .spatial_radius = plan_.options.spatial_radius.value_or(kDefaultSpatialRadius),
-                 // A Gaussian's variance is pi / 2 times the square of its mean magnitude.
-                 .noise_patch_cost = static_cast<std::uint32_t>(kPatchArea * square(guide_noise) * std::numbers::pi / 2),
-                 .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
-                 .confidence_threshold_cost = plan_.confidence_threshold_cost,
-                 .groups = groups};
+    const float guide_noise =
+        set == 1 && has_own_chroma_guide(plan_) ? std::sqrt(noise * match_noise(window, 1)) : noise;
+    GroupJob job{
+        .plane = plan_.extents[set],
+        .field_scale = set == 0 ? Subsampling{} : chroma_field_scale(plan_),
+        .frame_count = window.count,
+        .reference = window.center,
+        .grid = grid_for(window, set),
+        .spatial_radius = plan_.options.spatial_radius.value_or(kDefaultSpatialRadius),
+        // A Gaussian's variance is pi / 2 times the square of its mean magnitude.
+        .noise_patch_cost = static_cast<std::uint32_t>(kPatchArea * square(guide_noise) * std::numbers::pi / 2),
+        .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
+        .confidence_threshold_cost = plan_.confidence_threshold_cost,
+        .groups = groups};
     for (int place = 0; place < window.count; ++place) {
       const Picture& picture = stream_.pictures[window.frames[place]];
       const GuidePlane guide = set == 0 ? picture.levels[0].guide : picture.chroma_guide;
@@ -161,7 +165,8 @@ class Nl4d final : public Corrector {
 
   void filter(std::int64_t reference) {
     const Queues& queues = stream_.queues;
-    const Window window = stream_.timeline.window(reference, plan_.temporal_radius, plan_.read_reach, Timeline::Ends::slide);
+    const Window window =
+        stream_.timeline.window(reference, plan_.temporal_radius, plan_.read_reach, Timeline::Ends::slide);
     const std::int64_t number = reference_count_++;
     GroupSlot& slot = group_slots_[number];
     FilterJob job{.reference = window.center, .scale = scale_, .bases = stream_.bases};
@@ -211,6 +216,8 @@ class Nl4d final : public Corrector {
 
 }  // namespace
 
-std::unique_ptr<Corrector> make_nl4d(const Stream& stream, NoiseMeter& noise) { return std::make_unique<Nl4d>(stream, noise); }
+std::unique_ptr<Corrector> make_nl4d(const Stream& stream, NoiseMeter& noise) {
+  return std::make_unique<Nl4d>(stream, noise);
+}
 
 }  // namespace avdenoise

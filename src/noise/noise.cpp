@@ -1,12 +1,16 @@
 #include "src/noise/noise.hpp"
 
+#include "kernels/common/noise_fit.hpp"
+
 namespace avdenoise {
 namespace {
 
 /// Up to three successive frames with different noise, as near to `frame` as can be, with the middle one as center.
 Window frames_to_compare(const Stream& stream, std::int64_t frame) {
   const Window wide = stream.timeline.window(frame, 1, stream.plan.noise_reach, Timeline::Ends::slide);
-  const auto is_fresh = [&](int place) { return stream.timeline.is_fresh_between(wide.frames[place], wide.frames[place + 1]); };
+  const auto is_fresh = [&](int place) {
+    return stream.timeline.is_fresh_between(wide.frames[place], wide.frames[place + 1]);
+  };
   int first = wide.center;
   int last = wide.center;
   while (first > 0 && is_fresh(first - 1)) --first;
@@ -63,7 +67,8 @@ void NoiseMeter::measure(std::int64_t frame) {
                      .bases = stream_.bases,
                      .samples = samples_};
   for (int plane = 0; plane < plan.plane_count; ++plane) {
-    job.targets[plane] = {plan.extents[plane], plane == 0 ? FieldScale{} : plan.chroma_scale, center.samples[plane].data};
+    job.targets[plane] = {plan.extents[plane], plane == 0 ? Subsampling{} : plan.chroma_scale,
+                          center.samples[plane].data};
   }
   for (int place = 0; place < window.count; ++place) {
     if (place == window.center) continue;
@@ -86,7 +91,8 @@ void NoiseMeter::model(std::int64_t frame) {
                     .plane_count = plan.plane_count,
                     .fixed_sigma = plan.fixed_sigmas,
                     .models = slot.models};
-  for (int place = 0; place < window.count; ++place) job.measurements[place] = slots_[window.frames[place]].measurements;
+  for (int place = 0; place < window.count; ++place)
+    job.measurements[place] = slots_[window.frames[place]].measurements;
   stream_.backend.run(stream_.queues.noise, job);
   stream_.backend.copy_bytes(stream_.queues.noise, slot.host_models, slot.models, sizeof(NoiseEstimate) * kColorPlanes);
   slot.modeled->signal(stream_.queues.noise);

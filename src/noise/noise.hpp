@@ -1,8 +1,11 @@
 #pragma once
 
+#include "kernels/common/noise_model.hpp"
 #include "src/stream.hpp"
 
 namespace avdenoise {
+
+struct NoiseSamples;
 
 /// Measures the noise of each source frame and builds its model, all on the device.
 class NoiseMeter {

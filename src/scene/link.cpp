@@ -38,14 +38,16 @@ float fresh_change(const PairSummary& pair, std::span<const PairSummary> before,
   const std::optional<float> earlier = pick_from(before, noise, greater<float>);
   const std::optional<float> later = pick_from(after, noise, greater<float>);
   if (!earlier && !later) return 0;
-  return std::min({pair.smoothness * 1.414F, earlier.value_or(pair.smoothness * 2), later.value_or(pair.smoothness * 2)});
+  return std::min(
+      {pair.smoothness * 1.414F, earlier.value_or(pair.smoothness * 2), later.value_or(pair.smoothness * 2)});
 }
 
 /// The least of `field` on each side, past repeats; then the greater side, so that a livelier scene is one cut only.
 std::optional<float> usual(float PairSummary::* field, const PairSummary& pair, std::span<const PairSummary> before,
                            std::span<const PairSummary> after) {
   const auto unless_repeat = [&](const PairSummary& other) -> std::optional<float> {
-    if (other.common_change < 0.25F * lesser(other.smoothness, pair.common_change) || other.largest_change == 0) return {};
+    if (other.common_change < 0.25F * lesser(other.smoothness, pair.common_change) || other.largest_change == 0)
+      return {};
     return other.*field;
   };
   return std::max(pick_from(before, unless_repeat, lesser<float>), pick_from(after, unless_repeat, lesser<float>));
@@ -55,9 +57,11 @@ bool is_cut(const PairSummary& pair, std::span<const PairSummary> before, std::s
   // Matching finds a likeness even in unrelated pictures, which leaves 0.45 to 0.7 of their detail unexplained. Noise
   // on a flat picture leaves as much, so the residual must also stand out from its neighbours', or from the noise.
   const float usual_residual = usual(&PairSummary::residual, pair, before, after).value_or(pair.smoothness * 0.3F);
-  if (pair.residual > TUNE("cutshare", 0.36F) * pair.detail && pair.residual > 1.7F * usual_residual + 0.5F) return true;
+  if (pair.residual > TUNE("cutshare", 0.36F) * pair.detail && pair.residual > 1.7F * usual_residual + 0.5F)
+    return true;
   // A flash, or a cut between flat pictures.
-  if (pair.brightness_change > 16 + 3 * usual(&PairSummary::brightness_change, pair, before, after).value_or(0)) return true;
+  if (pair.brightness_change > 16 + 3 * usual(&PairSummary::brightness_change, pair, before, after).value_or(0))
+    return true;
   // From noise to a clean card of the same brightness, or back.
   if (before.empty()) return false;
   const auto [smoother, rougher] = std::minmax(pair.smoothness, before.front().smoothness);
@@ -73,8 +77,11 @@ PairSummary summarize(const PairStatistics& statistics, int cut_level_cells) {
            static_cast<float>(kCutSumPerLevel * cut_level_cells);
   };
   // Bars and frozen areas match perfectly, and say nothing of the noise.
-  const auto match_noise = [&](PairStatistics::Histogram costs) { return quantile(statistics, costs, 0.3, 1) / kCostPerLevel; };
-  return {.largest_change = greater(quantile(statistics, kLumaChange, 1), quantile(statistics, kChromaChange, 1)) / kCellUnits,
+  const auto match_noise = [&](PairStatistics::Histogram costs) {
+    return quantile(statistics, costs, 0.3, 1) / kCostPerLevel;
+  };
+  return {.largest_change =
+              greater(quantile(statistics, kLumaChange, 1), quantile(statistics, kChromaChange, 1)) / kCellUnits,
           .common_change = quantile(statistics, kLumaChange, 0.9) / kCellUnits,
           .smoothness = quantile(statistics, kRoughness, 0.25) / kCellUnits,
           .match_noise = {match_noise(kFineCost), match_noise(kHalfCost)},

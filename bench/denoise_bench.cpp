@@ -1,0 +1,41 @@
+#include "bench/support.hpp"
+#include "kernels/common/egress.hpp"
+#include "kernels/common/filter.hpp"
+#include "kernels/common/ingest.hpp"
+#include "kernels/common/noise_fit.hpp"
+#include "kernels/common/pyramid.hpp"
+#include "kernels/common/scene.hpp"
+
+namespace avdenoise::bench {
+namespace {
+
+bool register_preset(const std::string& name, Preset preset) {
+  for (const auto& size : {std::pair{"/1080p8", k1080p8}, {"/2160p10", k2160p10}}) {
+    on_each_device("Denoise/" + name + size.first, [=](benchmark::State& state, Device device) {
+      time_denoiser(state, size.second, {.preset = preset, .device = device});
+    });
+  }
+  return true;
+}
+
+const std::array kRegistered{
+    register_preset("fast", Preset::fast),
+    register_preset("medium", Preset::medium),
+    register_preset("slow", Preset::slow),
+    stage<IngestJob>("ingest"),
+    stage<GuideJob>("guide"),
+    stage<ReduceJob>("pyramid"),
+    stage<MotionJob>("motion"),
+    stage<PairJob>("scene"),
+    stage<NoiseSampleJob>("noise_sample"),
+    stage<NoiseFitJob>("noise_fit"),
+    stage<NoiseModelJob>("noise_model"),
+    stage<GroupJob>("group"),
+    stage<FilterJob>("filter_threshold"),
+    stage<FilterJob>("filter_learned", {.preset = Preset::medium}),
+    stage<NormalizeJob>("normalize"),
+    stage<EgressJob>("egress"),
+};
+
+}  // namespace
+}  // namespace avdenoise::bench

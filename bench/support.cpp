@@ -1,0 +1,118 @@
+#include "bench/support.hpp"
+
+#include <map>
+#include <thread>
+
+#include "src/frame_ring.hpp"
+#include "src/watched_backend.hpp"
+
+namespace avdenoise::bench {
+namespace {
+
+/// The clip plays forwards and backwards. The frames on the way back have noise of their own.
+constexpr int kLoopFrames = 24;
+
+std::vector<test::Video> render_loop(const VideoFormat& format, Device device) {
+  const test::Scene ground = test::panning(1, 2.3, 0.6);
+  const test::Scene object = test::panning(2, -7.4, 3.1);
+  const auto scene = [&](int frame, int component, int x, int y) {
+    const int time = std::min(frame, kLoopFrames - frame);
+    const double scale = component == 0 ? 1 : 2;
+    const double distance =
+        std::hypot(scale * x - 7.4 * time - format.width / 2.0, scale * y + 3.1 * time - format.height / 2.0);
+    return (distance < format.height / 3.0 ? object : ground)(time, component, x, y) +
+           6 * test::gaussian_at(1, frame, component, x, y);
+  };
+  std::vector<test::Video> frames;
+  for (int i = 0; i < kLoopFrames; ++i) frames.emplace_back(format, 0);
+  std::vector<std::jthread> threads;
+  for (int i = 0; i < kLoopFrames; ++i) {
+    threads.emplace_back([&, i] {
+      frames[i] =
+          test::Video(format, 1, [&](int, int component, int x, int y) { return scene(i, component, x, y); }, device);
+    });
+  }
+  threads.clear();
+  return frames;
+}
+
+/// The frames that go in, and the one that they come out in.
+class Feeder {
+ public:
+  Feeder(const VideoFormat& format, const VideoFormat& output_format, Device device)
+      : format_(format), device_(device), output_(output_format, device) {}
+
+  ConstFrameView next_input() { return moving_frame(format_, device_, index_++); }
+  FrameView output() { return output_.view(); }
+
+ private:
+  VideoFormat format_;
+  Device device_;
+  HostFrame output_;
+  std::int64_t index_ = 0;
+};
+
+}  // namespace
+
+bool on_each_device(const std::string& name, const std::function<void(benchmark::State&, Device)>& body) {
+  for (const DeviceKind kind : {DeviceKind::cuda, DeviceKind::cpu}) {
+    const auto guarded = [=](benchmark::State& state) {
+      try {
+        body(state, select_device({kind}).device);
+      } catch (const Error& error) {
+        state.SkipWithError(error.what());
+      }
+    };
+    benchmark::RegisterBenchmark((name + (kind == DeviceKind::cuda ? "/cuda" : "/cpu")).c_str(), guarded)
+        ->Unit(benchmark::kMicrosecond)
+        ->UseRealTime();
+  }
+  return true;
+}
+
+ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64_t index) {
+  // It is never freed, since CUDA may be gone by the time statics are destroyed.
+  static auto& loops = *new std::map<std::tuple<int, int, DeviceKind>, std::vector<test::Video>>;
+  std::vector<test::Video>& frames = loops[{format.width, format.bit_depth, device.kind}];
+  if (frames.empty()) frames = render_loop(format, device);
+  return frames[index % kLoopFrames].frame(0);
+}
+
+void time_denoiser(benchmark::State& state, const VideoFormat& format, const Options& options) {
+  Denoiser denoiser(format, options);
+  Feeder feeder(format, denoiser.output_format(), options.device);
+  const auto step = [&] {
+    denoiser.push(feeder.next_input());
+    denoiser.pull(feeder.output());
+  };
+  for (int i = 0; i < denoiser.delay() + 4; ++i) step();
+  for ([[maybe_unused]] auto iteration : state) step();
+  state.counters["fps"] = benchmark::Counter(static_cast<double>(state.iterations()), benchmark::Counter::kIsRate);
+}
+
+void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
+               const std::function<Replay(AnyJob)>& replay) {
+  std::vector<Replay> jobs;
+  std::unique_ptr<Backend> owned = make_backend(options.device, options.threads);
+  Backend& backend = *owned;
+  FrameRing ring(format, options, {options.device},
+                 std::make_unique<WatchedBackend>(std::move(owned), [&](Queue, AnyJob job) {
+                   if (Replay again = replay(job)) jobs.push_back(std::move(again));
+                 }));
+  Feeder feeder(format, ring.output_format(), options.device);
+  for (int i = 0; i < ring.delay() + 4; ++i) {
+    jobs.clear();
+    ring.push(feeder.next_input(), nullptr, 0);
+    ring.pull(feeder.output());
+  }
+  backend.drain();
+
+  const Queue queue = backend.make_queue(false);
+  benchmark::IterationCount left = state.max_iterations;
+  for ([[maybe_unused]] auto iteration : state) {
+    for (const Replay& job : jobs) job(backend, queue);
+    if (--left == 0) backend.drain();
+  }
+}
+
+}  // namespace avdenoise::bench

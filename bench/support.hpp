@@ -1,0 +1,45 @@
+#pragma once
+
+#include <benchmark/benchmark.h>
+
+#include <functional>
+#include <string>
+
+#include "src/backend.hpp"
+#include "tests/support/video.hpp"
+
+namespace avdenoise::bench {
+
+inline constexpr VideoFormat k1080p8{.width = 1920, .height = 1080};
+inline constexpr VideoFormat k2160p10{.width = 3840, .height = 2160, .bit_depth = 10};
+
+/// Registers `name/cuda` and `name/cpu`, timed by the wall clock. A missing device is reported, not skipped silently.
+/// Returns true, to initialise a static.
+bool on_each_device(const std::string& name, const std::function<void(benchmark::State&, Device)>& body);
+
+/// Endless 4:2:0 video in memory that suits the device: a textured pan with an object that crosses it, under white
+/// noise of sigma 6. No frame repeats one within a denoiser's window.
+ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64_t index);
+
+/// Times one frame in and one frame out through the public interface, and sets the `fps` counter.
+void time_denoiser(benchmark::State& state, const VideoFormat& format, const Options& options);
+
+/// Times the jobs of one type that a running denoiser gives its backend for one frame, replayed on their own.
+/// `replay` copies a job of that type into a function that runs it again, and gives nothing for the others.
+using Replay = std::function<void(Backend&, Queue)>;
+void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
+               const std::function<Replay(AnyJob)>& replay);
+
+/// Registers `Stage/<name>/1080p8/<device>` for the jobs of one type.
+template <class Job>
+bool stage(const std::string& name, Options options = {.preset = Preset::fast}) {
+  return on_each_device("Stage/" + name + "/1080p8", [options](benchmark::State& state, Device device) mutable {
+    options.device = device;
+    time_jobs(state, k1080p8, options, [](AnyJob any) -> Replay {
+      if (!std::holds_alternative<const Job*>(any)) return {};
+      return [job = *std::get<const Job*>(any)](Backend& backend, Queue queue) { backend.run(queue, job); };
+    });
+  });
+}
+
+}  // namespace avdenoise::bench

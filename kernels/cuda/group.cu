@@ -1,0 +1,82 @@
+#include "kernels/common/group_search.hpp"
+#include "kernels/cuda/stages.hpp"
+
+#include "kernels/cuda/grid.cuh"
+#include "kernels/cuda/packed_rows.cuh"
+
+namespace avdenoise::cuda {
+namespace {
+
+constexpr int kThreads = 64;
+
+/// Holds the reference's window in registers.
+class PatchMatcher {
+ public:
+  __device__ PatchMatcher(const std::uint8_t* reference, int stride) : stride_(stride) {
+    const PackedRows rows(reference - kWindowMargin * (stride + 1), stride);
+    AVD_UNROLL
+    for (int y = 0; y < kWindowSide; ++y) window_[y] = rows.row<kWindowSide / 4>(y);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ WindowCosts window_costs(const std::uint8_t* patch) const {
+    return costs_from<kWindowSide, 3, 3>(patch - (kWindowMargin + 1) * (stride_ + 1));
+  }
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t patch_cost(const std::uint8_t* patch) const {
+    return costs_from<kPatchSide, 1, 1>(patch)[0];
+  }
+  [[nodiscard]] __device__ __forceinline__ RunCosts run_costs(const std::uint8_t* patch) const {
+    return costs_from<kPatchSide, kRunLength, 1>(patch);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ int patch_sum(const std::uint8_t* patch) const {
+    const PackedRows rows(patch, stride_);
+    std::uint32_t sum = 0;
+    AVD_UNROLL
+    for (int y = 0; y < kPatchSide; ++y) {
+      AVD_UNROLL
+      for (const std::uint32_t word : rows.row<kPatchSide / 4>(y).words) sum = __dp4a(word, 0x01010101U, sum);
+    }
+    return static_cast<int>(sum);
+  }
+
+ private:
+  /// Compares the middle `kSide` pixels of the window with the squares at `kColumns` x `kRows` places from `first`.
+  template <int kSide, int kColumns, int kRows>
+  [[nodiscard]] __device__ __forceinline__ std::array<std::uint32_t, kColumns * kRows> costs_from(
+      const std::uint8_t* first) const {
+    constexpr int kInset = (kWindowSide - kSide) / 2;
+    std::array<std::uint32_t, kColumns * kRows> costs{};
+    const PackedRows rows(first, stride_);
+    AVD_UNROLL
+    for (int y = 0; y < kSide + kRows - 1; ++y) {
+      const auto row = rows.row<divide_up(kSide + kColumns - 1, 4)>(y);
+      AVD_UNROLL
+      for (int place = 0; place < kColumns * kRows; ++place) {
+        const int own_y = y - place / kColumns;
+        if (own_y < 0 || own_y >= kSide) continue;
+        AVD_UNROLL
+        for (int x = 0; x < kSide; x += 4) {
+          add_squared_differences(costs[place], window_[kInset + own_y].from(kInset + x),
+                                  row.from(place % kColumns + x));
+        }
+      }
+    }
+    return costs;
+  }
+
+  Words<kWindowSide / 4> window_[kWindowSide];
+  int stride_;
+};
+
+/// A thread builds one group.
+__global__ void __launch_bounds__(kThreads, 8) find_groups(const __grid_constant__ GroupJob job) {
+  if (thread_x() < job.grid.count()) find_group<PatchMatcher>(job, thread_x());
+}
+
+}  // namespace
+
+void launch(const GroupJob& job, cudaStream_t stream) {
+  find_groups<<<blocks_for(kThreads, job.grid.count()), kThreads, 0, stream>>>(job);
+}
+
+}  // namespace avdenoise::cuda

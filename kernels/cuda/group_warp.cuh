@@ -1,0 +1,208 @@
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include "kernels/common/filter.hpp"
+#include "kernels/cuda/grid.cuh"
+
+namespace avdenoise::cuda {
+
+// A warp holds an 8x8 matrix as the tensor cores want it: lane 4r + c has columns 2c and 2c + 1 of row r.
+
+__device__ __forceinline__ std::uint32_t pack_halves(float2 values) {
+  const __half2 halves = __float22half2_rn(values);
+  return reinterpret_cast<const std::uint32_t&>(halves);
+}
+
+__device__ __forceinline__ float2 unpack_halves(std::uint32_t packed) {
+  return __half22float2(reinterpret_cast<const __half2&>(packed));
+}
+
+/// Adds [top; bottom] x transpose(right) to a 16x8 matrix, whose top half is `sum.x` and `sum.y`.
+__device__ __forceinline__ void multiply_add(float4& sum, std::uint32_t top, std::uint32_t bottom,
+                                             std::uint32_t right) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
+      : "r"(top), "r"(bottom), "r"(right));
+}
+
+/// left x transpose(right).
+__device__ __forceinline__ float2 multiply(std::uint32_t left, std::uint32_t right) {
+  float4 product{};
+  multiply_add(product, left, 0, right);
+  return {product.x, product.y};
+}
+
+/// The DCT matrices in half precision, in shared memory.
+struct PackedBases {
+  std::uint32_t by_frequency[kPhases][kWarpSize];
+  std::uint32_t by_position[kPhases][kWarpSize];
+
+  /// For all threads of the block, which must then synchronise.
+  __device__ void load(const Bases& bases) {
+    for (int i = threadIdx.x; i < 2 * kPhases * kWarpSize; i += blockDim.x) {
+      reinterpret_cast<std::uint32_t*>(this)[i] = pack_halves(reinterpret_cast<const float2*>(&bases)[i]);
+    }
+  }
+};
+
+/// A lane's share of a group: frequencies 2 x lane and the next, in every band.
+struct Coefficients {
+  Across<float> even;
+  Across<float> odd;
+};
+
+/// Blocks take `groups_per_block` groups each, plane after plane.
+struct BlockShare {
+  int plane = 0;
+  int first_group;
+
+  __device__ BlockShare(const FilterJob& job, int groups_per_block) : first_group(blockIdx.x * groups_per_block) {
+    for (; first_group >= job.targets[plane].group_count; ++plane) {
+      first_group -= round_up(job.targets[plane].group_count, groups_per_block);
+    }
+  }
+
+  static unsigned block_count(const FilterJob& job, int groups_per_block) {
+    int count = 0;
+    for (int i = 0; i < job.target_count; ++i) count += divide_up(job.targets[i].group_count, groups_per_block);
+    return count;
+  }
+};
+
+/// What one warp does to the groups of one plane. Every call is made by all its lanes.
+///
+/// Samples enter the tensor cores less a nearby one, in half precision. That is exact up to 11 bits. Beyond, the
+/// rounding reaches the output only through the part that is removed.
+class GroupWarp {
+ public:
+  __device__ GroupWarp(const FilterJob& job, const FilterJob::Target& target, const PackedBases& bases)
+      : job_(job),
+        target_(target),
+        bases_(bases),
+        lane_(threadIdx.x % kWarpSize),
+        // Patches are held transposed, so that each access by the warp covers four whole rows.
+        lane_offset_(lane_ % 4 * 2 * target.extent.stride + lane_ / 4) {}
+
+  [[nodiscard]] __device__ int lane() const { return lane_; }
+
+  /// Each lane keeps the member that its number names, modulo the group's size.
+  [[nodiscard]] __device__ __forceinline__ Member own_member(int group) const {
+    return target_.groups[group].members[lane_ % kGroupSize];
+  }
+
+  /// The noise variance of the lane's two frequencies.
+  [[nodiscard]] __device__ __forceinline__ float2 frequency_variances() const {
+    const float variance = square(target_.noise->sigma_8bit * target_.strength);
+    return {variance * target_.noise->spectrum[2 * lane_], variance * target_.noise->spectrum[2 * lane_ + 1]};
+  }
+
+  /// The factor on that for each band.
+  [[nodiscard]] __device__ __forceinline__ Across<float> band_factors(const Member& own) const {
+    const float variance = member_variance(*target_.noise, own);
+    Across<float> variances;
+    AVD_UNROLL
+    for (int k = 0; k < kGroupSize; ++k) variances[k] = __shfl_sync(kWholeWarp, variance, k);
+    const int stand_ins = __popc(__ballot_sync(kWholeWarp, own.frame == job_.reference) & 0xFF) - 1;
+    return band_variances(variances, target_.noise->carry_over, stand_ins);
+  }
+
+  /// The group's coefficients in levels, with the one for its mean set to zero: that one is never changed.
+  [[nodiscard]] __device__ __forceinline__ Coefficients analyze(const Member& own) const {
+    const Sample* own_samples = target_.frames[own.frame].samples + offset_of(own);
+    int upper[kGroupSize];
+    int lower[kGroupSize];
+    AVD_UNROLL
+    for (int k = 0; k < kGroupSize; ++k) {
+      const Sample* samples = from_member(own_samples, k) + lane_offset_;
+      upper[k] = __ldg(samples);
+      lower[k] = __ldg(samples + target_.extent.stride);
+    }
+    const int origin = __shfl_sync(kWholeWarp, upper[0], kWarpSize / 2 + 2);
+    Coefficients result;
+    AVD_UNROLL
+    for (int k = 0; k < kGroupSize; ++k) {
+      const Member phases{.phases = static_cast<std::uint8_t>(__shfl_sync(kWholeWarp, own.phases, k))};
+      const std::uint32_t patch = pack_halves({static_cast<float>(upper[k] - origin) * (1.F / kSamplesPerLevel),
+                                               static_cast<float>(lower[k] - origin) * (1.F / kSamplesPerLevel)});
+      const float2 columns = multiply(bases_.by_frequency[phases.phase_y()][lane_], patch);
+      const float2 both = multiply(pack_halves(columns), bases_.by_frequency[phases.phase_x()][lane_]);
+      result.even[k] = both.x;
+      result.odd[k] = both.y;
+    }
+    result = {haar(result.even), haar(result.odd)};
+    if (lane_ == 0) result.even[0] = 0;
+    return result;
+  }
+
+  /// The mean of each frequency's neighbours, given the lane's two values of a band.
+  [[nodiscard]] __device__ __forceinline__ float2 neighbor_means(float2 own) const {
+    const auto from = [&](float value, int distance, bool exists) {
+      const float other = __shfl_sync(kWholeWarp, value, lane_ + distance);
+      return exists ? other : 0;
+    };
+    const bool has_above = lane_ >= 4;
+    const bool has_below = lane_ < kWarpSize - 4;
+    const float even = from(own.x, -4, has_above) + from(own.x, 4, has_below) + from(own.y, -1, lane_ % 4 > 0) + own.y;
+    const float odd = from(own.y, -4, has_above) + from(own.y, 4, has_below) + from(own.x, 1, lane_ % 4 < 3) + own.x;
+    return {even * neighbor_share(2 * lane_), odd * neighbor_share(2 * lane_ + 1)};
+  }
+
+  /// Adds the patches that `corrections` make to the members' frames. `own_weight` is that of the lane's member.
+  __device__ __forceinline__ void scatter(const Member& own, const Coefficients& corrections, int own_weight) const {
+    const Accumulator& accumulator = target_.frames[own.frame].accumulator;
+    std::uint32_t* own_sums = accumulator.sums + offset_of(own);
+    const unsigned written = __ballot_sync(kWholeWarp, accumulator.sums != nullptr);
+    if (lane_ < kGroupSize && accumulator.sums != nullptr) add(accumulator.weights + offset_of(own), own_weight);
+
+    const int across = window_tap(lane_ / 4) * job_.scale;
+    const auto upper_window = static_cast<float>(across * window_tap(lane_ % 4 * 2));
+    const auto lower_window = static_cast<float>(across * window_tap(lane_ % 4 * 2 + 1));
+    const Across<float> even = inverse_haar(corrections.even);
+    const Across<float> odd = inverse_haar(corrections.odd);
+    AVD_UNROLL
+    for (int k = 0; k < kGroupSize; ++k) {
+      const int packed = __shfl_sync(kWholeWarp, own.phases | own_weight << 8, k);
+      const Member phases{.phases = static_cast<std::uint8_t>(packed)};
+      const float2 rows = multiply(bases_.by_position[phases.phase_x()][lane_], pack_halves({even[k], odd[k]}));
+      const float2 patch = multiply(pack_halves(rows), bases_.by_position[phases.phase_y()][lane_]);
+      std::uint32_t* sums = from_member(own_sums, k) + lane_offset_;
+      const auto amount = [weight = static_cast<float>(packed >> 8)](float correction, float window) {
+        return __float2int_rn(fminf(fmaxf(correction, -kMaxCorrection), kMaxCorrection) * (window * weight));
+      };
+      if ((written >> k & 1) != 0) {
+        add(sums, amount(patch.x, upper_window));
+        add(sums + target_.extent.stride, amount(patch.y, lower_window));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ int offset_of(const Member& member) const {
+    return member.y * target_.extent.stride + member.x;
+  }
+
+  template <class T>
+  static __device__ __forceinline__ T* from_member(T* own, int member) {
+    return reinterpret_cast<T*>(__shfl_sync(kWholeWarp, reinterpret_cast<std::uintptr_t>(own), member));
+  }
+
+  /// An atomic addition that says that the address is global, which the compiler cannot see through a shuffle.
+  static __device__ __forceinline__ void add(std::uint32_t* address, int amount) {
+    asm volatile("red.global.add.u32 [%0], %1;" : : "l"(address), "r"(amount));
+  }
+
+  const FilterJob& job_;
+  const FilterJob::Target& target_;
+  const PackedBases& bases_;
+  int lane_;
+  int lane_offset_;
+};
+
+__device__ __forceinline__ float warp_sum(float value) {
+  AVD_UNROLL
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kWholeWarp, value, distance);
+  return value;
+}
+
+}  // namespace avdenoise::cuda

@@ -1,0 +1,80 @@
+#include "kernels/common/noise_fit.hpp"
+#include "kernels/cuda/stages.hpp"
+
+#include <cub/warp/warp_reduce.cuh>
+
+#include "kernels/cuda/grid.cuh"
+
+namespace avdenoise::cuda {
+namespace {
+
+constexpr int kSampleThreads = 64;
+constexpr int kFitThreads = 1024;
+constexpr int kModelThreads = 96;
+
+/// The threads of one block, as the fit and the model ask for them.
+template <int kThreads>
+struct BlockTeam {
+  template <class Visit>
+  __device__ __forceinline__ void each(int count, Visit visit) const {
+    for (int i = threadIdx.x; i < count; i += kThreads) visit(i);
+    __syncthreads();
+  }
+
+  /// A warp takes one sum at a time, always in the same order.
+  template <class Term, class Done>
+  __device__ __forceinline__ void sum_blocks(int count, Term term, Done done) const {
+    using Reduce = cub::WarpReduce<float>;
+    __shared__ Reduce::TempStorage storage[kThreads / kWarpSize];
+    const int warp = threadIdx.x / kWarpSize;
+    const int lane = threadIdx.x % kWarpSize;
+    for (int i = warp; i < count; i += kThreads / kWarpSize) {
+      decltype(term(0, 0)) sums{};
+#pragma unroll 8
+      for (int block = 0; block < kNoiseBlocks; block += kWarpSize) {
+        const auto terms = term(i, block + lane);
+        AVD_UNROLL
+        for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += terms[k];
+      }
+      AVD_UNROLL
+      for (float& sum : sums) sum = Reduce(storage[warp]).Sum(sum);
+      __syncwarp();
+      if (lane == 0) done(i, sums);
+    }
+    __syncthreads();
+  }
+};
+
+/// A thread samples one block of pixels. The grid's height is the plane.
+__global__ void __launch_bounds__(kSampleThreads) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
+  sample_noise(job, blockIdx.y, thread_x());
+}
+
+/// A block fits one plane. It is a long, narrow kernel that runs beside the wide ones.
+__global__ void __launch_bounds__(kFitThreads) fit_planes(const __grid_constant__ NoiseFitJob job) {
+  __shared__ NoiseFitState state;
+  BlockTeam<kFitThreads> team;
+  NoiseFit(job, blockIdx.x, team, state).run();
+}
+
+__global__ void build_models(const __grid_constant__ NoiseModelJob job) {
+  __shared__ NoiseMeasurement medians;
+  BlockTeam<kModelThreads> team;
+  build_noise_model(job, blockIdx.x, team, medians);
+}
+
+}  // namespace
+
+void launch(const NoiseSampleJob& job, cudaStream_t stream) {
+  sample_blocks<<<blocks_for(kSampleThreads, kNoiseBlocks, job.plane_count), kSampleThreads, 0, stream>>>(job);
+}
+
+void launch(const NoiseFitJob& job, cudaStream_t stream) {
+  fit_planes<<<job.plane_count, kFitThreads, 0, stream>>>(job);
+}
+
+void launch(const NoiseModelJob& job, cudaStream_t stream) {
+  build_models<<<job.plane_count, kModelThreads, 0, stream>>>(job);
+}
+
+}  // namespace avdenoise::cuda

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "kernels/common/portable.hpp"
+
+namespace avdenoise::cuda {
+
+/// Four pixels of a guide in each word, for the byte instructions.
+template <int kCount>
+struct Words {
+  std::uint32_t words[kCount];
+
+  /// The four pixels from `pixel` on. It must be known at compile time, and they must be among those held.
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t from(int pixel) const {
+    return pixel % 4 == 0 ? words[pixel / 4] : __funnelshift_r(words[pixel / 4], words[pixel / 4 + 1], pixel % 4 * 8);
+  }
+};
+
+/// Reads rows that start at any byte with aligned 8-byte loads. The stride is a multiple of 8. It may read up to 12
+/// bytes past those asked for.
+class PackedRows {
+ public:
+  __device__ PackedRows(const std::uint8_t* first, int stride)
+      : misalignment_(reinterpret_cast<std::uintptr_t>(first) % 8), aligned_(first - misalignment_), stride_(stride) {}
+
+  template <int kCount>
+  [[nodiscard]] __device__ __forceinline__ Words<kCount> row(int y) const {
+    constexpr int kLoads = (kCount + 3) / 2;
+    std::uint32_t loaded[2 * kLoads];
+    AVD_UNROLL
+    for (int i = 0; i < kLoads; ++i) {
+      const uint2 pair = __ldg(reinterpret_cast<const uint2*>(aligned_ + y * stride_) + i);
+      loaded[2 * i] = pair.x;
+      loaded[2 * i + 1] = pair.y;
+    }
+    AVD_UNROLL
+    for (int i = 0; i <= kCount; ++i) loaded[i] = misalignment_ < 4 ? loaded[i] : loaded[i + 1];
+    Words<kCount> result;
+    AVD_UNROLL
+    for (int i = 0; i < kCount; ++i) result.words[i] = __funnelshift_r(loaded[i], loaded[i + 1], misalignment_ * 8);
+    return result;
+  }
+
+ private:
+  unsigned misalignment_;
+  const std::uint8_t* aligned_;
+  int stride_;
+};
+
+__device__ __forceinline__ void add_absolute_differences(std::uint32_t& sum, std::uint32_t a, std::uint32_t b) {
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+}
+
+__device__ __forceinline__ void add_squared_differences(std::uint32_t& sum, std::uint32_t a, std::uint32_t b) {
+  const std::uint32_t differences = __vabsdiffu4(a, b);
+  sum = __dp4a(differences, differences, sum);
+}
+
+}  // namespace avdenoise::cuda

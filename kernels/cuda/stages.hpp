@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "kernels/common/jobs.hpp"
+
+// Each of these only enqueues kernels on the current device. The caller checks for launch errors.
+namespace avdenoise::cuda {
+
+void launch(const IngestJob& job, cudaStream_t stream);
+void launch(const GuideJob& job, cudaStream_t stream);
+void launch(const ReduceJob& job, cudaStream_t stream);
+void launch(const MotionJob& job, cudaStream_t stream);
+void launch(const PairJob& job, cudaStream_t stream);
+void launch(const NoiseSampleJob& job, cudaStream_t stream);
+void launch(const NoiseFitJob& job, cudaStream_t stream);
+void launch(const NoiseModelJob& job, cudaStream_t stream);
+void launch(const GroupJob& job, cudaStream_t stream);
+void launch(const FilterJob& job, cudaStream_t stream);
+void launch(const NormalizeJob& job, cudaStream_t stream);
+void launch(const EgressJob& job, cudaStream_t stream);
+
+/// Loads one kernel, which fails if the build has no code for the current device.
+cudaError_t probe_kernels();
+
+}  // namespace avdenoise::cuda
