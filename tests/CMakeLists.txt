@@ -9,6 +9,6 @@ target_compile_options(avdenoise_tests PRIVATE -O1)
 target_compile_definitions(avdenoise_tests PRIVATE AVDENOISE_CUDA=$<BOOL:${AVDENOISE_CUDA}>)
 gtest_discover_tests(avdenoise_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-if(AVDENOISE_BUILD_CLI)
+if(AVDENOISE_BUILD_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/media)
   add_subdirectory(media)
 endif()
