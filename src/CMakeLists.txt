@@ -15,6 +15,9 @@ add_library(
   picture.cpp
   pipeline.cpp
   plan.cpp
+  resample/resampler.cpp
+  resample/scaler.cpp
+  resample/taps.cpp
   scene/link.cpp
   scene/timeline.cpp
   version.cpp)

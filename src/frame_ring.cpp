@@ -7,9 +7,18 @@ namespace avdenoise {
 namespace {
 
 VideoFormat output_format_for(VideoFormat format, const Options& options) {
-  require(!options.resize, "resizing is not available");
+  if (options.resize) {
+    format.width = options.resize->width;
+    format.height = options.resize->height;
+  }
   format.bit_depth = options.output_bit_depth.value_or(format.bit_depth);
   validate(format);
+  return format;
+}
+
+VideoFormat as_floats(VideoFormat format) {
+  format.bit_depth = kFloatDepth;
+  format.layout = Layout::planar;
   return format;
 }
 
@@ -26,10 +35,16 @@ FrameRing::FrameRing(const VideoFormat& format, const Options& options, DeviceIn
       download_queue_(backend_->make_queue(true)),
       inputs_(delay() + 1),
       uploaded_(backend_->make_fence()),
+      unscaled_format_(options.resize ? as_floats(format) : output_format_),
       memory_(carve(*backend_, Memory::device, [&](Carver& carver) {
         for (Input& input : inputs_) input.frame = carve_frame(carver, format);
         for (Output& output : outputs_) output.frame = carve_frame(carver, output_format_);
+        if (options.resize) unscaled_ = carve_frame(carver, unscaled_format_);
       })) {
+  if (options.resize) {
+    scaler_.emplace(*backend_, upload_queue_, unscaled_format_, output_format_,
+                    ResampleOptions{.filter = options.resize->filter});
+  }
   for (Output& output : outputs_) {
     output.finished = backend_->make_fence();
     output.downloaded = backend_->make_fence();
@@ -47,12 +62,6 @@ Queue FrameRing::queue_for(const Location& location, Queue fallback) const {
   return {location.stream};
 }
 
-void FrameRing::copy_frame(Queue queue, const VideoFormat& format, const FrameView& to, const ConstFrameView& from) {
-  for (int plane = 0; plane < plane_count(format); ++plane) {
-    backend_->copy(queue, to.planes[plane], from.planes[plane], plane_shape(format, plane));
-  }
-}
-
 void FrameRing::push(const ConstFrameView& frame, const ConstFrameView* reference, std::int64_t tag) {
   require(!is_flushed_, "a frame was pushed after flush", ErrorCode::invalid_state);
   require(!ready(), "a frame was pushed while another was ready to be pulled", ErrorCode::invalid_state);
@@ -64,7 +73,7 @@ void FrameRing::push(const ConstFrameView& frame, const ConstFrameView* referenc
   // The slot's last frame has been pulled, so nothing on the device reads it any more.
   Input& input = inputs_[pushed_end_++];
   input.tag = tag;
-  copy_frame(queue, input_format(), input.frame, frame);
+  copy_frame(*backend_, queue, input_format(), input.frame, frame);
   uploaded_->signal(queue);
   uploaded_->hold(queues_.analysis);
   for (Pipeline& field : fields_) field.add(input.frame);
@@ -78,8 +87,10 @@ void FrameRing::finish_frames() {
   for (; finished_end_ < end; ++finished_end_) {
     Output& output = outputs_[finished_end_];
     output.downloaded->hold(queues_.filter);
-    for (Pipeline& field : fields_)
-      field.finish(finished_end_, inputs_[finished_end_].frame, output_format_, output.frame);
+    for (Pipeline& field : fields_) {
+      field.finish(finished_end_, inputs_[finished_end_].frame, unscaled_format_, scaler_ ? unscaled_ : output.frame);
+    }
+    if (scaler_) scaler_->run(queues_.filter, unscaled_, output.frame);
     output.finished->signal(queues_.filter);
   }
 }
@@ -94,7 +105,7 @@ std::optional<FrameInfo> FrameRing::pull(const FrameView& frame) {
   const std::int64_t index = pulled_end_++;
   Output& output = outputs_[index];
   output.finished->hold(queue);
-  copy_frame(queue, output_format_, frame, output.frame);
+  copy_frame(*backend_, queue, output_format_, frame, output.frame);
   output.downloaded->signal(queue);
   (frame.location.on_device ? output.finished : output.downloaded)->wait();
 

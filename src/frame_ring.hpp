@@ -4,6 +4,7 @@
 
 #include "avdenoise/denoiser.hpp"
 #include "src/pipeline.hpp"
+#include "src/resample/scaler.hpp"
 
 namespace avdenoise {
 
@@ -44,7 +45,6 @@ class FrameRing {
 
   /// The queue that a frame of the caller's is copied on: its own stream, or else `fallback`.
   [[nodiscard]] Queue queue_for(const Location& location, Queue fallback) const;
-  void copy_frame(Queue queue, const VideoFormat& format, const FrameView& to, const ConstFrameView& from);
   /// Enqueues every output that has its input and a free slot.
   void finish_frames();
 
@@ -58,6 +58,9 @@ class FrameRing {
   Ring<Input> inputs_;
   Ring<Output> outputs_{kInFlight + 1};
   std::unique_ptr<Fence> uploaded_;
+  VideoFormat unscaled_format_;  ///< What the pipelines write: floats at the input's size, if a resize follows.
+  FrameView unscaled_;
+  std::optional<Scaler> scaler_;
   Buffer memory_;
   std::deque<Pipeline> fields_;
   std::int64_t pushed_end_ = 0;

@@ -7,3 +7,4 @@
 #include "avdenoise/error.hpp"
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
+#include "avdenoise/resample.hpp"

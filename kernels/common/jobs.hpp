@@ -17,12 +17,13 @@ struct GroupJob;
 struct FilterJob;
 struct NormalizeJob;
 struct EgressJob;
+struct ResampleJob;
 
 template <class... Jobs>
 using PointerToOneOf = std::variant<const Jobs*...>;
 
 /// Every stage. A backend has one function for each.
 using AnyJob = PointerToOneOf<IngestJob, GuideJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob,
-                              NoiseModelJob, GroupJob, FilterJob, NormalizeJob, EgressJob>;
+                              NoiseModelJob, GroupJob, FilterJob, NormalizeJob, EgressJob, ResampleJob>;
 
 }  // namespace avdenoise

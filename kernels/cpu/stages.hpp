@@ -28,5 +28,6 @@ void run(const GroupJob& job, ThreadPool& pool);
 void run(const FilterJob& job, ThreadPool& pool);
 void run(const NormalizeJob& job, ThreadPool& pool);
 void run(const EgressJob& job, ThreadPool& pool);
+void run(const ResampleJob& job, ThreadPool& pool);
 
 }  // namespace avdenoise::cpu

@@ -19,6 +19,7 @@ void launch(const GroupJob& job, cudaStream_t stream);
 void launch(const FilterJob& job, cudaStream_t stream);
 void launch(const NormalizeJob& job, cudaStream_t stream);
 void launch(const EgressJob& job, cudaStream_t stream);
+void launch(const ResampleJob& job, cudaStream_t stream);
 
 /// Loads one kernel, which fails if the build has no code for the current device.
 cudaError_t probe_kernels();

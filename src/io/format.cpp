@@ -68,6 +68,13 @@ FrameView carve_frame(Carver& carver, const VideoFormat& format) {
   return frame;
 }
 
+void copy_frame(Backend& backend, Queue queue, const VideoFormat& format, const FrameView& to,
+                const ConstFrameView& from) {
+  for (int plane = 0; plane < plane_count(format); ++plane) {
+    backend.copy(queue, to.planes[plane], from.planes[plane], plane_shape(format, plane));
+  }
+}
+
 void require_depth(std::string_view name, int bit_depth) {
   if (bit_depth != kFloatDepth) require_range(name, bit_depth, 8, 16);
 }

@@ -28,6 +28,8 @@ Channel channel_of(const VideoFormat& format, const FrameView& frame, int compon
 
 /// A frame with rows aligned to 64 bytes.
 FrameView carve_frame(Carver& carver, const VideoFormat& format);
+void copy_frame(Backend& backend, Queue queue, const VideoFormat& format, const FrameView& to,
+                const ConstFrameView& from);
 
 void require_depth(std::string_view name, int bit_depth);
 /// Throws `invalid_argument` unless the view has every plane of the format, with room for its rows.
