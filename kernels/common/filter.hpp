@@ -65,7 +65,9 @@ AVD_SHARED Across<float> inverse_haar(const Across<float>& h) {
 
 /// A member's noise variance, relative to its plane's level.
 AVD_SHARED float member_variance(const NoiseEstimate& noise, const Member& member) {
-  return curve_at(noise.brightness_curve, member.brightness) * (1 + TUNE("doubt", 0.F) / 255 * member.doubt);
+  // What no confidence adds. Twice as much gains chroma 0.05 dB, and costs luma 0.02.
+  constexpr float kDoubtVariance = 0.1F;
+  return curve_at(noise.brightness_curve, member.brightness) * (1 + kDoubtVariance / kFullDoubt * member.doubt);
 }
 
 /// Carries the members' variances up the Haar ladder: each butterfly gives both outputs the mean of its inputs.
@@ -98,12 +100,13 @@ AVD_SHARED float neighbor_share(int frequency) {
   return 1.F / static_cast<float>(along(frequency % kPatchSide) + along(frequency / kPatchSide));
 }
 
-/// Whether the threshold keeps a coefficient, from squares over variances: its own and its neighbours' mean.
-AVD_SHARED bool passes_threshold(float energy, float neighbor_energy) {
-  return TUNE("ownshare", 0.2F) * energy + (1 - TUNE("ownshare", 0.2F)) * neighbor_energy > square(TUNE("thr", 1.75F));
+/// Whether the threshold keeps a coefficient, from squares over variances: its own and its neighbours' mean. The sum
+/// band holds most of the picture, so it is trusted sooner. Both thresholds gave the best PSNR on white noise.
+AVD_SHARED bool passes_threshold(int band, float energy, float neighbor_energy) {
+  return 0.2F * energy + 0.8F * neighbor_energy > square(band == 0 ? 1.66F : 1.82F);
 }
 
-/// The weight of a thresholded group, from the variance that it kept, in units of one coefficient's.
+/// The weight of a thresholded group, from the sum of the noise's spectrum over the coefficients that it kept.
 AVD_SHARED int threshold_weight(float kept_variance) {
   return static_cast<int>(clamped(2 * kMaxWeight * safe_reciprocal(1 + kept_variance) + 0.5F, 1.F, 1.F * kMaxWeight));
 }

@@ -64,10 +64,10 @@ class GroupSearch {
   /// Cost above place in the search area, so that keys sort by cost. The area is at most 33 pixels square.
   using StandIns = std::array<std::uint32_t, kGroupSize - 1>;
   static constexpr int kPlaceBits = 11;
-  // In sixteenths. A match is poor above this multiple of the noise's cost. It then gives way to a stand-in that it
-  // costs this multiple of.
-  const std::uint32_t kPoorMatch = TUNE("poor", 20);
-  const std::uint32_t kStandInLead = TUNE("lead", 24);
+  // In sixteenths. A match is poor above this multiple of the noise's cost, and then gives way to a stand-in that it
+  // costs this multiple of. Stand-ins are picked for fitting the noise too, so in flat areas they must not compete.
+  static constexpr std::uint32_t kPoorMatch = 26;
+  static constexpr std::uint32_t kStandInLead = 24;
 
   [[nodiscard]] AVD_SHARED int last_x() const { return job_.plane.width - kPatchSide; }
   [[nodiscard]] AVD_SHARED int last_y() const { return job_.plane.height - kPatchSide; }
@@ -82,9 +82,9 @@ class GroupSearch {
             static_cast<std::uint8_t>((matcher_.patch_sum(pixel(frame, x, y)) + kPatchArea / 2) / kPatchArea),
             0};
   }
-  /// `per_mille` of the noise's variance, as a cost of the whole window.
-  [[nodiscard]] AVD_SHARED int window_noise(int per_mille) const {
-    return static_cast<int>(job_.noise_patch_cost / 8 * per_mille / (2 * kPatchArea * 1000 / 8 / square(kWindowSide)));
+  /// A tenth of the noise's variance, as a cost of the whole window: what a move must gain to be more than chance.
+  [[nodiscard]] AVD_SHARED std::uint32_t noise_share() const {
+    return job_.noise_patch_cost * square(kWindowSide) / (10 * 2 * kPatchArea);
   }
 
   /// Chains motion vectors away from the reference, refining each hop by a pixel and then by a fraction of one.
@@ -111,21 +111,21 @@ class GroupSearch {
       }
       // A copy of the reference, noise included, would be taken for picture.
       if (costs[4] * 8 < lesser(costs[3] + costs[5], costs[1] + costs[7]) / 2 &&
-          costs[4] * TUNE("frozen", 8) <= job_.noise_patch_cost) {
+          costs[4] * 8 <= job_.noise_patch_cost) {
         continue;
       }
       Member& found = candidates_.members[frame] = member(frame, x, y);
       found.phases =
           static_cast<std::uint8_t>(phase(costs[3], costs[4], costs[5]) | phase(costs[1], costs[4], costs[7]) << 4);
       found.doubt = static_cast<std::uint8_t>(doubt);
-      candidates_.costs[frame] = TUNE("own", 1) ? matcher_.patch_cost(pixel(frame, x, y)) : costs[4] * 4 / 9;
+      candidates_.costs[frame] = matcher_.patch_cost(pixel(frame, x, y));
       kept_ |= 1U << frame;
       ++kept_count_;
     }
   }
 
   [[nodiscard]] AVD_SHARED int best_place(const WindowCosts& costs, int x, int y) const {
-    const std::uint32_t moving_cost = window_noise(TUNE("pen", 50));
+    const std::uint32_t moving_cost = noise_share();
     int best = 4;
     std::uint32_t best_cost = costs[4];
     AVD_UNROLL
@@ -142,20 +142,20 @@ class GroupSearch {
 
   /// The vertex of the parabola through three costs, in quarter pixels, drawn towards zero where noise dominates.
   [[nodiscard]] AVD_SHARED int phase(std::uint32_t before, std::uint32_t center, std::uint32_t after) const {
-    const int curvature = greater(static_cast<int>(before + after - 2 * center), 0) + window_noise(TUNE("subpen", 100));
+    const int curvature = greater(static_cast<int>(before + after - 2 * center), 0) + static_cast<int>(noise_share());
     const int slope = static_cast<int>(before - after);
     const int quarters = (4 * magnitude(slope) > curvature) + (4 * magnitude(slope) > 3 * curvature);
     return kWholePixelPhase + (slope < 0 ? -quarters : quarters);
   }
 
-  /// -1 if none is kept. A tie names the frame further from the reference.
+  /// -1 if none is kept. Each frame of distance counts as a 64th of the noise's cost.
   [[nodiscard]] AVD_SHARED int worst_kept() const {
     int worst = -1;
     std::uint32_t worst_key = 0;
     for (int frame = 0; frame < job_.frame_count; ++frame) {
       if ((kept_ >> frame & 1) == 0) continue;
       const std::uint32_t distance = magnitude(frame - job_.reference);
-      const std::uint32_t key = candidates_.costs[frame] * 64 + distance * (1 + job_.noise_patch_cost * TUNE("far", 0));
+      const std::uint32_t key = candidates_.costs[frame] * 64 + distance * (1 + job_.noise_patch_cost);
       if (key > worst_key) {
         worst_key = key;
         worst = frame;

@@ -13,6 +13,13 @@ struct NoiseFitJob {
   NoiseMeasurement* measurements = nullptr;
 };
 
+/// One fit, and how well the blocks bear it out.
+struct NoiseCandidate {
+  NoiseMeasurement measurement;
+  float support;  ///< The share of the blocks that it effectively rests on.
+  float spread;   ///< The standard deviation of their log levels about it.
+};
+
 /// Scratch space that the team shares.
 struct NoiseFitState {
   std::array<float, kNoiseBlocks> weights;     ///< 0 for a block that is left out.
@@ -21,16 +28,24 @@ struct NoiseFitState {
   std::array<float, kPatchArea> near;
   std::array<float, kPatchArea> far;
   std::array<float, kPatchArea> signal;
+  std::array<float, kPatchArea> inverse_near;
   BrightnessCurve curve;
   float mean_gain;
   float usable_blocks;
+  NoiseCandidate typical;
+  NoiseCandidate floor;
 };
 
 /// Iteratively reweighted least squares. A block counts for less the more picture it shows, since motion error grows
 /// with that, and for much less where it differs by more than the model allows, as at an occlusion.
 ///
+/// There are two fits. A strict one finds the floor under the flattest blocks, which is right for noise that is even
+/// over the picture, however much of it is moving texture. A codec leaves noise in some blocks and none in others, and
+/// there the strict fit sinks until a handful of blocks carry it. A lenient fit, of the typical block, then takes over.
+///
 /// `team.each(n, f)` calls f(0) to f(n - 1) in any order and returns when all are done. `team.sum_blocks(n, term,
-/// done)` does the same for `done(i, sums)`, where `sums` adds up the array `term(i, block)` over all blocks.
+/// done)` does the same for `done(i, sums)`, where `sums` adds up the array `term(i, block)` over all blocks. One
+/// thread is best given `Team::kRun` blocks that lie side by side.
 template <class Team>
 class NoiseFit {
  public:
@@ -42,37 +57,40 @@ class NoiseFit {
         state_(state) {}
 
   AVD_SHARED void run() {
+    constexpr int kLenientRounds = 2;
+    constexpr int kRounds = 6;
     start();
     AVD_NO_UNROLL
-    for (int round = 0; round < TUNE("rounds", 3); ++round) {
-      weigh_blocks();
+    for (int round = 1; round <= kRounds; ++round) {
+      // Chosen on generated noise over moving footage, and on compressed low-light and film footage.
+      const Strictness strictness =
+          round <= kLenientRounds ? Strictness{3, 0.3F, false, 4, 0.05F} : Strictness{0.5F, 1, true, 1.5F, 0.4F};
+      weigh_blocks(strictness);
       fit_curve();
-      fit_spectrum();
+      fit_spectrum(strictness);
+      if (round == kLenientRounds || round == kRounds) record(round == kRounds ? state_.floor : state_.typical);
     }
-    finish();
+    choose();
   }
 
  private:
+  /// Energies are relative to the model's variance.
+  struct Strictness {
+    float free_picture;     ///< A block's picture energy counts against it above this,
+    float picture_penalty;  ///< at this rate.
+    bool is_steep;
+    float outlier_level;        ///< The energy of differences at which a block's weight halves.
+    float coefficient_penalty;  ///< The inverse of the picture energy at which one coefficient's weight halves.
+  };
+
   static constexpr float kTiny = 1e-6F;
-  /// With fewer usable blocks than this, the plane is taken to be clean.
-  static constexpr float kFewestBlocks = 1;
 
   [[nodiscard]] AVD_SHARED bool is_usable(int block) const { return samples_.brightness[block] >= 0; }
-
-  /// A flat curve, and a spectrum from geometric means, which a minority of bad blocks cannot move far.
-  AVD_SHARED void start() {
-    team_.each(kNoiseBlocks, [&](int block) { state_.gains[block] = 1; });
-    team_.sum_blocks(
-        kPatchArea,
-        [&](int frequency, int block) {
-          const float usable = is_usable(block) ? 1 : 0;
-          return std::array{usable, usable * rough_log(samples_.near[frequency][block] + kTiny)};
-        },
-        [&](int frequency, const std::array<float, 2>& sums) {
-          state_.near[frequency] = 2 * std::exp(sums[1] * safe_reciprocal(sums[0]));
-          state_.signal[frequency] = state_.near[frequency];
-          if (frequency == 0) state_.usable_blocks = sums[0];
-        });
+  /// For sums of weights, which can be far smaller than any variance.
+  static AVD_SHARED float inverse_of(float weight) { return weight > 1e-30F ? 1 / weight : 0; }
+  /// From 0 at `from` to 1 at `to`.
+  static AVD_SHARED float ramp(float value, float from, float to) {
+    return clamped((value - from) / (to - from), 0.F, 1.F);
   }
 
   /// Within 0.06 of the logarithm of a positive value: its bits, read as an integer.
@@ -80,21 +98,49 @@ class NoiseFit {
     return static_cast<float>(__builtin_bit_cast(std::int32_t, value) - 0x3F7A0000) * (0.69314718F / (1 << 23));
   }
 
-  AVD_SHARED void weigh_blocks() {
-    team_.each(kPatchArea, [&](int frequency) { state_.far[frequency] = safe_reciprocal(state_.near[frequency]); });
+  /// A flat curve, and a spectrum from geometric means, which a minority of bad blocks cannot move far.
+  AVD_SHARED void start() {
     team_.each(kNoiseBlocks, [&](int block) {
-      float level = kTiny;
-      float picture = 0;
+      state_.gains[block] = 1;
+      state_.weights[block] = is_usable(block) ? 1 : 0;
+    });
+    team_.sum_blocks(
+        kPatchArea,
+        [&](int frequency, int block) {
+          const float weight = state_.weights[block];
+          return std::array{weight, weight * rough_log(samples_.near[frequency][block] + kTiny)};
+        },
+        [&](int frequency, const std::array<float, 2>& sums) {
+          state_.near[frequency] = 2 * std::exp(sums[1] * inverse_of(sums[0]));
+          state_.inverse_near[frequency] = 1 / (state_.near[frequency] + kTiny);
+          if (frequency == 0) state_.usable_blocks = sums[0];
+        });
+  }
+
+  AVD_SHARED void weigh_blocks(const Strictness& strictness) {
+    team_.each(kNoiseBlocks / Team::kRun, [&](int run) {
+      const int first = run * Team::kRun;
+      std::array<float, Team::kRun> levels{};
+      std::array<float, Team::kRun> pictures{};
       for (int frequency = 1; frequency < kPatchArea; ++frequency) {
-        const float share = state_.far[frequency] / (kPatchArea - 1);
-        level += samples_.near[frequency][block] * share;
-        picture += samples_.signal[frequency][block] * share;
+        // Picture shows first in the nine lowest frequencies, so those get an extra quarter of the say.
+        const bool is_low = frequency / kPatchSide + frequency % kPatchSide <= 3;
+        const float level_share = state_.inverse_near[frequency] * (1.F / (kPatchArea - 1));
+        const float picture_share = level_share * (is_low ? 2.5F : 0.75F);
+        for (int i = 0; i < Team::kRun; ++i) {
+          levels[i] += samples_.near[frequency][first + i] * level_share;
+          pictures[i] += samples_.signal[frequency][first + i] * picture_share;
+        }
       }
-      const float gain = state_.gains[block];
-      const float flatness = 1 / (1 + greater(picture / gain - TUNE("flat0", 1.2F), 0.F) * TUNE("flat", 1.F));
-      const float fit = 1 / (1 + square(square(level / gain / TUNE("out", 2.F))));
-      state_.weights[block] = is_usable(block) ? square(flatness) * fit : 0;
-      state_.log_levels[block] = is_usable(block) ? std::log(level) : 0;
+      for (int i = 0; i < Team::kRun; ++i) {
+        const float gain = state_.gains[first + i];
+        const float excess = greater(pictures[i] / gain - strictness.free_picture, 0.F);
+        const float flatness = 1 / square(1 + excess * strictness.picture_penalty);
+        const float fit = 1 / (1 + square(square(levels[i] / gain / strictness.outlier_level)));
+        state_.weights[first + i] =
+            is_usable(first + i) ? (strictness.is_steep ? square(flatness) : flatness) * fit : 0;
+        state_.log_levels[first + i] = std::log(levels[i] + kTiny);
+      }
     });
   }
 
@@ -105,15 +151,15 @@ class NoiseFit {
         [&](int knot, int block) {
           const float x = static_cast<float>(samples_.brightness[block]) / kKnotSpacing - static_cast<float>(knot);
           const float y = state_.log_levels[block];
-          const float w = state_.weights[block] / square(1 + square(x / TUNE("band", 1.F)));
+          const float w = state_.weights[block] / square(1 + square(x));
           return std::array{w, w * x, w * y, w * x * x, w * x * y};
         },
         [&](int knot, const std::array<float, 5>& sums) {
-          const float inverse = sums[0] > 1e-30F ? 1 / sums[0] : 0;
+          constexpr float kRidge = 0.2F;
+          const float inverse = inverse_of(sums[0]);
           const float x = sums[1] * inverse;
           const float y = sums[2] * inverse;
-          const float slope =
-              (sums[4] * inverse - x * y) / (greater(sums[3] * inverse - x * x, 0.F) + TUNE("sridge", 0.2F));
+          const float slope = (sums[4] * inverse - x * y) / (greater(sums[3] * inverse - x * x, 0.F) + kRidge);
           state_.curve[knot] = std::exp(clamped(y - slope * clamped(x, -2.F, 2.F), -20.F, 20.F));
         });
     team_.each(kNoiseBlocks, [&](int block) {
@@ -121,74 +167,107 @@ class NoiseFit {
     });
   }
 
-  AVD_SHARED void fit_spectrum() {
-    const float picture_penalty = other_count_ > 0 ? TUNE("coef", 0.15F) : 0;
+  AVD_SHARED void fit_spectrum(const Strictness& strictness) {
+    // In a single frame, a coefficient's picture is its noise.
+    const float penalty = other_count_ > 0 ? strictness.coefficient_penalty : 0;
     team_.sum_blocks(
         kPatchArea,
         [&](int frequency, int block) {
+          constexpr float kCap = 12;  // It trims 0.1% of Gaussian noise's energy, and most of a speck of dirt's.
           const float scale = 1 / state_.gains[block];
-          const float expected = state_.near[frequency] + kTiny;
+          const float cap = kCap * state_.near[frequency] + kTiny;
           const float signal = samples_.signal[frequency][block] * scale;
-          const float w = state_.weights[block] / (1 + square(signal * picture_penalty / expected));
-          const float cap = TUNE("cap", 12.F) * expected;
+          const float w = state_.weights[block] / (1 + square(signal * penalty * state_.inverse_near[frequency]));
           return std::array{w, w * lesser(samples_.near[frequency][block] * scale, cap),
                             w * lesser(samples_.far[frequency][block] * scale, 2 * cap), state_.weights[block],
                             state_.weights[block] * signal};
         },
         [&](int frequency, const std::array<float, 5>& sums) {
-          const float inverse = sums[0] > 1e-30F ? 1 / sums[0] : 0;
-          state_.near[frequency] = sums[1] * inverse;
-          state_.far[frequency] = sums[2] * inverse;
-          state_.signal[frequency] = sums[3] > 1e-30F ? sums[4] / sums[3] : 0;
+          state_.near[frequency] = sums[1] * inverse_of(sums[0]);
+          state_.inverse_near[frequency] = 1 / (state_.near[frequency] + kTiny);
+          state_.far[frequency] = sums[2] * inverse_of(sums[0]);
+          state_.signal[frequency] = sums[4] * inverse_of(sums[3]);
         });
   }
 
   /// The correlation between frames, if it falls off geometrically with distance.
   [[nodiscard]] AVD_SHARED float carry_over() const {
+    if (other_count_ < 2) return 0;
     float growth = 0;
     float weight = 0;
     for (int frequency = 1; frequency < kPatchArea; ++frequency) {
       const float w = std::sqrt(state_.near[frequency]);
-      growth += w * state_.far[frequency] * safe_reciprocal(state_.near[frequency]);
+      growth += w * state_.far[frequency] * state_.inverse_near[frequency];
       weight += w;
     }
-    return clamped((growth * safe_reciprocal(weight) - 1 - TUNE("rho0", 0.03F)) * TUNE("rhogain", 1.F), 0.F,
-                   TUNE("rhomax", 0.6F));
+    // Motion error alone makes differences grow by a few percent. Past the cap, noise cannot be told from picture.
+    return clamped((growth * inverse_of(weight) - 1 - 0.03F), 0.F, 0.6F);
   }
 
   [[nodiscard]] AVD_SHARED float variance_at(int frequency, float carried) const {
+    const float variance = state_.near[frequency];
     if (other_count_ > 0) {
-      // Noise cannot be stronger than all that the flattest blocks show.
-      return lesser(state_.near[frequency] / (1 - carried), greater(state_.near[frequency], state_.signal[frequency]));
+      // Noise cannot be stronger than all that the chosen blocks show.
+      return lesser(variance / (1 - carried), greater(variance, state_.signal[frequency]));
     }
     // One frame cannot tell coarse noise from texture, so only a part of what stands above the finest is believed.
     float finest = 0;
     for (int i = 0; i < 16; ++i) finest += state_.near[(4 + i / 4) * kPatchSide + 4 + i % 4] / 16;
-    const float variance = state_.near[frequency];
     return lesser(variance, greater(finest, lesser(variance * TUNE("still", 0.5F), finest * TUNE("stillcap", 4.F))));
   }
 
-  AVD_SHARED void finish() {
+  AVD_SHARED void record(NoiseCandidate& candidate) {
     team_.sum_blocks(
-        1, [&](int, int block) { return std::array{is_usable(block) ? state_.gains[block] : 0.F}; },
-        [&](int, const std::array<float, 1>& sums) {
-          state_.mean_gain = sums[0] * safe_reciprocal(state_.usable_blocks);
+        1,
+        [&](int, int block) {
+          const float w = state_.weights[block];
+          const float misfit = state_.log_levels[block] - std::log(state_.gains[block]);
+          return std::array{is_usable(block) ? state_.gains[block] : 0.F, w, w * w, w * square(misfit)};
+        },
+        [&](int, const std::array<float, 4>& sums) {
+          state_.mean_gain = sums[0] * inverse_of(state_.usable_blocks);
+          candidate.support = square(sums[1]) * inverse_of(sums[2] * state_.usable_blocks);
+          candidate.spread = std::sqrt(sums[3] * inverse_of(sums[1]));
         });
     team_.each(kPatchArea, [&](int frequency) {
-      const bool is_measured = state_.usable_blocks >= kFewestBlocks;
-      const float carried = other_count_ == 2 && is_measured ? carry_over() : 0;
+      NoiseMeasurement& measurement = candidate.measurement;
+      const float carried = carry_over();
       float variance = variance_at(frequency, carried);
       if (frequency == 0) {
         // Flicker and fades would pass for noise in a block's mean, so its variance continues the trend next to it.
         const float beside = (variance_at(1, carried) + variance_at(kPatchSide, carried)) / 2;
         variance = beside * clamped(beside * safe_reciprocal(variance_at(kPatchSide + 1, carried)), 1.F, 2.F);
+        measurement.carry_over = carried;
       }
-      result_.variances[frequency] = is_measured ? variance * state_.mean_gain : 0;
+      measurement.variances[frequency] = variance * state_.mean_gain;
       if (frequency < kCurveKnots) {
-        result_.curve[frequency] =
-            is_measured ? clamped(state_.curve[frequency] * safe_reciprocal(state_.mean_gain), 1.F / 32, 32.F) : 1;
+        measurement.curve[frequency] =
+            clamped(state_.curve[frequency] * safe_reciprocal(state_.mean_gain), 1.F / 32, 32.F);
       }
-      if (frequency == 0) result_.carry_over = carried;
+    });
+  }
+
+  AVD_SHARED void choose() {
+    team_.each(kPatchArea, [&](int i) {
+      const NoiseMeasurement& typical = state_.typical.measurement;
+      const NoiseMeasurement& floor = state_.floor.measurement;
+      float typical_level = kTiny;
+      float floor_level = kTiny;
+      for (int frequency = 0; frequency < kPatchArea; ++frequency) {
+        typical_level += typical.variances[frequency];
+        floor_level += floor.variances[frequency];
+      }
+      // Compressed noise spreads by 0.5 to 0.85. Beyond that the typical block is clean picture that motion cannot
+      // follow, such as water, so the level is drawn back towards the floor. A single frame's is picture too.
+      const float doubt = other_count_ == 0 ? 1 : 0.65F * ramp(state_.typical.spread, 0.85F, 1.05F);
+      const float typical_scale = std::pow(lesser(floor_level / typical_level, 1.F), doubt);
+      const float share = ramp(state_.floor.support, 0.04F, 0.01F);
+      const auto blend = [&](float strict, float lenient) { return strict + (lenient - strict) * share; };
+
+      const bool is_measured = state_.usable_blocks > 0;
+      result_.variances[i] = is_measured ? blend(floor.variances[i], typical.variances[i] * typical_scale) : 0;
+      if (i < kCurveKnots) result_.curve[i] = is_measured ? blend(floor.curve[i], typical.curve[i]) : 1;
+      if (i == 0) result_.carry_over = blend(floor.carry_over, typical.carry_over);
     });
   }
 

@@ -10,9 +10,10 @@ inline constexpr int kNoiseBlocks = 1024;
 
 /// Energies of the DCT coefficients of sampled blocks, scaled so that independent noise gives its variance.
 struct NoiseSamples {
-  using Table = std::array<std::array<float, kNoiseBlocks>, kPatchArea>;  ///< [frequency][block]
-  Table near;                                                             ///< Of differences between adjacent frames.
-  Table far;                                                              ///< Of differences over two frames.
+  /// [frequency][block]. The padding keeps a block's column from falling into one set of a cache.
+  using Table = std::array<std::array<float, kNoiseBlocks + 32>, kPatchArea>;
+  Table near;    ///< Of differences between adjacent frames.
+  Table far;     ///< Of differences over two frames.
   Table signal;  ///< Of the frames' sum, which is independent of both: choosing blocks by it does not bias them.
   std::array<int, kNoiseBlocks> brightness;  ///< -1 for a block that shows no noise, as in a bar or a clipped area.
 };
@@ -116,7 +117,7 @@ AVD_SHARED void cancel_shift(const Block& mean, Block& difference) {
     yd += y * d;
     dd += d * d;
   }
-  const float ridge = TUNE("ridge", 0.5F) * dd;
+  const float ridge = 0.5F * dd;
   const float inverse = safe_reciprocal((xx + ridge) * (yy + ridge) - xy * xy);
   const float shift_x = clamped(((yy + ridge) * xd - xy * yd) * inverse, -1.F, 1.F);
   const float shift_y = clamped(((xx + ridge) * yd - xy * xd) * inverse, -1.F, 1.F);

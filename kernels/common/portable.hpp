@@ -77,10 +77,14 @@ AVD_SHARED int top_bit(std::uint32_t value) {
 #define TUNE(name, value) (value)
 #else
 #include <cstdlib>
-#define TUNE(name, value)                                                                                   \
-  ([] {                                                                                                     \
-    static const auto v =                                                                                   \
-        std::getenv("T_" name) ? static_cast<decltype(value)>(std::atof(std::getenv("T_" name))) : (value); \
-    return v;                                                                                               \
-  }())
+template <class Get>
+inline const auto kTuned = Get{}();
+template <class Get>
+AVD_SHARED auto tuned(Get) {
+  return kTuned<Get>;
+}
+#define TUNE(name, value)                                                                                      \
+  tuned([] {                                                                                                   \
+    return std::getenv("T_" name) ? static_cast<decltype(value)>(std::atof(std::getenv("T_" name))) : (value); \
+  })
 #endif

@@ -76,13 +76,13 @@ class PlaneFilter {
       for (int i = 0; i < kPatchArea; ++i)
         energies[kPatchSide + i] = square(stack[band][i]) * inverse_variances_[i] * scale;
       for (int i = 0; i < kPatchArea; ++i) {
-        const bool is_kept = passes_threshold(energies[kPatchSide + i], neighbor_mean(energies, i));
+        const bool is_kept = passes_threshold(band, energies[kPatchSide + i], neighbor_mean(energies, i));
         stack[band][i] = is_kept ? 0 : -stack[band][i];
-        kept[i] += is_kept ? 1 : 0;
+        kept[i] += is_kept ? 1.F : 0.F;
       }
     }
     float kept_variance = 0;
-    for (int i = 0; i < kPatchArea; ++i) kept_variance += kept[i] * (TUNE("wvar", 0) ? target_.noise->spectrum[i] : 1);
+    for (int i = 0; i < kPatchArea; ++i) kept_variance += kept[i] * target_.noise->spectrum[i];
     Across<int> weights;
     weights.fill(threshold_weight(kept_variance));
     scatter(group, stack, weights);

@@ -11,6 +11,8 @@ namespace avdenoise::cpu::HWY_NAMESPACE {
 
 /// A team of one thread.
 struct SoloTeam {
+  static constexpr int kRun = 64;
+
   template <class Visit>
   void each(int count, Visit visit) const {
     for (int i = 0; i < count; ++i) visit(i);

@@ -18,6 +18,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 8) threshold_groups(const _
   const BlockShare share(job, kGroupsPerBlock);
   const FilterJob::Target& target = job.targets[share.plane];
   const GroupWarp warp(job, target, bases);
+  const float2 spectrum = warp.spectrum();
   const float2 variances = warp.frequency_variances();
   const float2 inverse{safe_reciprocal(variances.x), safe_reciprocal(variances.y)};
   const int end = lesser(share.first_group + kGroupsPerBlock, target.group_count);
@@ -25,20 +26,20 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 8) threshold_groups(const _
     const Member own = warp.own_member(group);
     Coefficients values = warp.analyze(own);
     const Across<float> bands = warp.band_factors(own);
-    float kept = 0;
+    float2 kept{};
     AVD_UNROLL
     for (int band = 0; band < kGroupSize; ++band) {
       const float scale = safe_reciprocal(bands[band]);
       const float2 energy{square(values.even[band]) * inverse.x * scale, square(values.odd[band]) * inverse.y * scale};
       const float2 neighbors = warp.neighbor_means(energy);
-      const auto shrink = [&](float& value, bool is_kept) {
+      const auto shrink = [](float& value, float& count, bool is_kept) {
         value = is_kept ? 0 : -value;
-        kept += is_kept ? 1 : 0;
+        count += is_kept ? 1 : 0;
       };
-      shrink(values.even[band], passes_threshold(energy.x, neighbors.x));
-      shrink(values.odd[band], passes_threshold(energy.y, neighbors.y));
+      shrink(values.even[band], kept.x, passes_threshold(band, energy.x, neighbors.x));
+      shrink(values.odd[band], kept.y, passes_threshold(band, energy.y, neighbors.y));
     }
-    warp.scatter(own, values, threshold_weight(warp_sum(kept)));
+    warp.scatter(own, values, threshold_weight(warp_sum(kept.x * spectrum.x + kept.y * spectrum.y)));
   }
 }
 

@@ -91,10 +91,13 @@ class GroupWarp {
     return target_.groups[group].members[lane_ % kGroupSize];
   }
 
-  /// The noise variance of the lane's two frequencies.
+  /// The noise's spectrum and variance at the lane's two frequencies.
+  [[nodiscard]] __device__ __forceinline__ float2 spectrum() const {
+    return {target_.noise->spectrum[2 * lane_], target_.noise->spectrum[2 * lane_ + 1]};
+  }
   [[nodiscard]] __device__ __forceinline__ float2 frequency_variances() const {
     const float variance = square(target_.noise->sigma_8bit * target_.strength);
-    return {variance * target_.noise->spectrum[2 * lane_], variance * target_.noise->spectrum[2 * lane_ + 1]};
+    return {variance * spectrum().x, variance * spectrum().y};
   }
 
   /// The factor on that for each band.

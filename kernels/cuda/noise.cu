@@ -15,6 +15,8 @@ constexpr int kModelThreads = 96;
 /// The threads of one block, as the fit and the model ask for them.
 template <int kThreads>
 struct BlockTeam {
+  static constexpr int kRun = 1;
+
   template <class Visit>
   __device__ __forceinline__ void each(int count, Visit visit) const {
     for (int i = threadIdx.x; i < count; i += kThreads) visit(i);

@@ -5,9 +5,10 @@
 namespace avdenoise {
 
 int reference_step(Preset preset, int different_frames) {
-  const bool is_short = different_frames <= 4;
-  if (preset == Preset::slow) return is_short ? 3 : 4;
-  return is_short ? 4 : 8;
+  // About ten patches or more then cover each pixel.
+  if (preset == Preset::slow) return different_frames <= 4 ? 3 : 4;
+  if (different_frames <= 4) return 4;
+  return different_frames <= 6 ? 6 : 8;
 }
 
 ReferenceGrid reference_grid(const Extent& plane, int step, std::int64_t phase) {

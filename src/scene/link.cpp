@@ -57,8 +57,7 @@ bool is_cut(const PairSummary& pair, std::span<const PairSummary> before, std::s
   // Matching finds a likeness even in unrelated pictures, which leaves 0.45 to 0.7 of their detail unexplained. Noise
   // on a flat picture leaves as much, so the residual must also stand out from its neighbours', or from the noise.
   const float usual_residual = usual(&PairSummary::residual, pair, before, after).value_or(pair.smoothness * 0.3F);
-  if (pair.residual > TUNE("cutshare", 0.36F) * pair.detail && pair.residual > 1.7F * usual_residual + 0.5F)
-    return true;
+  if (pair.residual > 0.36F * pair.detail && pair.residual > 1.7F * usual_residual + 0.5F) return true;
   // A flash, or a cut between flat pictures.
   if (pair.brightness_change > 16 + 3 * usual(&PairSummary::brightness_change, pair, before, after).value_or(0))
     return true;
