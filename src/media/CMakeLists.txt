@@ -15,6 +15,7 @@ add_library(
   hdr.cpp
   metadata.cpp
   muxer.cpp
+  nvdec.cpp
   orientation.cpp
   output.cpp
   pending_file.cpp
@@ -30,7 +31,7 @@ add_library(
   tracks.cpp
   transcode.cpp
   video_properties.cpp)
-target_include_directories(avdenoise_media PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(avdenoise_media PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(
   avdenoise_media
   PUBLIC avdenoise::avdenoise

@@ -1,13 +1,13 @@
-#include "media/batch.hpp"
+#include "src/media/batch.hpp"
 
 #include <fmt/core.h>
 
 #include <filesystem>
 #include <map>
 
-#include "media/codec_choice.hpp"
-#include "media/container.hpp"
-#include "media/pending_file.hpp"
+#include "src/media/codec_choice.hpp"
+#include "src/media/container.hpp"
+#include "src/media/pending_file.hpp"
 
 extern "C" {
 #include <libavutil/avstring.h>

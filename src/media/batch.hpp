@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "media/job.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::media {
 

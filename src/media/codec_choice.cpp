@@ -1,4 +1,4 @@
-#include "media/codec_choice.hpp"
+#include "src/media/codec_choice.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include <tuple>
 #include <vector>
 
-#include "media/ffmpeg_versions.hpp"
-#include "media/pixel_format.hpp"
+#include "src/media/ffmpeg_versions.hpp"
+#include "src/media/pixel_format.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -19,12 +19,6 @@ using Kind = Container::Kind;
 enum class Fit { exact, wider, any };
 
 const AVCodec* named(const char* name) { return avcodec_find_encoder_by_name(name); }
-
-bool is_lossless(AVCodecID codec) {
-  const AVCodecDescriptor* descriptor = avcodec_descriptor_get(codec);
-  return descriptor != nullptr &&
-         (descriptor->props & (AV_CODEC_PROP_LOSSLESS | AV_CODEC_PROP_LOSSY)) == AV_CODEC_PROP_LOSSLESS;
-}
 
 /// The encoders that keep a lossless or editing source what it is.
 std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, const AVCodecParameters& source,
@@ -84,15 +78,14 @@ std::vector<AVPixelFormat> fitting_formats(const AVCodec& codec, const VideoProp
   std::vector<AVPixelFormat> formats = formats_to_try(codec, video);
   std::erase_if(formats, [&](AVPixelFormat format) {
     const auto samples = samples_of(format);
-    if (!samples) return true;
+    if (!samples || (samples->color_model == ColorModel::gray && wanted.color_model != ColorModel::gray)) return true;
     if (implies_full_range(format) && video.color.range != AVCOL_RANGE_JPEG) return fit != Fit::any;
     return fit != (*samples == wanted ? Fit::exact : can_hold(*samples, wanted) ? Fit::wider : Fit::any);
   });
   const auto distance = [&](AVPixelFormat format) {
     const Samples samples = samples_of(format).value();
     const int coarser = samples.chroma_shift_x + samples.chroma_shift_y - wanted.chroma_shift_x - wanted.chroma_shift_y;
-    return std::tuple(samples.color_model == ColorModel::gray && wanted.color_model != ColorModel::gray,
-                      samples.has_alpha != wanted.has_alpha, samples.color_model != wanted.color_model,
+    return std::tuple(samples.has_alpha != wanted.has_alpha, samples.color_model != wanted.color_model,
                       std::max(wanted.bit_depth - samples.bit_depth, 0), std::max(coarser, 0), samples.bit_depth,
                       -coarser, !is_native_planar(format), implies_full_range(format));
   };

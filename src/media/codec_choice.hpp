@@ -1,6 +1,6 @@
 #pragma once
 
-#include "media/encoder.hpp"
+#include "src/media/encoder.hpp"
 
 namespace avdenoise::media {
 

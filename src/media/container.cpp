@@ -1,13 +1,13 @@
-#include "media/container.hpp"
+#include "src/media/container.hpp"
 
 #include <cctype>
 #include <filesystem>
 #include <string_view>
 #include <utility>
 
-#include "media/ffmpeg_versions.hpp"
-#include "media/file_io.hpp"
-#include "media/job.hpp"
+#include "src/media/ffmpeg_versions.hpp"
+#include "src/media/file_io.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -79,7 +79,9 @@ bool Container::accepts(const AVCodecParameters& stream, AVRational time_base, i
   trial.codecpar->codec_tag = codec_tag_for(stream);
   trial.time_base = time_base;
   trial.disposition = disposition;
-  return avformat_write_header(muxer.get(), nullptr) >= 0;
+  // For a raw format that they cannot name, the AVI and MOV muxers succeed and only log this.
+  return avformat_write_header(muxer.get(), nullptr) >= 0 &&
+         take_logged_warnings().find("unreadable") == std::string::npos;
 }
 
 bool Container::holds_rotation() const {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 namespace avdenoise::media {
 

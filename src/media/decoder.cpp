@@ -1,9 +1,10 @@
-#include "media/decoder.hpp"
+#include "src/media/decoder.hpp"
 
 #include <stdexcept>
 #include <string>
 
 #include "avdenoise/frame.hpp"
+#include "src/media/nvdec.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -26,8 +27,8 @@ const AVCodec& find_decoder(const AVStream& stream) {
 
 }  // namespace
 
-Decoder::Decoder(const AVStream& stream) {
-  const AVCodec& decoder = find_decoder(stream);
+Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device) {
+  const AVCodec& decoder = nvdec_device ? find_nvdec_decoder(stream.codecpar->codec_id) : find_decoder(stream);
   codec_.reset(allocated(avcodec_alloc_context3(&decoder)));
   check(avcodec_parameters_to_context(codec_.get(), stream.codecpar), "set up the decoder");
   codec_->pkt_timebase = stream.time_base;
@@ -36,6 +37,7 @@ Decoder::Decoder(const AVStream& stream) {
   codec_->max_pixels = std::int64_t{kMaxFrameSide} * kMaxFrameSide;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Or a crop on the left is rounded down.
   codec_->err_recognition |= AV_EF_CRCCHECK;
+  if (nvdec_device) attach_nvdec(*codec_, *nvdec_device);
   check(avcodec_open2(codec_.get(), &decoder, nullptr), std::string("start the decoder ") + decoder.name);
 }
 
@@ -65,12 +67,14 @@ void Decoder::receive(std::vector<FramePtr>& frames) {
     if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
       damage_.note("a frame is corrupt");
     }
+    if (codec_->hw_device_ctx != nullptr) release_nvdec_surface(*frame);
     frames.push_back(std::move(frame));
   }
 }
 
 void Decoder::note_error(int result) {
   if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (result == AVERROR_EXTERNAL && codec_->hw_device_ctx != nullptr) check(result, "decode with NVDEC");
   damage_.note("a frame cannot be decoded: " + error_text(result));
 }
 

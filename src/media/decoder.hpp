@@ -1,15 +1,17 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 namespace avdenoise::media {
 
-/// Decodes one video stream on all cores, going on past damage and counting it.
+/// Decodes one video stream on all cores or with NVDEC, going on past damage and counting it.
 class Decoder {
  public:
-  explicit Decoder(const AVStream& stream);
+  /// With `nvdec_device`, the frames are in that GPU's memory.
+  Decoder(const AVStream& stream, std::optional<int> nvdec_device);
 
   /// Returns the frames that became complete. A null `packet` ends the stream.
   std::vector<FramePtr> decode(const AVPacket* packet);

@@ -1,10 +1,10 @@
-#include "media/demuxer.hpp"
+#include "src/media/demuxer.hpp"
 
 #include <fmt/core.h>
 
 #include <cstdlib>
 
-#include "media/job.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -29,7 +29,8 @@ void check_frame_size(int width, int height) {
   }
 }
 
-Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>& cancelled) : io_(path, cancelled) {
+Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>& cancelled, const AVInputFormat* format)
+    : io_(path, cancelled) {
   capture_ffmpeg_log();
   Dictionary options;
   options.set("protocol_whitelist", "file");  // For what playlists and reference movies point to.
@@ -41,7 +42,7 @@ Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>& 
   AVFormatContext* file = allocated(avformat_alloc_context());
   file->pb = io_.context();
   file->opaque = &damage_;
-  const int opened = avformat_open_input(&file, url.c_str(), is_stdin ? av_find_input_format("yuv4mpegpipe") : nullptr,
+  const int opened = avformat_open_input(&file, url.c_str(), is_stdin ? av_find_input_format("yuv4mpegpipe") : format,
                                          options.address());
   file_.reset(file);  // Null after a failure.
   io_.check_reads();

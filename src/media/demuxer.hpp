@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "media/ffmpeg.hpp"
-#include "media/file_io.hpp"
-#include "media/timeline.hpp"
+#include "src/media/ffmpeg.hpp"
+#include "src/media/file_io.hpp"
+#include "src/media/timeline.hpp"
 
 namespace avdenoise::media {
 
@@ -23,7 +23,9 @@ class Demuxer {
     streams,  ///< Also what decoding the first packets shows.
   };
 
-  Demuxer(const std::string& path, Probe probe, const std::atomic<bool>& cancelled);
+  /// Without `format`, the content decides, and stdin is Y4M.
+  Demuxer(const std::string& path, Probe probe, const std::atomic<bool>& cancelled,
+          const AVInputFormat* format = nullptr);
 
   /// Returns null at the end. Cover art is not among the packets.
   PacketPtr read();

@@ -8,10 +8,10 @@
 #include <optional>
 
 #include "avdenoise/denoiser.hpp"
-#include "media/item.hpp"
-#include "media/job.hpp"
-#include "media/pixel_conversion.hpp"
-#include "media/source.hpp"
+#include "src/media/item.hpp"
+#include "src/media/job.hpp"
+#include "src/media/pixel_conversion.hpp"
+#include "src/media/source.hpp"
 
 namespace avdenoise::media {
 
@@ -25,6 +25,9 @@ class Inputs {
   [[nodiscard]] Source* reference() { return reference_.get(); }
   [[nodiscard]] const VideoProperties& video() const { return video_; }
 
+  /// The layout of the pictures: semi-planar from NVDEC.
+  [[nodiscard]] const VideoFormat& picture_format() const { return picture_format_; }
+
   void seek(std::int64_t index);
   void cancel();
   int report_faults(Notifier& notifier) const;
@@ -33,14 +36,19 @@ class Inputs {
   void make_pictures(VideoItem& item);
 
  private:
+  void warn_of_changes(const AVFrame& frame);
+
+  Notifier& notifier_;
+  bool field_order_is_given_;
   Source source_;
   VideoProperties video_;
+  VideoFormat picture_format_;
   Importer importer_;
   std::unique_ptr<Source> reference_;
   std::optional<Importer> reference_importer_;
 };
 
-/// Passes items through a `Denoiser`, and hands on those within `range` with their denoised pictures.
+/// Passes items through a `Denoiser`, and hands on those within `range` with their denoised pictures, in planes.
 class DenoiseStage {
  public:
   using Sink = std::function<void(VideoItem)>;
@@ -60,6 +68,7 @@ class DenoiseStage {
   FrameRange range_;
   Sink sink_;
   PicturePool pictures_;
+  std::optional<Picture> semi_planar_;
   std::deque<VideoItem> waiting_;
   bool started_ = false;
 };

@@ -1,4 +1,4 @@
-#include "media/encoder.hpp"
+#include "src/media/encoder.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <sstream>
 #include <string_view>
 
-#include "media/ffmpeg_versions.hpp"
-#include "media/hdr.hpp"
-#include "media/pixel_format.hpp"
+#include "src/media/ffmpeg_versions.hpp"
+#include "src/media/hdr.hpp"
+#include "src/media/pixel_format.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -23,6 +23,12 @@ using Settings = std::map<std::string, std::string>;
 /// These codecs store a frame rate, or ticks too few for a container's fine time base.
 bool counts_frames(AVCodecID codec) {
   return is_one_of(codec, {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_DVVIDEO});
+}
+
+/// Others ignore the request or refuse it, and leave the field order to the container.
+bool codes_fields(AVCodecID codec) {
+  return is_one_of(
+      codec, {AV_CODEC_ID_H264, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_PRORES, AV_CODEC_ID_DVVIDEO});
 }
 
 void add_ffv1_settings(const VideoFormat& format, Settings& settings) {
@@ -145,7 +151,7 @@ Encoder::Encoder(const AVCodec& codec, AVPixelFormat pixel_format, const VideoPr
   context.time_base =
       container.needs_constant_rate() || counts_frames(codec.id) ? av_inv_q(video.frame_rate) : video.time_base;
   context.thread_count = 0;
-  if (field_order_ != FieldOrder::progressive) context.flags |= AV_CODEC_FLAG_INTERLACED_DCT;
+  if (field_order_ != FieldOrder::progressive && codes_fields(codec.id)) context.flags |= AV_CODEC_FLAG_INTERLACED_DCT;
   if ((container.format().flags & AVFMT_GLOBALHEADER) != 0) context.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   if (container.is({Kind::avi})) context.max_b_frames = 0;  // AVI cannot say when reordered frames are shown.
   if (codec.id == AV_CODEC_ID_HEVC && container.is({Kind::mp4, Kind::mov})) {

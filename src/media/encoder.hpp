@@ -4,10 +4,10 @@
 #include <functional>
 #include <map>
 
-#include "media/container.hpp"
-#include "media/job.hpp"
-#include "media/notifier.hpp"
-#include "media/video_properties.hpp"
+#include "src/media/container.hpp"
+#include "src/media/job.hpp"
+#include "src/media/notifier.hpp"
+#include "src/media/video_properties.hpp"
 
 namespace avdenoise::media {
 

@@ -1,4 +1,4 @@
-#include "media/excerpt.hpp"
+#include "src/media/excerpt.hpp"
 
 #include <fmt/core.h>
 
@@ -25,6 +25,10 @@ std::optional<VideoItem> next_frame(Source& source) {
 
 }  // namespace
 
+MissingFrame::MissingFrame(const std::string& name, std::int64_t index, std::int64_t frame_count)
+    : FileError(name, fmt::format("there is no frame {}: the video has {} frames", index, frame_count)),
+      frame_count_(frame_count) {}
+
 Excerpt::Excerpt(Source& source, Source* reference, FrameRange range, int reach, std::int64_t origin)
     : source_(source), reference_(reference), range_(range), reach_(reach), span_{.origin = origin} {
   for (const AVStream* stream : streams_of(source.demuxer().file())) {
@@ -42,10 +46,7 @@ std::optional<Item> Excerpt::next() {
       finish();
     }
   }
-  if (ready_.empty()) return std::nullopt;
-  Item item = std::move(ready_.front());
-  ready_.pop_front();
-  return item;
+  return take_front(ready_);
 }
 
 void Excerpt::take(VideoItem video) {
@@ -114,10 +115,7 @@ void Excerpt::emit(PacketPtr packet) {
 
 void Excerpt::finish() {
   done_ = true;
-  if (frames_seen_ <= range_.first) {
-    throw FileError(source_.name(),
-                    fmt::format("there is no frame {}: the last is {}", range_.first, frames_seen_ - 1));
-  }
+  if (frames_seen_ <= range_.first) throw MissingFrame(source_.name(), range_.first, frames_seen_);
   settle_packets_ending_before(kEndOfTime);
   if (reference_ != nullptr && frames_seen_ <= range_.end + reach_ && next_frame(*reference_)) {
     throw FileError(reference_->name(),

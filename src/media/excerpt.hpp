@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "media/item.hpp"
-#include "media/job.hpp"
-#include "media/source.hpp"
+#include "src/media/item.hpp"
+#include "src/media/job.hpp"
+#include "src/media/source.hpp"
 
 namespace avdenoise::media {
 
@@ -15,6 +15,17 @@ namespace avdenoise::media {
 struct TimeSpan {
   std::int64_t origin = 0;  ///< This moment becomes zero.
   std::optional<std::int64_t> end;
+};
+
+/// The range starts after the last frame.
+class MissingFrame : public FileError {
+ public:
+  MissingFrame(const std::string& name, std::int64_t index, std::int64_t frame_count);
+
+  [[nodiscard]] std::int64_t frame_count() const { return frame_count_; }
+
+ private:
+  std::int64_t frame_count_;
 };
 
 /// What a range of frames needs from a source: those frames, `reach` more on each side for the denoiser, and the other

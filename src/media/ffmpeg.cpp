@@ -1,4 +1,4 @@
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 #include <algorithm>
 #include <array>
@@ -77,6 +77,12 @@ void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> 
   parameters.extradata = static_cast<std::uint8_t*>(av_mallocz(bytes.size() + AV_INPUT_BUFFER_PADDING_SIZE));
   std::copy(bytes.begin(), bytes.end(), allocated(parameters.extradata));
   parameters.extradata_size = static_cast<int>(bytes.size());
+}
+
+bool is_lossless(AVCodecID codec) {
+  const AVCodecDescriptor* descriptor = avcodec_descriptor_get(codec);
+  return descriptor != nullptr &&
+         (descriptor->props & (AV_CODEC_PROP_LOSSLESS | AV_CODEC_PROP_LOSSY)) == AV_CODEC_PROP_LOSSLESS;
 }
 
 std::string error_text(int result) {

@@ -53,6 +53,9 @@ void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> 
 inline std::span<AVStream* const> streams_of(const AVFormatContext& file) { return {file.streams, file.nb_streams}; }
 inline bool is_cover_art(const AVStream& stream) { return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0; }
 
+/// Whether the codec is lossless at every setting.
+bool is_lossless(AVCodecID codec);
+
 template <class Value>
 bool is_one_of(const Value& value, std::initializer_list<std::type_identity_t<Value>> choices) {
   for (const Value& choice : choices) {

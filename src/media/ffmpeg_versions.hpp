@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "avdenoise/frame.hpp"
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 #if LIBAVFORMAT_VERSION_INT < AV_VERSION_INT(59, 27, 100)
 #error "avdenoise needs FFmpeg 5.1 or later"

@@ -1,4 +1,4 @@
-#include "media/file_io.hpp"
+#include "src/media/file_io.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <system_error>
 
-#include "media/job.hpp"
-#include "media/pending_file.hpp"
+#include "src/media/job.hpp"
+#include "src/media/pending_file.hpp"
 
 namespace avdenoise::media {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "media/ffmpeg_versions.hpp"
+#include "src/media/ffmpeg_versions.hpp"
 
 namespace avdenoise::media {
 

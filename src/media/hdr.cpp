@@ -1,4 +1,4 @@
-#include "media/hdr.hpp"
+#include "src/media/hdr.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "media/ffmpeg_versions.hpp"
+#include "src/media/ffmpeg_versions.hpp"
 
 extern "C" {
 #include <libavutil/mastering_display_metadata.h>

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "media/video_properties.hpp"
+#include "src/media/video_properties.hpp"
 
 namespace avdenoise::media {
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <optional>
 #include <variant>
 
 #include "avdenoise/denoiser.hpp"
-#include "media/ffmpeg.hpp"
-#include "media/picture.hpp"
+#include "src/media/ffmpeg.hpp"
+#include "src/media/picture.hpp"
 
 namespace avdenoise::media {
 
@@ -22,5 +24,14 @@ struct VideoItem {
 
 /// A frame, or a packet of another stream.
 using Item = std::variant<VideoItem, PacketPtr>;
+
+inline std::optional<Item> take_front(std::deque<Item>& items) {
+  std::optional<Item> item;
+  if (!items.empty()) {
+    item.emplace(std::move(items.front()));
+    items.pop_front();
+  }
+  return item;
+}
 
 }  // namespace avdenoise::media

@@ -5,18 +5,9 @@
 #include <mutex>
 #include <optional>
 
-#include "media/item.hpp"
+#include "src/media/item.hpp"
 
 namespace avdenoise::media {
-
-inline std::optional<Item> take_front(std::deque<Item>& items) {
-  std::optional<Item> item;
-  if (!items.empty()) {
-    item.emplace(std::move(items.front()));
-    items.pop_front();
-  }
-  return item;
-}
 
 /// Thrown in a thread that uses an aborted queue, to unwind it.
 struct QueueAborted {};

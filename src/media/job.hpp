@@ -12,7 +12,7 @@
 
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
-#include "media/error.hpp"
+#include "src/media/error.hpp"
 
 namespace avdenoise::media {
 
@@ -53,6 +53,7 @@ struct Job {
   EncoderSettings encoder;
   TrackPolicy tracks = TrackPolicy::keep_all;
   bool overwrite = false;
+  bool hardware_decoding = false;  ///< Decode with NVDEC on the GPU in `options.device`.
 };
 
 /// What is known once the files are open, before the first frame is denoised.
@@ -86,6 +87,9 @@ class Listener {
   /// The output is whole, and about to get its name.
   virtual void finishing(const Outcome& outcome) = 0;
 };
+
+/// `select_device` for a job. With hardware decoding, this must be the process's first use of the GPU.
+DeviceInfo open_device(const Job& job);
 
 /// Denoises `job.input` into `job.output`. Throws `UsageError` or `FileError`, and then leaves no output.
 Outcome transcode(const Job& job, Listener& listener);

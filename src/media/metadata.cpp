@@ -1,4 +1,4 @@
-#include "media/metadata.hpp"
+#include "src/media/metadata.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,8 +9,8 @@
 #include <set>
 #include <string_view>
 
-#include "media/demuxer.hpp"
-#include "media/ffmpeg_versions.hpp"
+#include "src/media/demuxer.hpp"
+#include "src/media/ffmpeg_versions.hpp"
 
 extern "C" {
 #include <libavutil/timecode.h>
@@ -44,7 +44,7 @@ bool describes_encoding(const Tag& tag) {
 /// Tags that muxers make up, whose loss is no news.
 bool is_filler(const Tag& tag) {
   return describes_encoding(tag) || tag.value.empty() || tag.value == "und" ||
-         is_one_of<std::string_view>(plain_key(tag), {"handler_name", "filename", "mimetype"});
+         is_one_of<std::string_view>(plain_key(tag), {"handler_name", "software", "filename", "mimetype"});
 }
 
 std::vector<Tag> all_tags(const AVFormatContext& file) {
@@ -82,6 +82,22 @@ void add_lost_side_data(const AVFormatContext& intended, const AVFormatContext& 
         lost.insert(av_packet_side_data_name(data.type));
       }
     }
+  }
+}
+
+/// A lossless codec has no colour tags of its own, so it depends on the container's.
+void add_lost_color(const AVFormatContext& intended, const AVCodecParameters& kept, std::set<std::string>& lost) {
+  for (const AVStream* stream : streams_of(intended)) {
+    const AVCodecParameters& codec = *stream->codecpar;
+    if (codec.codec_id != kept.codec_id || is_cover_art(*stream) || !is_lossless(codec.codec_id)) continue;
+    const bool is_rgb = codec.color_space == AVCOL_SPC_RGB;
+    if (!is_rgb && codec.color_range == AVCOL_RANGE_JPEG && kept.color_range != AVCOL_RANGE_JPEG)
+      lost.insert("the full-range flag");
+    if (codec.color_primaries != kept.color_primaries || codec.color_trc != kept.color_trc ||
+        (!is_rgb && codec.color_space != kept.color_space)) {
+      lost.insert("the colour tags");
+    }
+    return;
   }
 }
 
@@ -158,11 +174,15 @@ bool needs_quicktime_keys(const AVFormatContext& output, const Container& contai
 
 void warn_of_lost_metadata(const AVFormatContext& intended, const std::string& path, const Container& container,
                            Notifier& notifier) {
+  const AVInputFormat* format = av_find_input_format(container.format().name);
+  if (format == nullptr)
+    return notifier.warn("whether " + container.name() + " holds the tags and chapters is unknown");
   const std::atomic<bool> never_cancelled = false;
-  const Demuxer written(path, Demuxer::Probe::header, never_cancelled);
+  const Demuxer written(path, Demuxer::Probe::header, never_cancelled, format);
   std::set<std::string> lost;
   add_lost_tags(intended, written.file(), lost);
   add_lost_side_data(intended, written.file(), lost);
+  if (container.is({Kind::mov, Kind::avi})) add_lost_color(intended, *written.video().codecpar, lost);
   if (written.file().nb_chapters < intended.nb_chapters) lost.insert("chapters");
   if (!lost.empty()) notifier.warn(fmt::format("{} cannot hold: {}", container.name(), fmt::join(lost, ", ")));
 }

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <string>
 
-#include "media/container.hpp"
-#include "media/excerpt.hpp"
-#include "media/notifier.hpp"
+#include "src/media/container.hpp"
+#include "src/media/excerpt.hpp"
+#include "src/media/notifier.hpp"
 
 namespace avdenoise::media {
 

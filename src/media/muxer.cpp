@@ -1,8 +1,9 @@
-#include "media/muxer.hpp"
+#include "src/media/muxer.hpp"
 
 #include <algorithm>
 
-#include "media/ffmpeg_versions.hpp"
+#include "src/media/ffmpeg_versions.hpp"
+#include "src/media/pixel_format.hpp"
 
 namespace avdenoise::media {
 
@@ -21,6 +22,7 @@ AVStream& Muxer::add_stream(const AVCodecParameters& parameters, AVRational time
 void Muxer::write_header(Dictionary& options) { check(avformat_write_header(file_.get(), options.address()), "write"); }
 
 void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base) {
+  if (container_.is({Container::Kind::y4m})) return write_y4m_frame(*reinterpret_cast<const AVFrame*>(packet.data));
   av_packet_rescale_ts(&packet, time_base, stream.time_base);
   packet.stream_index = stream.index;
   packet.pos = -1;
@@ -45,6 +47,24 @@ void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base
         std::max(forced_delay_us_, -av_rescale_q(packet.pts, stream.time_base, kMicroseconds) - delay_us);
   }
   check(av_interleaved_write_frame(file_.get(), &packet), "write");
+}
+
+/// FFmpeg 5.1's muxer cuts deep chroma rows short at odd widths, and every version copies each frame once more.
+void Muxer::write_y4m_frame(const AVFrame& frame) {
+  const VideoFormat format =
+      make_format(samples_of(static_cast<AVPixelFormat>(frame.format)).value(), frame.width, frame.height);
+  avio_printf(io_.get(), "FRAME\n");
+  for (int plane = 0; plane < plane_count(format); ++plane) {
+    const PlaneShape shape = plane_shape(format, plane);
+    const int row_bytes = static_cast<int>(shape.row_bytes);
+    const int rows_at_once = frame.linesize[plane] == row_bytes ? shape.rows : 1;
+    io_->direct = rows_at_once > 1 ? 1 : 0;
+    for (std::ptrdiff_t y = 0; y < shape.rows; y += rows_at_once) {
+      avio_write(io_.get(), frame.data[plane] + y * frame.linesize[plane], rows_at_once * row_bytes);
+    }
+  }
+  avio_flush(io_.get());
+  check(io_->error, "write");
 }
 
 void Muxer::finish() {

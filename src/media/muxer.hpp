@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "media/container.hpp"
-#include "media/file_io.hpp"
+#include "src/media/container.hpp"
+#include "src/media/file_io.hpp"
 
 namespace avdenoise::media {
 
@@ -26,6 +26,8 @@ class Muxer {
   [[nodiscard]] std::int64_t forced_delay_us() const { return forced_delay_us_; }
 
  private:
+  void write_y4m_frame(const AVFrame& frame);
+
   const Container& container_;
   IoContextPtr io_;
   MuxerPtr file_;

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "media/job.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::media {
 

@@ -1,11 +1,11 @@
-#include "media/orientation.hpp"
+#include "src/media/orientation.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
 
-#include "media/ffmpeg_versions.hpp"
+#include "src/media/ffmpeg_versions.hpp"
 
 namespace avdenoise::media {
 namespace {

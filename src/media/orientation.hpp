@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "media/picture.hpp"
-#include "media/video_properties.hpp"
+#include "src/media/picture.hpp"
+#include "src/media/video_properties.hpp"
 
 namespace avdenoise::media {
 

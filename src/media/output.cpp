@@ -1,9 +1,9 @@
-#include "media/output.hpp"
+#include "src/media/output.hpp"
 
-#include "media/codec_choice.hpp"
-#include "media/ffmpeg_versions.hpp"
-#include "media/metadata.hpp"
-#include "media/pixel_format.hpp"
+#include "src/media/codec_choice.hpp"
+#include "src/media/ffmpeg_versions.hpp"
+#include "src/media/metadata.hpp"
+#include "src/media/pixel_format.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -37,7 +37,7 @@ Output::Output(const Job& job, const Container& container, const Source& source,
       encoder_(choose_encoder(stored_, *source.demuxer().video().codecpar, container, job.encoder, notifier)),
       file_(job.output, job.overwrite),
       muxer_(container, file_.descriptor()),
-      tracks_(source.demuxer(), container, job, muxer_, notifier),
+      tracks_(source, container, job, muxer_, notifier),
       // Where a cut or the muxer moves them, their times are known only at the end.
       chapters_come_last_(job.frames != FrameRange{} ||
                           (container.is({Kind::matroska, Kind::webm}) && !source.demuxer().is("matroska"))) {
@@ -71,6 +71,9 @@ void Output::add_video_stream() {
   video_stream_->avg_frame_rate = stored_.frame_rate;
   copy_tags(original.metadata, video_stream_->metadata, false);
   for (const auto& [type, bytes] : stored_.side_data) set_side_data(*video_stream_, type, bytes);
+  if (container_.is({Kind::y4m}) && is_one_of(stored_.color.transfer, {AVCOL_TRC_SMPTE2084, AVCOL_TRC_ARIB_STD_B67})) {
+    notifier_.warn("Y4M cannot say that the video is HDR; give its colour tags to the next program");
+  }
   for (const AVPacketSideData& data : side_data_of(original)) {
     if (data.type == AV_PKT_DATA_DOVI_CONF) notifier_.warn(kDolbyVisionWarning);
   }

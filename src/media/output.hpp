@@ -3,15 +3,15 @@
 #include <optional>
 #include <string>
 
-#include "media/encoder.hpp"
-#include "media/excerpt.hpp"
-#include "media/item.hpp"
-#include "media/muxer.hpp"
-#include "media/orientation.hpp"
-#include "media/pending_file.hpp"
-#include "media/pixel_conversion.hpp"
-#include "media/source.hpp"
-#include "media/tracks.hpp"
+#include "src/media/encoder.hpp"
+#include "src/media/excerpt.hpp"
+#include "src/media/item.hpp"
+#include "src/media/muxer.hpp"
+#include "src/media/orientation.hpp"
+#include "src/media/pending_file.hpp"
+#include "src/media/pixel_conversion.hpp"
+#include "src/media/source.hpp"
+#include "src/media/tracks.hpp"
 
 namespace avdenoise::media {
 

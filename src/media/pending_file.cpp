@@ -1,4 +1,4 @@
-#include "media/pending_file.hpp"
+#include "src/media/pending_file.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,7 +13,7 @@
 #include <random>
 #include <system_error>
 
-#include "media/job.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::media {
 namespace {

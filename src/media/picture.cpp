@@ -1,4 +1,4 @@
-#include "media/picture.hpp"
+#include "src/media/picture.hpp"
 
 #include <list>
 #include <mutex>

@@ -1,4 +1,4 @@
-#include "media/pixel_conversion.hpp"
+#include "src/media/pixel_conversion.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,8 @@
 #include <cstring>
 #include <vector>
 
-#include "media/pixel_format.hpp"
+#include "src/media/nvdec.hpp"
+#include "src/media/pixel_format.hpp"
 
 extern "C" {
 #include <libswscale/swscale.h>
@@ -103,10 +104,12 @@ void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& form
 
 void SampleConverter::Free::operator()(SwsContext* context) const { sws_freeContext(context); }
 
-FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format, int width, int height) {
+FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format) {
+  const int width = frame.width;
+  const int height = frame.height;
   constexpr int kFlags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP | SWS_BITEXACT;
-  context_.reset(sws_getCachedContext(context_.release(), frame.width, frame.height, format_of(frame), width, height,
-                                      format, kFlags, nullptr, nullptr, nullptr));
+  context_.reset(sws_getCachedContext(context_.release(), width, height, format_of(frame), width, height, format,
+                                      kFlags, nullptr, nullptr, nullptr));
   if (!context_) {
     throw std::runtime_error(fmt::format("cannot convert {} to {}", name_of(format_of(frame)), name_of(format)));
   }
@@ -124,27 +127,28 @@ FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format, in
 
 Importer::Importer(const VideoProperties& video, Device device, std::string source_name, Notifier& notifier)
     : format_(video.format),
-      wants_pinned_memory_(device.kind == DeviceKind::cuda),
+      device_(device),
       source_name_(std::move(source_name)),
       notifier_(notifier),
       pool_(format_, device),
       converter_(video.color) {}
 
 Picture Importer::to_picture(const AVFrame& frame) {
+  if (format_of(frame) == AV_PIX_FMT_CUDA) return picture_on_device(frame, format_);
   const Samples samples = samples_of(format_);
   if (samples_of(format_of(frame)) != samples) {
     const AVPixelFormat regular = nearest_regular_format(format_of(frame));
     const AVPixelFormat wanted = samples_of(regular) == samples ? regular : pixel_format_for(samples);
     notifier_.warn(
         fmt::format("{} frames of {} are converted to {}", name_of(format_of(frame)), source_name_, name_of(wanted)));
-    return to_picture(*converter_.convert(frame, wanted, frame.width, frame.height));
+    return to_picture(*converter_.convert(frame, wanted));
   }
   if (frame.width != format_.width || frame.height != format_.height) {
     notifier_.warn(fmt::format("the size of {} changes to {}x{}; those frames are scaled to {}x{}", source_name_,
                                frame.width, frame.height, format_.width, format_.height));
     return resized(frame);
   }
-  if (!wants_pinned_memory_ && is_native_planar(format_of(frame))) {
+  if (device_.kind == DeviceKind::cpu && is_native_planar(format_of(frame))) {
     return {.owner = FramePtr(allocated(av_frame_clone(&frame))), .view = view_of_planar(frame)};
   }
   Picture picture = pool_.take();
@@ -153,7 +157,17 @@ Picture Importer::to_picture(const AVFrame& frame) {
 }
 
 Picture Importer::resized(const AVFrame& frame) {
-  return to_picture(*converter_.convert(frame, format_of(frame), format_.width, format_.height));
+  VideoFormat changed = format_;
+  changed.width = frame.width;
+  changed.height = frame.height;
+  if (!resampler_ || resampler_->input_format() != changed) {
+    resampler_.emplace(changed, format_, ResampleOptions{.device = device_});
+    before_resampling_ = PicturePool(changed, device_).take();
+  }
+  unpack(frame, before_resampling_.view, changed);
+  Picture picture = pool_.take();
+  resampler_->resample(before_resampling_.view, picture.view);
+  return picture;
 }
 
 Exporter::Exporter(const VideoProperties& video, AVPixelFormat target)
@@ -164,7 +178,7 @@ FramePtr Exporter::to_frame(const Picture& picture) {
   if (samples_of(target_) != samples) {
     // A copy, because swscale reads past the end of a plane, which only FFmpeg's own frames allow for.
     const FramePtr padded = pack(picture.view, format_, pixel_format_for(samples));
-    return converter_.convert(*padded, target_, format_.width, format_.height);
+    return converter_.convert(*padded, target_);
   }
   return is_native_planar(target_) ? wrap(picture, format_, target_) : pack(picture.view, format_, target_);
 }

@@ -3,11 +3,13 @@
 // Between FFmpeg's frames and the library's planes. Samples are only moved, unless the two formats differ in them.
 
 #include <memory>
+#include <optional>
 #include <string>
 
-#include "media/notifier.hpp"
-#include "media/picture.hpp"
-#include "media/video_properties.hpp"
+#include "avdenoise/resample.hpp"
+#include "src/media/notifier.hpp"
+#include "src/media/picture.hpp"
+#include "src/media/video_properties.hpp"
 
 struct SwsContext;
 
@@ -21,7 +23,7 @@ class SampleConverter {
  public:
   explicit SampleConverter(const Color& color) : color_(color) {}
 
-  FramePtr convert(const AVFrame& frame, AVPixelFormat format, int width, int height);
+  FramePtr convert(const AVFrame& frame, AVPixelFormat format);
 
  private:
   struct Free {
@@ -43,10 +45,12 @@ class Importer {
   Picture resized(const AVFrame& frame);
 
   VideoFormat format_;
-  bool wants_pinned_memory_;
+  Device device_;
   std::string source_name_;
   Notifier& notifier_;
   PicturePool pool_;
+  std::optional<Resampler> resampler_;
+  Picture before_resampling_;
   SampleConverter converter_;
 };
 

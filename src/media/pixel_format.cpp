@@ -1,4 +1,4 @@
-#include "media/pixel_format.hpp"
+#include "src/media/pixel_format.hpp"
 
 #include <array>
 #include <bit>

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "avdenoise/frame.hpp"
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 namespace avdenoise::media {
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "media/denoise_stage.hpp"
-#include "media/excerpt.hpp"
-#include "media/job.hpp"
-#include "media/orientation.hpp"
-#include "media/pending_file.hpp"
-#include "media/preview_sheet.hpp"
+#include "src/media/denoise_stage.hpp"
+#include "src/media/excerpt.hpp"
+#include "src/media/job.hpp"
+#include "src/media/orientation.hpp"
+#include "src/media/pending_file.hpp"
+#include "src/media/preview_sheet.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -49,9 +49,10 @@ struct Sheet {
   std::int64_t frame = 0;
 };
 
-Sheet make_sheet(const Job& job, std::optional<std::int64_t> frame, Notifier& notifier) {
-  Options options = job.options;
-  options.device = select_device(options.device).device;
+Sheet make_sheet(Job job, std::optional<std::int64_t> frame, Notifier& notifier) {
+  Options& options = job.options;
+  options.device = open_device(job).device;
+  job.hardware_decoding = false;  // The sheet needs the noisy frame on the host.
   options.resize.reset();
   options.output_bit_depth.reset();
   Inputs inputs(job, false, options.device, notifier);
@@ -80,6 +81,15 @@ Sheet make_sheet(const Job& job, std::optional<std::int64_t> frame, Notifier& no
   return {draw_preview_sheet(*to_rgb(before, inputs.video()), *to_rgb(after, inputs.video())), index};
 }
 
+Sheet make_sheet_of_existing_frame(const Job& job, std::optional<std::int64_t> frame, Notifier& notifier) {
+  try {
+    return make_sheet(job, frame, notifier);
+  } catch (const MissingFrame& missing) {
+    if (frame) throw;
+    return make_sheet(job, missing.frame_count() / 2, notifier);  // The file's duration was not the video's.
+  }
+}
+
 }  // namespace
 
 std::int64_t write_preview(const Job& job, const std::string& png_path, std::optional<std::int64_t> frame,
@@ -87,7 +97,8 @@ std::int64_t write_preview(const Job& job, const std::string& png_path, std::opt
   Notifier notifier(listener);
   return blaming(png_path, [&] {
     PendingFile file(png_path, true);
-    const Sheet sheet = blaming(input_name(job.input), [&] { return make_sheet(job, frame, notifier); });
+    const Sheet sheet =
+        blaming(input_name(job.input), [&] { return make_sheet_of_existing_frame(job, frame, notifier); });
     write_png(*sheet.image, file);
     file.commit();
     return sheet.frame;

@@ -1,4 +1,4 @@
-#include "media/preview_sheet.hpp"
+#include "src/media/preview_sheet.hpp"
 
 #include <algorithm>
 #include <array>

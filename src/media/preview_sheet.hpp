@@ -1,6 +1,6 @@
 #pragma once
 
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 namespace avdenoise::media {
 

@@ -1,4 +1,4 @@
-#include "media/seek_point.hpp"
+#include "src/media/seek_point.hpp"
 
 #include <algorithm>
 #include <vector>

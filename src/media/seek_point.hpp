@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "media/demuxer.hpp"
+#include "src/media/demuxer.hpp"
 
 namespace avdenoise::media {
 

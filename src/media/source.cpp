@@ -1,4 +1,4 @@
-#include "media/source.hpp"
+#include "src/media/source.hpp"
 
 #include <fmt/core.h>
 
@@ -43,18 +43,23 @@ Source::Source(std::string path, bool with_other_streams)
 void Source::restart() {
   state_ = std::make_unique<State>();
   state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, cancelled_);
-  state_->decoder = std::make_unique<Decoder>(demuxer().video());
+  state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_);
   if (!with_other_streams_) state_->demuxer->ignore_other_streams();
+}
+
+void Source::decode_with_nvdec(int device_index) {
+  blaming(name_, [&] {
+    if (!demuxer().seekable()) throw std::runtime_error("--hwdec needs a file, not a pipe");
+    nvdec_device_ = device_index;
+    restart();
+  });
 }
 
 std::optional<Item> Source::next() {
   blaming(name_, [&] {
     while (state_->ready.empty() && !state_->ended) advance();
   });
-  if (state_->ready.empty()) return std::nullopt;
-  Item item = std::move(state_->ready.front());
-  state_->ready.pop_front();
-  return item;
+  return take_front(state_->ready);
 }
 
 void Source::advance() {

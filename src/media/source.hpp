@@ -7,12 +7,12 @@
 #include <optional>
 #include <string>
 
-#include "media/decoder.hpp"
-#include "media/demuxer.hpp"
-#include "media/item.hpp"
-#include "media/notifier.hpp"
-#include "media/seek_point.hpp"
-#include "media/timeline.hpp"
+#include "src/media/decoder.hpp"
+#include "src/media/demuxer.hpp"
+#include "src/media/item.hpp"
+#include "src/media/notifier.hpp"
+#include "src/media/seek_point.hpp"
+#include "src/media/timeline.hpp"
 
 namespace avdenoise::media {
 
@@ -21,6 +21,9 @@ class Source {
  public:
   /// Decodes the first frame, so a source that opens has video.
   Source(std::string path, bool with_other_streams);
+
+  /// Starts again from frame 0, with frames in the memory of this GPU. It voids what `demuxer` returned.
+  void decode_with_nvdec(int device_index);
 
   /// Returns nothing at the end.
   std::optional<Item> next();
@@ -66,6 +69,7 @@ class Source {
   std::string path_;
   std::string name_;
   bool with_other_streams_;
+  std::optional<int> nvdec_device_;
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<State> state_;
   FramePtr first_frame_;

@@ -1,4 +1,4 @@
-#include "media/subtitle_converter.hpp"
+#include "src/media/subtitle_converter.hpp"
 
 #include <algorithm>
 #include <string>

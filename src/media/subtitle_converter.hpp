@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 namespace avdenoise::media {
 

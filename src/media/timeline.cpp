@@ -1,4 +1,4 @@
-#include "media/timeline.hpp"
+#include "src/media/timeline.hpp"
 
 #include <algorithm>
 

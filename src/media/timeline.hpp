@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 namespace avdenoise::media {
 

@@ -1,22 +1,24 @@
-#include "media/tracks.hpp"
+#include "src/media/tracks.hpp"
 
 #include <fmt/core.h>
 
 #include <array>
 
-#include "media/ffmpeg_versions.hpp"
-#include "media/metadata.hpp"
+#include "src/media/ffmpeg_versions.hpp"
+#include "src/media/metadata.hpp"
 
 namespace avdenoise::media {
 namespace {
 
 using Kind = Container::Kind;
 
-/// The MOV and MP4 muxers make these anew from the timecode tag and the chapters.
-bool is_timecode_or_chapter_track(const AVStream& stream) {
-  return stream.codecpar->codec_type == AVMEDIA_TYPE_DATA &&
-         is_one_of<std::uint32_t>(stream.codecpar->codec_tag,
-                                  {MKTAG('t', 'm', 'c', 'd'), MKTAG('t', 'e', 'x', 't'), MKTAG('t', 'x', '3', 'g')});
+/// The MOV and MP4 muxers make their timecode and chapter tracks anew, and a DVD's navigation points into the old file.
+bool belongs_to_old_container(const AVStream& stream) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  return codec.codec_id == AV_CODEC_ID_DVD_NAV ||
+         (codec.codec_type == AVMEDIA_TYPE_DATA &&
+          is_one_of<std::uint32_t>(codec.codec_tag,
+                                   {MKTAG('t', 'm', 'c', 'd'), MKTAG('t', 'e', 'x', 't'), MKTAG('t', 'x', '3', 'g')}));
 }
 
 std::string describe(const AVStream& stream) {
@@ -53,16 +55,16 @@ void name_attachment(AVStream& attachment) {
 
 }  // namespace
 
-Tracks::Tracks(const Demuxer& source, const Container& container, const Job& job, Muxer& muxer, Notifier& notifier)
+Tracks::Tracks(const Source& source, const Container& container, const Job& job, Muxer& muxer, Notifier& notifier)
     : source_(source),
       container_(container),
       job_(job),
       muxer_(muxer),
       notifier_(notifier),
-      tracks_(source.file().nb_streams) {}
+      tracks_(source.demuxer().file().nb_streams) {}
 
 void Tracks::add(const AVStream& stream) {
-  if (job_.tracks == TrackPolicy::video_only || is_timecode_or_chapter_track(stream)) return;
+  if (job_.tracks == TrackPolicy::video_only || belongs_to_old_container(stream)) return;
   Track& track = tracks_[stream.index];
   const ParametersPtr parameters = fit(stream, track);
   if (!parameters) return leave_out(stream);
@@ -112,8 +114,8 @@ ParametersPtr Tracks::fit(const AVStream& stream, Track& track) const {
 
 /// A data stream's type means something only in the family of containers that it came from.
 bool Tracks::holds_data(const AVStream& stream) const {
-  const bool is_same_family = (source_.is("mov") && container_.is({Kind::mov, Kind::mp4})) ||
-                              (source_.is("mpegts") && container_.is({Kind::mpegts}));
+  const bool is_same_family = (source_.demuxer().is("mov") && container_.is({Kind::mov, Kind::mp4})) ||
+                              (source_.demuxer().is("mpegts") && container_.is({Kind::mpegts}));
   return is_same_family && container_.accepts(*stream.codecpar, stream.time_base);
 }
 
@@ -122,16 +124,17 @@ void Tracks::leave_out(const AVStream& stream) const {
     return notifier_.warn(fmt::format("{} is left out: {} cannot hold it", describe(stream), container_.name()));
   }
   const bool is_data = stream.codecpar->codec_type == AVMEDIA_TYPE_DATA;
-  const char* roomier = !is_data ? ".mkv" : source_.is("mov") ? ".mov" : ".ts";
-  const bool has_roomier = is_data ? source_.is("mov") || source_.is("mpegts") : !container_.is({Kind::matroska});
+  const char* roomier = !is_data ? ".mkv" : source_.demuxer().is("mov") ? ".mov" : ".ts";
+  const bool has_roomier =
+      is_data ? source_.demuxer().is("mov") || source_.demuxer().is("mpegts") : !container_.is({Kind::matroska});
   throw std::runtime_error(fmt::format("{} cannot hold {} of {}; {}leave it out with --drop-unsupported",
-                                       container_.name(), describe(stream), input_name(job_.input),
+                                       container_.name(), describe(stream), source_.name(),
                                        has_roomier ? fmt::format("write a {}, or ", roomier) : ""));
 }
 
 void Tracks::write_cover_art() {
   for (std::size_t index = 0; index < tracks_.size(); ++index) {
-    const AVStream& stream = *source_.file().streams[index];
+    const AVStream& stream = *source_.demuxer().file().streams[index];
     const AVStream* output = tracks_[index].output;
     if (!is_cover_art(stream) || output == nullptr || output->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT) continue;
     const PacketPtr picture(allocated(av_packet_clone(&stream.attached_pic)));
@@ -146,7 +149,7 @@ void Tracks::write(AVPacket& packet) {
   Track& track = tracks_[packet.stream_index];
   if (track.output == nullptr) return;
   if (!track.converter) return muxer_.write(packet, *track.output, track.time_base);
-  const PacketPtr converted = blaming(input_name(job_.input), [&] { return track.converter->convert(packet); });
+  const PacketPtr converted = blaming(source_.name(), [&] { return track.converter->convert(packet); });
   if (converted) muxer_.write(*converted, *track.output, track.time_base);
 }
 

@@ -3,18 +3,18 @@
 #include <optional>
 #include <vector>
 
-#include "media/demuxer.hpp"
-#include "media/job.hpp"
-#include "media/muxer.hpp"
-#include "media/notifier.hpp"
-#include "media/subtitle_converter.hpp"
+#include "src/media/job.hpp"
+#include "src/media/muxer.hpp"
+#include "src/media/notifier.hpp"
+#include "src/media/source.hpp"
+#include "src/media/subtitle_converter.hpp"
 
 namespace avdenoise::media {
 
 /// Carries every stream but the denoised video into the output.
 class Tracks {
  public:
-  Tracks(const Demuxer& source, const Container& container, const Job& job, Muxer& muxer, Notifier& notifier);
+  Tracks(const Source& source, const Container& container, const Job& job, Muxer& muxer, Notifier& notifier);
 
   /// Adds `stream` to the output, converted if need be, or leaves it out as the job allows. Throws otherwise.
   void add(const AVStream& stream);
@@ -34,7 +34,7 @@ class Tracks {
   [[nodiscard]] bool holds_data(const AVStream& stream) const;
   void leave_out(const AVStream& stream) const;
 
-  const Demuxer& source_;
+  const Source& source_;
   const Container& container_;
   const Job& job_;
   Muxer& muxer_;

@@ -5,12 +5,12 @@
 #include <thread>
 #include <vector>
 
-#include "media/batch.hpp"
-#include "media/denoise_stage.hpp"
-#include "media/excerpt.hpp"
-#include "media/item_queue.hpp"
-#include "media/job.hpp"
-#include "media/output.hpp"
+#include "src/media/batch.hpp"
+#include "src/media/denoise_stage.hpp"
+#include "src/media/excerpt.hpp"
+#include "src/media/item_queue.hpp"
+#include "src/media/job.hpp"
+#include "src/media/output.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -66,7 +66,7 @@ FrameRecord record_of(const VideoItem& item) {
 Outcome run(const Job& job, Listener& listener) {
   const std::string out_name = output_name(job.output);
   const Container container(job.output);
-  const DeviceInfo device = select_device(job.options.device);
+  const DeviceInfo device = open_device(job);
   Notifier notifier(listener);
   Inputs inputs(job, job.tracks != TrackPolicy::video_only && !container.is({Kind::y4m}), device.device, notifier);
   Source& source = inputs.source();
@@ -84,7 +84,7 @@ Outcome run(const Job& job, Listener& listener) {
   ItemQueue decoded;
   ItemQueue imported;
   ItemQueue denoised;
-  DenoiseStage denoiser(inputs.video().format, options, job.frames,
+  DenoiseStage denoiser(inputs.picture_format(), options, job.frames,
                         [&](VideoItem item) { denoised.push(std::move(item)); });
   Plan plan = output.plan();
   plan.device = device;

@@ -1,13 +1,13 @@
-#include "media/video_properties.hpp"
+#include "src/media/video_properties.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "media/demuxer.hpp"
-#include "media/ffmpeg_versions.hpp"
-#include "media/orientation.hpp"
-#include "media/pixel_format.hpp"
+#include "src/media/demuxer.hpp"
+#include "src/media/ffmpeg_versions.hpp"
+#include "src/media/orientation.hpp"
+#include "src/media/pixel_format.hpp"
 
 namespace avdenoise::media {
 namespace {

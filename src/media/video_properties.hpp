@@ -7,7 +7,7 @@
 
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
-#include "media/ffmpeg.hpp"
+#include "src/media/ffmpeg.hpp"
 
 namespace avdenoise::media {
 

@@ -178,6 +178,7 @@ class Parser {
     group_ = "Running";
     add("--device", "auto|cpu|cuda[:N]", "auto takes a GPU if one works",
         [this](Text text) { options_.device = parse_device(text); });
+    add_flag("--hwdec", "Decode with NVDEC and keep frames on the GPU", [this] { job_.hardware_decoding = true; });
     add_flag("--list-devices", "Show the devices that can be used", [this] { result_.list_devices = true; });
     add_number<int>("--threads", options_.threads, "Threads for denoising on the CPU (all cores)");
     add_flag("--quiet", "Print only warnings and errors", [this] { result_.quiet = true; });
@@ -244,7 +245,7 @@ class Parser {
       refuse({"--bilateral-"}, ignored + " and no --prefilter bilateral");
     }
     if (options_.temporal_radius == 0) refuse({"--motion-"}, "has no effect with --temporal-radius 0");
-    if (options_.device.kind == DeviceKind::cuda) refuse({"--threads"}, "has no effect on a GPU");
+    if (options_.device.kind == DeviceKind::cpu) refuse({"--hwdec"}, "needs a GPU, not --device cpu");
   }
 
   void check_ranges() {

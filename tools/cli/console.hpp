@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "media/job.hpp"
 #include "report.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::cli {
 

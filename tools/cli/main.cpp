@@ -6,9 +6,9 @@
 
 #include "arguments.hpp"
 #include "console.hpp"
-#include "media/batch.hpp"
-#include "media/pending_file.hpp"
 #include "report.hpp"
+#include "src/media/batch.hpp"
+#include "src/media/pending_file.hpp"
 
 namespace avdenoise::cli {
 namespace {
@@ -56,7 +56,7 @@ ExitStatus run_one(const Arguments& arguments) {
 ExitStatus run_batch(const Arguments& arguments) {
   const std::string& directory = arguments.output_directory;
   const std::vector<media::Job> jobs = media::plan_batch(arguments.job, arguments.batch_inputs, directory);
-  select_device(arguments.job.options.device);  // A missing device is one error, not one for each file.
+  media::open_device(arguments.job);  // A missing device is one error, not one for each file.
   std::error_code error;
   std::filesystem::create_directories(directory, error);
   if (error) throw media::FileError(directory, "cannot create the directory: " + error.message());

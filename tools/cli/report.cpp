@@ -35,6 +35,7 @@ Json describe_options(const media::Job& job) {
       {"prefilter", word_for(kPrefilters, options.guide)},
       {"reference", job.reference.empty() ? Json() : Json(job.reference)},
       {"field_order", word_for(kFieldOrders, job.field_order)},
+      {"hwdec", job.hardware_decoding},
       {"motion_block_size", options.motion.block_size},
       {"motion_search_radius", options.motion.search_radius},
       {"motion_pyramid_levels", value_or_auto(options.motion.pyramid_levels)},

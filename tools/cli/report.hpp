@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "media/job.hpp"
-#include "media/pending_file.hpp"
+#include "src/media/job.hpp"
+#include "src/media/pending_file.hpp"
 
 namespace avdenoise::cli {
 

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "media/job.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::cli {
 
