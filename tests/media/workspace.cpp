@@ -1,0 +1,121 @@
+#include "workspace.hpp"
+
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+namespace avdenoise::media::test {
+
+namespace fs = std::filesystem;
+
+testing::AssertionResult contains(const std::string& text, const std::string& part) {
+  return testing::AssertionResult(text.find(part) != std::string::npos) << "looked for '" << part << "' in: " << text;
+}
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) {
+    line.erase(line.find_last_not_of(',') + 1);  // ffprobe's mark of side data.
+    if (!line.empty()) lines.push_back(line);
+  }
+  return lines;
+}
+
+void Workspace::SetUp() {
+  root_ = fs::temp_directory_path() / "avdenoise-test-XXXXXX";
+  ASSERT_NE(mkdtemp(root_.data()), nullptr);
+  previous_directory_ = fs::current_path();
+  fs::create_symlink(AVDENOISE_PROGRAM, root_ + "/avdenoise");
+  fs::create_directory(root_ + "/work");
+  fs::current_path(root_ + "/work");
+}
+
+void Workspace::TearDown() {
+  fs::current_path(previous_directory_);
+  fs::remove_all(root_);
+}
+
+Result Workspace::shell(const std::string& command) {
+  // A sanitizer's report must not pass for the program's own status 1.
+  const std::string script =
+      "export PATH=\"$PWD/..:$PATH\" ASAN_OPTIONS=\"exitcode=99:$ASAN_OPTIONS\" UBSAN_OPTIONS=exitcode=99; { " +
+      command + "\n} </dev/null >../out 2>../err";
+  const int status = std::system(script.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read("../out"), read("../err")};
+}
+
+std::string Workspace::output_of(const std::string& command) {
+  const Result result = shell(command);
+  EXPECT_EQ(result.status, 0) << command << "\n" << result.err;
+  return result.out;
+}
+
+std::string Workspace::denoise(const std::string& arguments) {
+  output_of("avdenoise --device cpu --threads 1 " + arguments);
+  return read("../err");
+}
+
+void Workspace::expect_refusal(const std::string& arguments, int status, const std::string& cause) {
+  SCOPED_TRACE(arguments);
+  const std::set<std::string> before = files();
+  const Result result = shell("avdenoise " + arguments);
+  EXPECT_EQ(result.status, status) << result.err;
+  EXPECT_TRUE(contains(result.err, cause));
+  EXPECT_EQ(files(), before);
+}
+
+void Workspace::ffmpeg(const std::string& arguments) { output_of("ffmpeg -v error -y " + arguments); }
+
+void Workspace::make(const std::string& name, const std::string& options, const Clip& clip) {
+  const bool has_codec = options.find("-c:v") != std::string::npos || name.ends_with(".y4m");
+  ffmpeg("-f lavfi -i testsrc2=128x96:alpha=200,trim=end_frame=" + std::to_string(clip.frames) +
+         ",format=yuva444p,scale=" + clip.size + ",noise=alls=12:allf=t,format=" + clip.pixel_format + ",setsar=1 " +
+         options + (has_codec ? " " : " -c:v ffv1 ") + name);
+}
+
+std::string Workspace::probe(const std::string& name, const std::string& entries, const std::string& streams) {
+  const std::string selection = streams.empty() ? "" : " -select_streams " + streams;
+  std::string text;
+  for (const std::string& line :
+       lines_of(output_of("ffprobe -v error -of csv=p=0 -show_entries " + entries + selection + " " + name))) {
+    text += (text.empty() ? "" : "\n") + line;
+  }
+  return text;
+}
+
+std::vector<double> Workspace::times(const std::string& name, const std::string& entry, const std::string& streams) {
+  std::vector<double> seconds;
+  for (const std::string& line : lines_of(probe(name, entry, streams))) {
+    if (line[0] == '-' || std::isdigit(line[0]) != 0) seconds.push_back(std::stod(line));
+  }
+  return seconds;
+}
+
+std::string Workspace::samples(const std::string& name, const std::string& options) {
+  return output_of("ffmpeg -v error -noautorotate -i " + name + " -map 0:V:0 -fps_mode passthrough " + options +
+                   " -f rawvideo -");
+}
+
+std::string Workspace::read(const std::string& name) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(name, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+void Workspace::write(const std::string& name, const std::string& bytes) {
+  std::ofstream(name, std::ios::binary) << bytes;
+}
+
+std::set<std::string> Workspace::files() {
+  std::set<std::string> names;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(".")) {
+    names.insert(entry.path().lexically_normal());
+  }
+  return names;
+}
+
+}  // namespace avdenoise::media::test
