@@ -95,9 +95,9 @@ void time_jobs(benchmark::State& state, const VideoFormat& format, const Options
   std::vector<Replay> jobs;
   std::unique_ptr<Backend> owned = make_backend(options.device, options.threads);
   Backend& backend = *owned;
-  FrameRing ring(format, options, {options.device},
-                 std::make_unique<WatchedBackend>(std::move(owned), [&](Queue, AnyJob job) {
+  FrameRing ring(format, options, {options.device}, std::make_unique<WatchedBackend>(std::move(owned), [&](AnyJob job) {
                    if (Replay again = replay(job)) jobs.push_back(std::move(again));
+                   return true;
                  }));
   Feeder feeder(format, ring.output_format(), options.device);
   for (int i = 0; i < ring.delay() + 4; ++i) {

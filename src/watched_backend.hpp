@@ -6,11 +6,11 @@
 
 namespace avdenoise {
 
-/// Shows each job to an observer before another backend runs it. The benchmarks and the training tool use this to get
-/// the product's real jobs.
+/// Shows each job to an observer, and passes it on to another backend if that returns true. The benchmarks and the
+/// training tool use this to get the product's real jobs.
 class WatchedBackend final : public Backend {
  public:
-  WatchedBackend(std::unique_ptr<Backend> inner, std::function<void(Queue, AnyJob)> observer)
+  WatchedBackend(std::unique_ptr<Backend> inner, std::function<bool(AnyJob)> observer)
       : inner_(std::move(inner)), observer_(std::move(observer)) {}
 
   Buffer allocate(std::size_t bytes, Memory memory) override { return inner_->allocate(bytes, memory); }
@@ -21,14 +21,13 @@ class WatchedBackend final : public Backend {
   }
   void clear(Queue queue, void* data, std::size_t bytes) override { inner_->clear(queue, data, bytes); }
   void submit(Queue queue, AnyJob job) override {
-    observer_(queue, job);
-    inner_->submit(queue, job);
+    if (observer_(job)) inner_->submit(queue, job);
   }
   void drain() noexcept override { inner_->drain(); }
 
  private:
   std::unique_ptr<Backend> inner_;
-  std::function<void(Queue, AnyJob)> observer_;
+  std::function<bool(AnyJob)> observer_;
 };
 
 }  // namespace avdenoise

@@ -94,6 +94,17 @@ AVD_SHARED Across<float> band_variances(const Across<float>& v, float carry_over
           d * (1 - pairs)};
 }
 
+/// The variance of each of a group's bands, relative to its plane's level.
+inline Across<float> band_factors(const NoiseEstimate& noise, const Group& group, int reference) {
+  Across<float> variances{};
+  int stand_ins = -1;
+  for (int k = 0; k < kGroupSize; ++k) {
+    variances[k] = member_variance(noise, group.members[k]);
+    stand_ins += group.members[k].frame == reference;
+  }
+  return band_variances(variances, noise.carry_over, stand_ins);
+}
+
 /// 1 over the number of neighbours that a frequency has in its 8x8 plane.
 AVD_SHARED float neighbor_share(int frequency) {
   const auto along = [](int position) { return position == 0 || position == kPatchSide - 1 ? 1 : 2; };

@@ -213,7 +213,7 @@ class NoiseFit {
     // One frame cannot tell coarse noise from texture, so only a part of what stands above the finest is believed.
     float finest = 0;
     for (int i = 0; i < 16; ++i) finest += state_.near[(4 + i / 4) * kPatchSide + 4 + i % 4] / 16;
-    return lesser(variance, greater(finest, lesser(variance * TUNE("still", 0.5F), finest * TUNE("stillcap", 4.F))));
+    return lesser(variance, greater(finest, lesser(variance * 0.5F, finest * 4.F)));
   }
 
   AVD_SHARED void record(NoiseCandidate& candidate) {
@@ -261,7 +261,10 @@ class NoiseFit {
       // follow, such as water, so the level is drawn back towards the floor. A single frame's is picture too.
       const float doubt = other_count_ == 0 ? 1 : 0.65F * ramp(state_.typical.spread, 0.85F, 1.05F);
       const float typical_scale = std::pow(lesser(floor_level / typical_level, 1.F), doubt);
-      const float share = ramp(state_.floor.support, 0.04F, 0.01F);
+      // Even noise spreads by under 0.25 about its floor. Where the fits nearly agree, the strict one is the better.
+      const float is_uneven =
+          greater(ramp(state_.floor.support, 0.04F, 0.01F), ramp(state_.floor.spread, 0.27F, 0.38F));
+      const float share = is_uneven * ramp(typical_level / floor_level, 1.3F, 2);
       const auto blend = [&](float strict, float lenient) { return strict + (lenient - strict) * share; };
 
       const bool is_measured = state_.usable_blocks > 0;

@@ -72,19 +72,3 @@ AVD_SHARED int top_bit(std::uint32_t value) {
 }
 
 }  // namespace avdenoise
-// TEMPORARY
-#ifdef __CUDACC__
-#define TUNE(name, value) (value)
-#else
-#include <cstdlib>
-template <class Get>
-inline const auto kTuned = Get{}();
-template <class Get>
-AVD_SHARED auto tuned(Get) {
-  return kTuned<Get>;
-}
-#define TUNE(name, value)                                                                                      \
-  tuned([] {                                                                                                   \
-    return std::getenv("T_" name) ? static_cast<decltype(value)>(std::atof(std::getenv("T_" name))) : (value); \
-  })
-#endif

@@ -68,7 +68,7 @@ class PlaneFilter {
   void threshold(const Group& group) const {
     Stack stack;
     analyze(group, stack);
-    const Across<float> bands = variances_of(group);
+    const Across<float> bands = band_factors(*target_.noise, group, job_.reference);
     Patch kept{};
     for (int band = 0; band < kGroupSize; ++band) {
       const float scale = safe_reciprocal(bands[band]);
@@ -121,16 +121,6 @@ class PlaneFilter {
     }
     transform_across(stack, [](const Across<float>& values) { return haar(values); });
     stack[0][0] = 0;
-  }
-
-  [[nodiscard]] Across<float> variances_of(const Group& group) const {
-    Across<float> variances;
-    int stand_ins = -1;
-    for (int k = 0; k < kGroupSize; ++k) {
-      variances[k] = member_variance(*target_.noise, group.members[k]);
-      stand_ins += group.members[k].frame == job_.reference;
-    }
-    return band_variances(variances, target_.noise->carry_over, stand_ins);
   }
 
   /// Adds the patches that the coefficients in `stack` make to the members' frames.

@@ -6,7 +6,6 @@
 #include "kernels/cuda/grid.cuh"
 
 namespace avdenoise::cuda {
-namespace {
 
 constexpr int kSampleThreads = 64;
 constexpr int kFitThreads = 1024;
@@ -46,6 +45,8 @@ struct BlockTeam {
     __syncthreads();
   }
 };
+
+namespace {
 
 /// A thread samples one block of pixels. The grid's height is the plane.
 __global__ void __launch_bounds__(kSampleThreads) sample_blocks(const __grid_constant__ NoiseSampleJob job) {

@@ -22,8 +22,8 @@ ReferenceGrid reference_grid(const Extent& plane, int step, std::int64_t phase) 
 }
 
 int nominal_patch_count(int step, int temporal_radius) {
-  // Pulling patches inside adds one to the overlap along each axis.
-  return square(divide_up(kPatchSide, step) + 1) * (2 * temporal_radius + kGroupSize);
+  // Pulling patches inside adds one to the overlap along each axis, or two in the smallest planes.
+  return square(divide_up(kPatchSide, step) + 2) * (2 * temporal_radius + kGroupSize);
 }
 
 int accumulator_scale(int step, int temporal_radius) {

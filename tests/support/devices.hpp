@@ -78,6 +78,14 @@ class StageTest : public DeviceTest {
   std::mt19937 generator_{1};
 };
 
+/// Calls `visit(x, y)` row by row, and stops at the first fatal failure.
+template <class Visit>
+void for_each_pixel(const Extent& extent, Visit visit) {
+  for (int y = 0; y < extent.height && !::testing::Test::HasFatalFailure(); ++y) {
+    for (int x = 0; x < extent.width; ++x) visit(x, y);
+  }
+}
+
 /// The element of a plane that is nearest to (x, y).
 template <class T>
 T clamped_at(const Plane<T>& plane, int x, int y) {

@@ -1,0 +1,113 @@
+"""Still colour pictures for the generated videos to look at: dead leaves, line art and text, with 1/f textures."""
+
+import math
+import string
+
+import numpy as np
+import torch
+from PIL import Image, ImageDraw, ImageFont
+from torch import Tensor
+from torch.nn import functional
+
+SIDE = 512
+OVERSAMPLING = 2
+CANVAS = SIDE * OVERSAMPLING
+LABELS = 4096
+INK = LABELS - 1
+
+
+def draw_leaves(draw: ImageDraw.ImageDraw, rng: np.random.Generator, smallest: float) -> None:
+    """Overlapping shapes whose sizes follow a power law, as objects in photographs do."""
+    count = int(min(20000, 3e5 / smallest**2))
+    radii = smallest / np.sqrt(1 - rng.random(count) * (1 - (smallest / 300) ** 2))
+    is_built = rng.random() < 0.35  # Walls and windows share two directions.
+    heading = rng.choice([0, rng.uniform(0, math.pi)])
+    longest = rng.choice([3, 8, 30])
+    for radius in radii:
+        corners = 4 if is_built else int(rng.choice([3, 4, 5, 14, 14]))
+        turn = heading + rng.integers(2) * math.pi / 2 if is_built else rng.uniform(0, math.pi)
+        stretch = longest ** (rng.random() / 2)
+        angles = (np.arange(corners) + 0.5) * (2 * math.pi / corners)
+        outline = (np.cos(angles) * stretch + 1j * np.sin(angles) / stretch) * radius * np.exp(1j * turn)
+        outline += complex(*rng.uniform(0, CANVAS, 2))
+        label = int(rng.integers(INK))
+        # Some shapes come in rows, like railings or bricks.
+        for copy in range(int(rng.integers(3, 14)) if rng.random() < (0.1 if is_built else 0.01) else 1):
+            moved = outline + copy * 2.6j * radius / stretch * np.exp(1j * turn)
+            draw.polygon(list(zip(moved.real, moved.imag, strict=True)), fill=label)
+
+
+def draw_strokes(draw: ImageDraw.ImageDraw, rng: np.random.Generator) -> None:
+    for _ in range(int(rng.integers(20, 200))):
+        steps = np.exp(1j * (rng.uniform(0, 7) + np.cumsum(rng.normal(rng.normal(0, 0.1), 0.1, 20))))
+        path = complex(*rng.uniform(0, CANVAS, 2)) + np.cumsum(steps) * rng.uniform(3, 20)
+        draw.line(list(zip(path.real, path.imag, strict=True)), fill=INK, width=int(rng.integers(1, 7)))
+
+
+def draw_text(draw: ImageDraw.ImageDraw, rng: np.random.Generator) -> None:
+    draw.fontmode = "1"
+    for _ in range(int(rng.integers(10, 50))):
+        text = "".join(rng.choice(list(string.ascii_letters + "   .,0123"), 30))
+        font = ImageFont.load_default(int(rng.integers(16, 90)))
+        draw.text((rng.uniform(-200, CANVAS), rng.uniform(0, CANVAS)), text, fill=int(INK - rng.integers(2)), font=font)
+
+
+def draw_labels(seed: int) -> np.ndarray:
+    """Which shape is on top at each pixel."""
+    rng = np.random.default_rng(seed)
+    image = Image.new("I", (CANVAS, CANVAS))
+    draw = ImageDraw.Draw(image)
+    is_drawing = rng.random() < 0.15
+    draw_leaves(draw, rng, rng.uniform(15, 50) if is_drawing else 2 * 14 ** rng.random())
+    if is_drawing or rng.random() < 0.15:
+        draw_strokes(draw, rng)
+    if rng.random() < 0.12:
+        draw_text(draw, rng)
+    return np.asarray(image).astype(np.int16)
+
+
+def frequencies(rng: np.random.Generator, stretch: float) -> Tensor:
+    """The distance of each FFT bin from zero, measured along a random direction `stretch` times as keenly."""
+    axis = torch.fft.fftfreq(SIDE)
+    turn = rng.uniform(0, math.pi)
+    along = axis[:, None] * math.cos(turn) + axis * math.sin(turn)
+    across = axis * math.cos(turn) - axis[:, None] * math.sin(turn)
+    return torch.hypot(along * stretch, across) + 1 / SIDE
+
+
+def cloud(rng: np.random.Generator, slope: float, channels: int = 1, stretch: float = 1) -> Tensor:
+    """Noise of unit variance whose amplitude falls as frequency to the power of `slope`."""
+    spectrum = torch.fft.fft2(torch.randn(channels, SIDE, SIDE)) / frequencies(rng, stretch) ** slope
+    spectrum[:, 0, 0] = 0
+    values: Tensor = torch.fft.ifft2(spectrum).real
+    return values / values.std()
+
+
+def paint(drawn: np.ndarray, rng: np.random.Generator) -> Tensor:
+    """Y, U and V about zero, of shape (3, SIDE, SIDE), with a colour, a shading and textures for each shape."""
+    labels = torch.as_tensor(drawn).long()
+    colorfulness = 0.5 * rng.random() ** 1.5
+    tints = torch.tensor([1, colorfulness, colorfulness])[:, None, None]
+
+    def by_shape(values: Tensor) -> Tensor:
+        return functional.avg_pool2d(values[:, labels], OVERSAMPLING)
+
+    colors = torch.randn(3, LABELS) * 45
+    colors[0, INK] = -90
+    picture = by_shape(colors)
+    picture += by_shape(torch.randn(1, LABELS)) * cloud(rng, 2, 3) * rng.uniform(0, 25)
+    picture += cloud(rng, 2, 3) * rng.uniform(0, 25)
+    for _ in range(2):
+        texture = cloud(rng, rng.uniform(0.3, 1.5), 3, 6 ** (rng.random() ** 3))
+        texture *= torch.exp(cloud(rng, 1.5) * rng.uniform(0, 0.6))
+        picture += by_shape(torch.rand(1, LABELS) ** 3) * texture * 50 * rng.random() ** 2
+    picture *= tints
+    # Shading changes chroma along with luma.
+    picture[1:] += picture[:1] * torch.randn(2, 1, 1) * 0.08
+
+    # The lens blurs, and some cameras sharpen.
+    radius = frequencies(rng, 1.5 ** rng.random()) * math.pi
+    response = torch.exp(-2 * (radius * 1.5 * rng.random() ** 2) ** 2)
+    response *= 1 + (rng.random() < 0.3) * rng.random() * (1 - torch.exp(-2 * radius**2))
+    blurred: Tensor = torch.fft.ifft2(torch.fft.fft2(picture) * response).real
+    return blurred

@@ -1,0 +1,108 @@
+// Hands the training code the product's own groups and noise model, through a C interface for ctypes.
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/common/network.hpp"
+#include "src/bases.hpp"
+#include "src/frame_ring.hpp"
+#include "src/watched_backend.hpp"
+
+namespace avdenoise {
+namespace {
+
+/// One group of one plane. `groups.py` has the same layout.
+struct GroupRecord {
+  Across<std::int32_t> offsets;  ///< Of each member's first sample in the clip.
+  Across<float> band_variances;  ///< At the spectrum's mean.
+  std::array<float, kContextValues> context;
+  std::int32_t stride;
+  std::int32_t spectrum;  ///< A row of the table of spectra.
+  Across<std::uint8_t> phases_x;
+  Across<std::uint8_t> phases_y;
+  Across<std::uint8_t> is_written;
+};
+
+/// A 16-bit 4:2:0 clip of even size: all its Y planes, then U, then V.
+struct Clip {
+  int width;
+  int height;
+  int frames;
+
+  [[nodiscard]] int stride(int plane) const { return plane == 0 ? width : width / 2; }
+  [[nodiscard]] int offset(int plane, int frame) const {
+    const int luma = width * height;
+    return plane == 0 ? frame * luma : frames * luma + ((plane - 1) * frames + frame) * (luma / 4);
+  }
+  [[nodiscard]] FrameView view(Sample* samples, int frame) const {
+    FrameView result;
+    for (int plane = 0; plane < kColorPlanes; ++plane) {
+      result.planes[plane] = {samples + offset(plane, frame),
+                              static_cast<std::ptrdiff_t>(stride(plane) * sizeof(Sample))};
+    }
+    return result;
+  }
+};
+
+GroupRecord record_group(const Clip& clip, const FilterJob& job, int frame, int plane, const Group& group) {
+  const FilterJob::Target& target = job.targets[plane];
+  GroupRecord record{.band_variances = band_factors(*target.noise, group, job.reference),
+                     .stride = clip.stride(plane),
+                     .spectrum = frame * kColorPlanes + plane};
+  for (int k = 0; k < kGroupSize; ++k) {
+    const Member& member = group.members[k];
+    record.offsets[k] = clip.offset(plane, frame + member.frame - job.reference) + member.y * record.stride + member.x;
+    record.band_variances[k] *= square(target.noise->sigma_8bit);
+    record.phases_x[k] = member.phase_x();
+    record.phases_y[k] = member.phase_y();
+    record.is_written[k] = target.frames[member.frame].accumulator.sums != nullptr;
+  }
+  for (int i = 0; i < kContextValues; ++i) {
+    record.context[i] = context_value(i, record.band_variances[i % kGroupSize], group.members[i % kGroupSize],
+                                      job.reference, *target.noise, plane > 0);
+  }
+  return record;
+}
+
+}  // namespace
+
+extern "C" AVDENOISE_API void avdenoise_bases(float* by_frequency) {
+  const Bases bases = make_bases();
+  std::memcpy(by_frequency, &bases.by_frequency, sizeof(bases.by_frequency));
+}
+
+/// Writes up to `capacity` records and `frames` x 3 spectra, and returns how many records there are. That is 0 for a
+/// clip with a repeated frame, whose groups cannot be placed.
+extern "C" AVDENOISE_API int avdenoise_groups(Sample* samples, int width, int height, int frames, GroupRecord* records,
+                                              int capacity, float* spectra) {
+  const Clip clip{width, height, frames};
+  int count = 0;
+  int frame = 0;
+  const auto observe = [&](AnyJob any) {
+    if (!std::holds_alternative<const FilterJob*>(any)) return true;
+    const FilterJob& job = *std::get<const FilterJob*>(any);
+    for (int plane = 0; plane < kColorPlanes; ++plane) {
+      const FilterJob::Target& target = job.targets[plane];
+      std::ranges::copy(target.noise->spectrum, spectra + (frame * kColorPlanes + plane) * kPatchArea);
+      for (int i = 0; i < target.group_count; ++i, ++count) {
+        if (count < capacity) records[count] = record_group(clip, job, frame, plane, target.groups[i]);
+      }
+    }
+    ++frame;
+    return false;
+  };
+
+  const VideoFormat format{.width = width, .height = height, .bit_depth = 16};
+  const Device cpu{DeviceKind::cpu};
+  FrameRing ring(format, {.preset = Preset::fast, .device = cpu}, {cpu},
+                 std::make_unique<WatchedBackend>(make_backend(cpu, 1), observe));
+  HostFrame output(format);
+  for (int i = 0; i < frames; ++i) {
+    ring.push(clip.view(samples, i), nullptr, 0);
+    if (i == frames - 1) ring.flush();
+    while (ring.ready()) ring.pull(output.view());
+  }
+  return frame == frames ? count : 0;
+}
+
+}  // namespace avdenoise
