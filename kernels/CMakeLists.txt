@@ -1,4 +1,4 @@
-set(stages aggregate egress filter group ingest motion noise pyramid resample scene)
+set(stages aggregate bilateral egress filter group ingest motion nlmeans noise pyramid resample scene)
 
 list(TRANSFORM stages REPLACE ".+" "cpu/\\0.cpp" OUTPUT_VARIABLE cpu_stages)
 target_sources(avdenoise_core PRIVATE cpu/backend.cpp cpu/thread_pool.cpp ${cpu_stages})

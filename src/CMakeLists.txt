@@ -2,14 +2,17 @@
 add_library(
   avdenoise_core OBJECT
   bases.cpp
+  bilateral/bilateral.cpp
   denoiser.cpp
   device.cpp
   frame_ring.cpp
+  guide/still_noise.cpp
   io/color.cpp
   io/format.cpp
   motion/motion.cpp
   nl4d/layout.cpp
   nl4d/nl4d.cpp
+  nlmeans/nlmeans.cpp
   noise/noise.cpp
   options.cpp
   picture.cpp

@@ -37,7 +37,10 @@ FrameRing::FrameRing(const VideoFormat& format, const Options& options, DeviceIn
       uploaded_(backend_->make_fence()),
       unscaled_format_(options.resize ? as_floats(format) : output_format_),
       memory_(carve(*backend_, Memory::device, [&](Carver& carver) {
-        for (Input& input : inputs_) input.frame = carve_frame(carver, format);
+        for (Input& input : inputs_) {
+          input.frame = carve_frame(carver, format);
+          if (options.guide == Guide::reference) input.reference = carve_frame(carver, format);
+        }
         for (Output& output : outputs_) output.frame = carve_frame(carver, output_format_);
         if (options.resize) unscaled_ = carve_frame(carver, unscaled_format_);
       })) {
@@ -62,6 +65,12 @@ Queue FrameRing::queue_for(const Location& location, Queue fallback) const {
   return {location.stream};
 }
 
+void FrameRing::upload(Queue queue, const FrameView& to, const ConstFrameView& from) {
+  copy_frame(*backend_, queue, input_format(), to, from);
+  uploaded_->signal(queue);
+  uploaded_->hold(queues_.analysis);
+}
+
 void FrameRing::push(const ConstFrameView& frame, const ConstFrameView* reference, std::int64_t tag) {
   require(!is_flushed_, "a frame was pushed after flush", ErrorCode::invalid_state);
   require(!ready(), "a frame was pushed while another was ready to be pulled", ErrorCode::invalid_state);
@@ -69,14 +78,19 @@ void FrameRing::push(const ConstFrameView& frame, const ConstFrameView* referenc
           "a reference frame must be pushed with Guide::reference, and only then");
   require_frame(input_format(), frame);
   const Queue queue = queue_for(frame.location, upload_queue_);
+  if (reference != nullptr) require_frame(input_format(), *reference);
+  const Queue reference_queue = reference != nullptr ? queue_for(reference->location, upload_queue_) : queue;
 
   // The slot's last frame has been pulled, so nothing on the device reads it any more.
   Input& input = inputs_[pushed_end_++];
   input.tag = tag;
-  copy_frame(*backend_, queue, input_format(), input.frame, frame);
-  uploaded_->signal(queue);
-  uploaded_->hold(queues_.analysis);
-  for (Pipeline& field : fields_) field.add(input.frame);
+  if (reference != nullptr) {
+    upload(reference_queue, input.reference, *reference);
+    // Where both are host frames, they share a queue, and the wait below covers both.
+    if (!reference->location.on_device && frame.location.on_device) uploaded_->wait();
+  }
+  upload(queue, input.frame, frame);
+  for (Pipeline& field : fields_) field.add(input.frame, input.reference);
   finish_frames();
   if (!frame.location.on_device) uploaded_->wait();
 }

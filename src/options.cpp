@@ -1,6 +1,8 @@
 #include "avdenoise/options.hpp"
 
+#include "kernels/common/bilateral.hpp"
 #include "kernels/common/group.hpp"
+#include "kernels/common/nlmeans.hpp"
 #include "kernels/common/scene.hpp"
 #include "src/io/format.hpp"
 #include "src/require.hpp"
@@ -23,6 +25,9 @@ void validate(const Options& options) {
   require_range("temporal radius", options.temporal_radius, 0, kMaxTemporalRadius);
   require_range("spatial radius", options.spatial_radius, 1, 16);
 
+  require(options.algorithm != Algorithm::bilateral || options.guide == Guide::input,
+          "the bilateral algorithm takes no prefilter or reference");
+
   const MotionOptions& motion = options.motion;
   require(motion.block_size == 8 || motion.block_size == 16 || motion.block_size == 32,
           "motion block size must be 8, 16 or 32");
@@ -30,9 +35,9 @@ void validate(const Options& options) {
   require_range("pyramid levels", motion.pyramid_levels, kCutLevel + 1, kMaxPyramidLevels);
   require_range("confidence threshold", motion.confidence_threshold_8bit, 0.1F, 255.F);
 
-  require_range("NLMeans patch radius", options.nlmeans.patch_radius, 1, 8);
-  require_range("NLMeans search radius", options.nlmeans.search_radius, 1, 8);
-  require_range("bilateral spatial sigma", options.bilateral.spatial_sigma, 0.5F, 8.F);
+  require_range("NLMeans patch radius", options.nlmeans.patch_radius, 1, kMaxNlMeansRadius);
+  require_range("NLMeans search radius", options.nlmeans.search_radius, 1, kMaxNlMeansRadius);
+  require_range("bilateral spatial sigma", options.bilateral.spatial_sigma, 0.5F, kMaxBilateralRadius / 2.F);
   require_range("bilateral range sigma", options.bilateral.range_sigma_8bit, 0.1F, 255.F);
 
   if (options.output_bit_depth) require_depth("output bit depth", *options.output_bit_depth);

@@ -6,6 +6,10 @@ Picture carve_picture(Carver& carver, const Plan& plan) {
   Picture picture{};
   for (int plane = 0; plane < plan.plane_count; ++plane)
     picture.samples[plane] = carver.plane<Sample>(plan.extents[plane]);
+  for (int plane = 0; plane < plan.matched_plane_count(); ++plane) {
+    picture.matched[plane] =
+        plan.options.guide == Guide::input ? picture.samples[plane] : carver.plane<Sample>(plan.extents[plane]);
+  }
   for (int index = 0; index < plan.pyramid_levels; ++index) {
     Picture::Level& level = picture.levels[index];
     level.guide =

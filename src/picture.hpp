@@ -15,6 +15,7 @@ struct Picture {
   };
 
   SamplePlanes samples;
+  SamplePlanes matched;  ///< What matching looks at: the samples themselves, or a prefiltered or reference picture.
   std::array<Level, kMaxPyramidLevels> levels;
   /// Luma at chroma's size. For 4:4:4 and 4:2:0 it is a level of the pyramid.
   Plane<std::uint8_t> chroma_guide;

@@ -3,7 +3,7 @@
 #include "src/bases.hpp"
 #include "src/motion/motion.hpp"
 #include "src/nl4d/nl4d.hpp"
-#include "src/require.hpp"
+#include "src/nlmeans/nlmeans.hpp"
 
 namespace avdenoise {
 namespace {
@@ -18,9 +18,9 @@ int record_count(const Plan& plan, int in_flight) { return picture_count(plan, i
 
 std::unique_ptr<Corrector> make_corrector(const Stream& stream, NoiseMeter& noise) {
   const Plan& plan = stream.plan;
-  require(plan.options.algorithm == Algorithm::nl4d && plan.options.guide == Guide::input,
-          "only NL4D, matching on the input, is available");
   if (plan.strengths == std::array<float, kColorPlanes>{}) return nullptr;
+  if (plan.options.algorithm == Algorithm::nlmeans) return make_nlmeans(stream, noise);
+  if (plan.options.algorithm == Algorithm::bilateral) return make_bilateral(stream, noise);
   return make_nl4d(stream, noise);
 }
 
@@ -49,6 +49,7 @@ Pipeline::Pipeline(Backend& backend, const Queues& queues, const Plan& plan, int
                          })),
       noise_(stream_, record_count(plan, in_flight)),
       corrector_(make_corrector(stream_, noise_)) {
+  if (plan.options.guide == Guide::bilateral) prefilter_.emplace(stream_);
   for (PairSlot& slot : pairs_) slot.analyzed = backend.make_fence();
   const Bases bases = make_bases();
   backend.copy_bytes(queues.analysis, const_cast<Bases*>(stream_.bases), &bases, sizeof(bases));
@@ -62,13 +63,19 @@ void Pipeline::reset(std::int64_t first) {
   if (corrector_) corrector_->reset(first);
 }
 
-void Pipeline::add(const FrameView& input) {
+void Pipeline::add(const FrameView& input, const FrameView& reference) {
   const Plan& plan = stream_.plan;
   const Queue queue = stream_.queues.analysis;
   const std::int64_t frame = added_end_++;
   const Picture& picture = stream_.pictures[frame];
   stream_.backend.run(queue, make_ingest_job(plan.format, input, plan.field, picture.samples));
-  build_pyramid(stream_.backend, queue, plan, picture.samples[0], picture);
+  if (prefilter_) prefilter_->apply(picture);
+  if (plan.options.guide == Guide::reference) {
+    IngestJob job = make_ingest_job(plan.format, reference, plan.field, picture.matched);
+    job.target_count = plan.matched_plane_count();
+    stream_.backend.run(queue, job);
+  }
+  build_pyramid(stream_.backend, queue, plan, picture.matched[0], picture);
   if (plan.is_temporal() && frame > first_) compare_with_previous(frame);
   pairs_[frame].analyzed->signal(queue);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/bilateral/bilateral.hpp"
 #include "src/corrector.hpp"
 
 namespace avdenoise {
@@ -18,8 +19,8 @@ class Pipeline {
 
   /// The device is idle.
   void reset(std::int64_t first);
-  /// Reads the next frame on the analysis queue.
-  void add(const FrameView& input);
+  /// Reads the next frame on the analysis queue. `reference` is read with `Guide::reference` only.
+  void add(const FrameView& input, const FrameView& reference);
   /// No more frames will come.
   void complete();
 
@@ -45,6 +46,7 @@ class Pipeline {
   Buffer device_memory_;
   Buffer host_memory_;
   NoiseMeter noise_;
+  std::optional<Prefilter> prefilter_;
   std::unique_ptr<Corrector> corrector_;  ///< None where every plane is bypassed.
   Corrections corrections_{};
   std::int64_t first_ = 0;

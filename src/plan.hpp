@@ -31,6 +31,8 @@ struct Plan {
   int noise_window_radius;
 
   [[nodiscard]] bool is_temporal() const { return temporal_radius > 0; }
+  /// NL4D matches on luma alone.
+  [[nodiscard]] int matched_plane_count() const { return options.algorithm == Algorithm::nl4d ? 1 : plane_count; }
   /// From a frame to the furthest one that its noise model or its groups depend on.
   [[nodiscard]] int context_reach() const { return greater(read_reach, noise_reach + noise_window_radius); }
 };

@@ -14,10 +14,11 @@ enum class Algorithm {
 };
 
 /// Trades time for quality. With NL4D, `fast` thresholds, `medium` shrinks by a small network at the same number of
-/// groups, and `slow` filters four times as many.
+/// groups, and `slow` filters four times as many. With NLMeans, it sets the radii, and `fast` treats each frame alone.
 enum class Preset { fast, medium, slow };
 
-/// What matching looks at. The values that are averaged always come from the input.
+/// What matching looks at. The values that are averaged always come from the input. The bilateral algorithm
+/// matches nothing, and takes `input` only.
 enum class Guide {
   input,
   bilateral,  ///< The input after the bilateral filter.
@@ -39,7 +40,7 @@ struct NlMeansOptions {
 
 /// Read by `Algorithm::bilateral` and `Guide::bilateral` only.
 struct BilateralOptions {
-  std::optional<float> spatial_sigma{};     ///< 0.5 to 8 pixels. The radius is twice this, rounded up.
+  std::optional<float> spatial_sigma{};  ///< 0.5 to 8 pixels. The radius is twice this, rounded up. Default: by plane.
   std::optional<float> range_sigma_8bit{};  ///< 0.1 to 255. Default: follows the noise.
 };
 
@@ -65,7 +66,8 @@ struct Options {
   float luma_strength = 1;
   float chroma_strength = 1;
 
-  /// Frames used on each side, 0 to 8. 0 treats each frame alone, noise measurement included. Default: 4 for NL4D.
+  /// Frames used on each side, 0 to 8. 0 treats each frame alone, noise measurement included. Default: 4 for NL4D,
+  /// and 0, 2 or 4 by preset for NLMeans. The bilateral algorithm does not read it.
   std::optional<int> temporal_radius{};
   /// How far NL4D looks within a frame for patches to stand in for bad matches, 1 to 16 pixels. Default: 5.
   std::optional<int> spatial_radius{};

@@ -16,6 +16,9 @@ struct NoiseModelJob;
 struct GroupJob;
 struct FilterJob;
 struct NormalizeJob;
+struct BilateralJob;
+struct TrackJob;
+struct NlMeansJob;
 struct EgressJob;
 struct ResampleJob;
 
@@ -23,7 +26,8 @@ template <class... Jobs>
 using PointerToOneOf = std::variant<const Jobs*...>;
 
 /// Every stage. A backend has one function for each.
-using AnyJob = PointerToOneOf<IngestJob, GuideJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob,
-                              NoiseModelJob, GroupJob, FilterJob, NormalizeJob, EgressJob, ResampleJob>;
+using AnyJob =
+    PointerToOneOf<IngestJob, GuideJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob, NoiseModelJob,
+                   GroupJob, FilterJob, NormalizeJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
 
 }  // namespace avdenoise
