@@ -87,9 +87,9 @@ std::vector<AVPixelFormat> fitting_formats(const AVCodec& codec, const VideoProp
     const int coarser = samples.chroma_shift_x + samples.chroma_shift_y - wanted.chroma_shift_x - wanted.chroma_shift_y;
     return std::tuple(samples.has_alpha != wanted.has_alpha, samples.color_model != wanted.color_model,
                       std::max(wanted.bit_depth - samples.bit_depth, 0), std::max(coarser, 0), samples.bit_depth,
-                      -coarser, !is_native_planar(format), implies_full_range(format));
+                      -coarser, !is_native_planar(format), implies_full_range(format), format);
   };
-  std::stable_sort(formats.begin(), formats.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
+  std::sort(formats.begin(), formats.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
   return formats;
 }
 

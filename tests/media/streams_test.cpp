@@ -78,7 +78,7 @@ TEST_F(Streams, TextSubtitlesAreConvertedForTheContainer) {
   make("in.mkv", std::string("-i cues.srt -c:s srt") + kH264);
   std::string from = "in.mkv";
   for (const std::string to : {"a.mp4", "b.mkv", "c.webm"}) {
-    EXPECT_TRUE(contains(denoise(from + " " + to), "is converted to"));
+    EXPECT_TRUE(contains(denoise(from.append(" ").append(to)), "is converted to"));
     from = to;
   }
   EXPECT_EQ(probe("c.webm", "packet=pts_time,duration_time", "s"),

@@ -66,9 +66,10 @@ class Timing : public Workspace {
 TEST_F(Timing, VariableRateAndLateAudioSurvive) {
   for (const std::string name : {"in.mkv", "in.mp4"}) {
     make(name, std::string("-itsoffset 0.25") + kTone + kVariableRate + kH264 + "-c:a alac");
-    denoise(name + " out_" + name);
-    expect_near(times("out_" + name, "frame=pts_time", "v"), times(name, "frame=pts_time", "v"));
-    expect_near(times("out_" + name, "packet=pts_time", "a"), times(name, "packet=pts_time", "a"));
+    const std::string out = "out_" + name;
+    denoise((name + " ").append(out));
+    expect_near(times(out, "frame=pts_time", "v"), times(name, "frame=pts_time", "v"));
+    expect_near(times(out, "packet=pts_time", "a"), times(name, "packet=pts_time", "a"));
   }
   EXPECT_TRUE(contains(denoise("in.mkv out.y4m"), "constant frame rate"));
 }

@@ -79,11 +79,10 @@ void Workspace::make(const std::string& name, const std::string& options, const 
 
 std::string Workspace::probe(const std::string& name, const std::string& entries, const std::string& streams) {
   const std::string selection = streams.empty() ? "" : " -select_streams " + streams;
+  const std::string listing =
+      output_of("ffprobe -v error -of csv=p=0 -show_entries " + entries + selection + " " + name);
   std::string text;
-  for (const std::string& line :
-       lines_of(output_of("ffprobe -v error -of csv=p=0 -show_entries " + entries + selection + " " + name))) {
-    text += (text.empty() ? "" : "\n") + line;
-  }
+  for (const std::string& line : lines_of(listing)) text.append(text.empty() ? "" : "\n").append(line);
   return text;
 }
 
