@@ -58,6 +58,32 @@ TEST_F(CommandLine, HelpKeepsExpertOptionsApart) {
   EXPECT_TRUE(contains(output_of("avdenoise --list-devices"), "cpu"));
 }
 
+TEST_F(CommandLine, EachDenoisingOptionChangesThePicture) {
+  std::set<std::string> results;
+  for (const char* options : {"",
+                              "--sigma 20",
+                              "--sigma 20 --chroma-sigma 2",
+                              "--strength 2",
+                              "--luma-strength 2",
+                              "--chroma-strength 2",
+                              "--preset slow",
+                              "--temporal-radius 1",
+                              "--temporal-radius 0",
+                              "--temporal-radius 0 --spatial-radius 2",
+                              "--motion-block-size 8",
+                              "--algorithm nlmeans",
+                              "--algorithm nlmeans --nlmeans-patch-radius 1",
+                              "--algorithm nlmeans --nlmeans-search-radius 5",
+                              "--algorithm bilateral",
+                              "--algorithm bilateral --bilateral-spatial-sigma 0.5",
+                              "--algorithm bilateral --bilateral-range-sigma 90",
+                              "--prefilter bilateral",
+                              "--resize 40x30",
+                              "--resize 40x30 --resize-filter nearest"}) {
+    EXPECT_TRUE(results.insert(denoised(options)).second) << options;
+  }
+}
+
 TEST_F(CommandLine, ThePlaneFormOfAnOptionWinsInAnyOrder) {
   EXPECT_TRUE(denoised("--chroma-strength 0 --strength 2") == denoised("--luma-strength 2 --chroma-strength 0"));
   EXPECT_TRUE(denoised("--chroma-sigma 3 --sigma 9") == denoised("--sigma 9 --chroma-sigma 3"));
@@ -77,10 +103,22 @@ TEST_F(CommandLine, PipesCarryOnlyVideo) {
   EXPECT_EQ(result.err, "");
 }
 
+TEST_F(CommandLine, AReferenceGuidesAndMustMatch) {
+  make("other.mkv", "-vf hflip");
+  EXPECT_TRUE(denoised("--reference other.mkv") != denoised("--reference in.y4m"));
+  make("small.mkv", "", {.size = "32x24"});
+  make("short.mkv", "", {.frames = 11});
+  make("long.mkv", "", {.frames = 13});
+  expect_refusal("in.y4m out.mkv --reference small.mkv", 1,
+                 "small.mkv: the reference is 32x24, but the input is 64x48");
+  expect_refusal("in.y4m out.mkv --reference short.mkv", 1, "short.mkv: the reference is shorter");
+  expect_refusal("in.y4m out.mkv --reference long.mkv", 1, "long.mkv: the reference is longer");
+}
+
 TEST_F(CommandLine, NamesAreOnlyNames) {
   for (const std::string stem : {"été 日本", "50% %03d", "pipe:1", "-dash"}) {
     write(stem + ".y4m", read("in.y4m"));
-    denoise("--strength 0 -- '" + stem + ".y4m' '" + stem + ".mkv'");
+    denoise(("--strength 0 -- '" + stem + ".y4m' '").append(stem).append(".mkv'"));
     EXPECT_TRUE(files().contains(stem + ".mkv")) << stem;
   }
 }
