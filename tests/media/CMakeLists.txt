@@ -5,4 +5,9 @@ target_link_libraries(avdenoise_media_tests PRIVATE avdenoise_media FFmpeg::FFmp
 target_compile_definitions(avdenoise_media_tests PRIVATE AVDENOISE_PROGRAM="$<TARGET_FILE:avdenoise_cli>")
 target_compile_options(avdenoise_media_tests PRIVATE -O0) # They wait for other programs, so only build time counts.
 add_dependencies(avdenoise_media_tests avdenoise_cli)
+if(AVDENOISE_SANITIZE)
+  foreach(target avdenoise_cli avdenoise_media_tests)
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_suppressions.cpp)
+  endforeach()
+endif()
 gtest_discover_tests(avdenoise_media_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS media)

@@ -118,7 +118,7 @@ TEST_F(Pictures, AlphaSurvivesWebm) {
 TEST_F(Pictures, ColorAspectAndFieldsSurvive) {
   make("in.mkv",
        "-vf setparams=bff:range=pc:color_primaries=bt470bg:color_trc=bt470bg:colorspace=smpte170m,setsar=16/15 "
-       "-chroma_sample_location topleft");
+       "-chroma_sample_location topleft -color_range pc");
   const std::string entries =
       "frame=sample_aspect_ratio,interlaced_frame,top_field_first,color_range,color_space,color_primaries,"
       "color_transfer,chroma_location";
