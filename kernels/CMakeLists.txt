@@ -7,7 +7,7 @@ target_compile_options(avdenoise_core PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-ma
 
 if(AVDENOISE_CUDA)
   list(TRANSFORM stages REPLACE ".+" "cuda/\\0.cu" OUTPUT_VARIABLE cuda_stages)
-  target_sources(avdenoise_core PRIVATE cuda/backend.cpp ${cuda_stages})
+  target_sources(avdenoise_core PRIVATE cuda/backend.cpp cuda/network.cu ${cuda_stages})
   # The static runtime loads the driver when first called, so the program starts on a machine that has none.
   target_link_libraries(avdenoise_core PUBLIC CUDA::cudart_static)
 else()

@@ -11,6 +11,7 @@ add_library(
   io/format.cpp
   motion/motion.cpp
   nl4d/layout.cpp
+  nl4d/network.cpp
   nl4d/nl4d.cpp
   nlmeans/nlmeans.cpp
   noise/noise.cpp
@@ -27,6 +28,9 @@ add_library(
 target_include_directories(avdenoise_core PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_link_libraries(avdenoise_core PUBLIC fmt::fmt-header-only hwy::hwy Threads::Threads)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS AVDENOISE_VERSION="${PROJECT_VERSION}")
+set(weights ${CMAKE_CURRENT_SOURCE_DIR}/nl4d/weights.bin)
+set_source_files_properties(nl4d/network.cpp PROPERTIES COMPILE_DEFINITIONS AVDENOISE_WEIGHTS="${weights}"
+                                                        OBJECT_DEPENDS ${weights})
 add_subdirectory(../kernels kernels)
 
 add_library(avdenoise $<TARGET_OBJECTS:avdenoise_core>)

@@ -8,6 +8,18 @@ namespace avdenoise {
 
 inline constexpr int kGroupValues = kGroupSize * kPatchArea;
 
+struct Network;
+
+/// What a coefficient's logit gains for each unit of log energy at or near its frequency, which the network's few
+/// hidden units could not carry for all 512.
+struct LocalWeights {
+  float own;
+  float neighbors;  ///< Their mean.
+  float sum_band;
+  float sum_band_neighbors;
+  float differences;  ///< The mean over the other seven bands.
+};
+
 /// Transforms and shrinks the groups of one reference frame, and adds each member's correction to its own frame.
 struct FilterJob {
   struct Frame {
@@ -21,6 +33,7 @@ struct FilterJob {
     int group_count = 0;
     const NoiseEstimate* noise = nullptr;
     float strength = 1;
+    bool is_chroma = false;
   };
 
   std::array<Target, kColorPlanes> targets;
@@ -28,7 +41,8 @@ struct FilterJob {
   int reference = 0;
   int scale = 1;
   const Bases* bases = nullptr;
-  const std::byte* network = nullptr;  ///< As `prepare_network` laid it out. Without one, coefficients are thresholded.
+  const Network* network = nullptr;                      ///< Without one, coefficients are thresholded.
+  std::array<LocalWeights, kGroupSize> local_weights{};  ///< For each band.
 };
 
 /// One value for each member, or for each Haar band: the sum, the difference of halves, two of pairs, four of members.

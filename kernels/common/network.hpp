@@ -7,6 +7,46 @@ namespace avdenoise {
 /// What the network is told of a group besides its coefficients.
 inline constexpr int kContextValues = 32;
 
+inline constexpr int kNetworkInputs = kGroupValues + kContextValues;
+inline constexpr int kHiddenUnits = 128;
+/// A logit for each coefficient, then one for each member's weight, then padding to a whole panel.
+inline constexpr int kNetworkOutputs = kGroupValues + 2 * kGroupSize;
+inline constexpr int kPanelWidth = 16;
+inline constexpr int kTileInputs = 32;
+inline constexpr int kTileOutputs = 8;
+
+/// A dense layer, in the layout of each backend. Both hold the same values.
+template <int kIn, int kOut>
+struct Layer {
+  static constexpr int kInputs = kIn;
+  static constexpr int kOutputs = kOut;
+
+  /// Half precision, for tensor cores.
+  alignas(16) std::uint16_t tiles[kOut / kTileOutputs][kIn / kTileInputs][kTileOutputs][kTileInputs];
+  alignas(32) float panels[kOut / kPanelWidth][kIn][kPanelWidth];
+  alignas(32) float biases[kOut];
+};
+
+/// Maps each coefficient's log energy `e`, and the context, to a gain from 0 to 1 for each coefficient and a weight for
+/// each member. It can only keep less of what was measured, so it cannot invent detail.
+///
+///     h = relu(input([e - kEnergyCenter, context]));  h += relu(residual(h));  logits = output(h) + local terms
+struct Network {
+  Layer<kNetworkInputs, kHiddenUnits> input;
+  Layer<kHiddenUnits, kHiddenUnits> residual;
+  Layer<kHiddenUnits, kNetworkOutputs> output;
+};
+
+/// About the mean of `e` = log(1 + c^2 / 2) where the coefficient `c`, over its standard deviation, is pure noise.
+inline constexpr float kEnergyCenter = 0.3F;
+/// `c` is cut to this, which half precision can hold. Such a coefficient is kept whole anyway.
+inline constexpr float kLargestCoefficient = 60000;
+
+/// A member's weight, from the sigmoid of its logit.
+AVD_SHARED int learned_weight(float share) {
+  return static_cast<int>(clamped(std::exp2(6 * share) + 0.5F, 1.F, 1.F * kMaxWeight));
+}
+
 /// Context value `index`. `band_variance` is that of band `index` modulo 8, at the spectrum's mean, and `member` is the
 /// member with that number. Everything is scaled to about +-1.
 AVD_SHARED float context_value(int index, float band_variance, const Member& member, int reference,

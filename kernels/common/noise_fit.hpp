@@ -207,8 +207,11 @@ class NoiseFit {
   [[nodiscard]] AVD_SHARED float variance_at(int frequency, float carried) const {
     const float variance = state_.near[frequency];
     if (other_count_ > 0) {
-      // Noise cannot be stronger than all that the chosen blocks show.
-      return lesser(variance / (1 - carried), greater(variance, state_.signal[frequency]));
+      // Even the best matches leave a few percent of the picture in their differences. And noise cannot
+      // be stronger than all that the blocks show.
+      const float shown = greater(variance, state_.signal[frequency]);
+      const float noise = greater(variance - 0.05F * (shown - variance), 0.8F * variance);
+      return lesser(noise / (1 - carried), shown);
     }
     // One frame cannot tell coarse noise from texture, so only a part of what stands above the finest is believed.
     float finest = 0;
@@ -263,7 +266,7 @@ class NoiseFit {
       const float typical_scale = std::pow(lesser(floor_level / typical_level, 1.F), doubt);
       // Even noise spreads by under 0.25 about its floor. Where the fits nearly agree, the strict one is the better.
       const float is_uneven =
-          greater(ramp(state_.floor.support, 0.04F, 0.01F), ramp(state_.floor.spread, 0.27F, 0.38F));
+          greater(ramp(state_.floor.support, 0.04F, 0.01F), ramp(state_.floor.spread, 0.32F, 0.42F));
       const float share = is_uneven * ramp(typical_level / floor_level, 1.3F, 2);
       const auto blend = [&](float strict, float lenient) { return strict + (lenient - strict) * share; };
 

@@ -46,6 +46,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 8) threshold_groups(const _
 }  // namespace
 
 void launch(const FilterJob& job, cudaStream_t stream) {
+  if (job.network != nullptr) return launch_learned(job, stream);
   threshold_groups<<<BlockShare::block_count(job, kGroupsPerBlock), kWarps * kWarpSize, 0, stream>>>(job);
 }
 

@@ -208,4 +208,7 @@ __device__ __forceinline__ float warp_sum(float value) {
   return value;
 }
 
+/// The filter stage for a job with a network.
+void launch_learned(const FilterJob& job, cudaStream_t stream);
+
 }  // namespace avdenoise::cuda

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "src/nl4d/layout.hpp"
+#include "src/nl4d/network.hpp"
 
 namespace avdenoise {
 namespace {
@@ -25,6 +26,8 @@ class Nl4d final : public Corrector {
       slot.grouped = stream.backend.make_fence();
       slot.filtered = stream.backend.make_fence();
     }
+    if (network_ != nullptr)
+      stream.backend.copy_bytes(stream.queues.filter, network_, &trained().network, sizeof(Network));
   }
 
   void reset(std::int64_t first) override {
@@ -81,6 +84,7 @@ class Nl4d final : public Corrector {
   }
 
   void lay_out(Carver& carver) {
+    if (plan_.options.preset != Preset::fast) network_ = carver.take<Network>(1);
     for (Accumulators& slot : accumulators_) {
       for_filtered_planes(
           [&](int plane) { slot.planes[plane].sums = carver.plane<std::uint32_t>(plan_.extents[plane]).data; });
@@ -169,7 +173,8 @@ class Nl4d final : public Corrector {
         stream_.timeline.window(reference, plan_.temporal_radius, plan_.read_reach, Timeline::Ends::slide);
     const std::int64_t number = reference_count_++;
     GroupSlot& slot = group_slots_[number];
-    FilterJob job{.reference = window.center, .scale = scale_, .bases = stream_.bases};
+    FilterJob job{.reference = window.center, .scale = scale_, .bases = stream_.bases, .network = network_};
+    if (network_ != nullptr) job.local_weights = trained().local_weights;
     const NoiseEstimate* models = noise_.models(reference, queues.filter);
 
     slot.filtered->hold(queues.matching);
@@ -184,7 +189,8 @@ class Nl4d final : public Corrector {
                 .groups = slot.groups[set],
                 .group_count = grid_for(window, set).count(),
                 .noise = models + plane,
-                .strength = plan_.strengths[plane]};
+                .strength = plan_.strengths[plane],
+                .is_chroma = plane > 0};
       for (int place = 0; place < window.count; ++place) {
         target.frames[place].samples = stream_.pictures[window.frames[place]].samples[plane].data;
         if (is_written(window, place)) {
@@ -208,6 +214,7 @@ class Nl4d final : public Corrector {
   std::size_t weight_bytes_ = 0;
   std::array<Plane<float>, kColorPlanes> corrections_{};
   Ring<GroupSlot> group_slots_{2};  ///< One is filled while the other is filtered.
+  Network* network_ = nullptr;
   Buffer memory_;
   std::int64_t next_reference_ = 0;
   std::int64_t reference_count_ = 0;

@@ -59,7 +59,7 @@ def degrade(clean: list[Tensor], rng: np.random.Generator) -> tuple[list[Tensor]
         sigma = luma_sigma if index == 0 else chroma_sigma
         luma = clean[0] if index == 0 else functional.avg_pool2d(clean[0], 2)
         # Real pictures have fine detail that changes from frame to frame, and that is not to be removed.
-        target = plane + blurred(torch.randn_like(plane), 0.5, 0.5) * min(1.5, 0.4 * sigma) * rng.random() ** 2
+        target = plane + blurred(torch.randn_like(plane), 0.5, 0.5) * min(1.8, 0.6 * sigma) * rng.random()
         gain = torch.exp((luma - 128) / 255 * slope)
         if unevenness:
             patches = torch.randn(len(plane), 1, plane.shape[1] // 8, plane.shape[2] // 8) * unevenness

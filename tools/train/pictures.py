@@ -58,7 +58,7 @@ def draw_labels(seed: int) -> np.ndarray:
     image = Image.new("I", (CANVAS, CANVAS))
     draw = ImageDraw.Draw(image)
     is_drawing = rng.random() < 0.15
-    draw_leaves(draw, rng, rng.uniform(15, 50) if is_drawing else 2 * 14 ** rng.random())
+    draw_leaves(draw, rng, rng.uniform(15, 50) if is_drawing else 1.5 * 10 ** rng.random())
     if is_drawing or rng.random() < 0.15:
         draw_strokes(draw, rng)
     if rng.random() < 0.12:
@@ -92,7 +92,7 @@ def paint(drawn: np.ndarray, rng: np.random.Generator) -> Tensor:
     def by_shape(values: Tensor) -> Tensor:
         return functional.avg_pool2d(values[:, labels], OVERSAMPLING)
 
-    colors = torch.randn(3, LABELS) * 45
+    colors = torch.randn(3, LABELS) * rng.uniform(12, 50)
     colors[0, INK] = -90
     picture = by_shape(colors)
     picture += by_shape(torch.randn(1, LABELS)) * cloud(rng, 2, 3) * rng.uniform(0, 25)
@@ -100,14 +100,14 @@ def paint(drawn: np.ndarray, rng: np.random.Generator) -> Tensor:
     for _ in range(2):
         texture = cloud(rng, rng.uniform(0.3, 1.5), 3, 6 ** (rng.random() ** 3))
         texture *= torch.exp(cloud(rng, 1.5) * rng.uniform(0, 0.6))
-        picture += by_shape(torch.rand(1, LABELS) ** 3) * texture * 50 * rng.random() ** 2
+        picture += by_shape(torch.rand(1, LABELS) ** 2) * texture * 45 * rng.random() ** 1.5
     picture *= tints
     # Shading changes chroma along with luma.
     picture[1:] += picture[:1] * torch.randn(2, 1, 1) * 0.08
 
     # The lens blurs, and some cameras sharpen.
     radius = frequencies(rng, 1.5 ** rng.random()) * math.pi
-    response = torch.exp(-2 * (radius * 1.5 * rng.random() ** 2) ** 2)
+    response = torch.exp(-2 * (radius * 1.3 * rng.random() ** 2.5) ** 2)
     response *= 1 + (rng.random() < 0.3) * rng.random() * (1 - torch.exp(-2 * radius**2))
     blurred: Tensor = torch.fft.ifft2(torch.fft.fft2(picture) * response).real
     return blurred

@@ -61,9 +61,9 @@ class SceneMaker:
     def video(self, frames: int, height: int, width: int) -> list[Tensor]:
         """Y, U and V in 8-bit levels, each of shape (frames, height, width)."""
         video = self.layer(*self.motion(frames, height, width))
-        for _ in range(int(self.rng.integers(4))):
+        for _ in range(int(self.rng.choice([0, 0, 1, 1, 2]))):
             x, y, time = self.motion(frames, height, width)
-            outline = look(self.any_of(self.clouds)[:1], x * 2, y * 2) - 0.4
+            outline = look(self.any_of(self.clouds)[:1], x * 1.3, y * 1.3) - 0.5
             video = torch.lerp(video, self.layer(x, y, time), torch.sigmoid(outline * self.rng.uniform(10, 60)))
         chroma = functional.avg_pool2d(video[1:], 2) + 128
         return [plane.clamp(8, 245) for plane in (video[0], *chroma)]

@@ -59,7 +59,7 @@ GroupRecord record_group(const Clip& clip, const FilterJob& job, int frame, int 
   }
   for (int i = 0; i < kContextValues; ++i) {
     record.context[i] = context_value(i, record.band_variances[i % kGroupSize], group.members[i % kGroupSize],
-                                      job.reference, *target.noise, plane > 0);
+                                      job.reference, *target.noise, target.is_chroma);
   }
   return record;
 }

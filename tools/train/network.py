@@ -1,0 +1,53 @@
+"""The shrinkage network, as `kernels/common/network.hpp` describes it."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+VALUES = 512
+CONTEXT = 32
+HIDDEN = 128
+OUTPUTS = VALUES + 16
+ENERGY_CENTER = 0.3
+MAX_WEIGHT = 64
+
+
+def neighbor_sums(bands: Tensor) -> Tensor:
+    padded = functional.pad(bands.unflatten(-1, (8, 8)), (1, 1, 1, 1))
+    return (padded[..., :-2, 1:-1] + padded[..., 2:, 1:-1] + padded[..., 1:-1, :-2] + padded[..., 1:-1, 2:]).flatten(-2)
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.input = nn.Linear(VALUES + CONTEXT, HIDDEN)
+        self.residual = nn.Linear(HIDDEN, HIDDEN)
+        self.output = nn.Linear(HIDDEN, OUTPUTS)
+        # It starts as a soft threshold on a coefficient's energy and its neighbours'.
+        self.local = nn.Parameter(torch.tensor([0.7, 0.7, 0, 0, 0]).repeat(8, 1, 1))
+        nn.init.zeros_(self.output.weight)
+        nn.init.zeros_(self.output.bias)
+        nn.init.constant_(self.output.bias[:VALUES], -2.5)
+        self.neighbor_shares = 1 / neighbor_sums(torch.ones(64))
+
+    def forward(self, coefficients: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+        """A gain for each coefficient, and a whole-numbered weight for each member."""
+        energy = torch.log1p(coefficients * coefficients / 2)
+        hidden = functional.relu(self.input(torch.cat([energy.flatten(1) - ENERGY_CENTER, context], 1)))
+        outputs = self.output(hidden + functional.relu(self.residual(hidden)))
+        neighbors = neighbor_sums(energy) * self.neighbor_shares
+        logits = outputs[:, :VALUES].view_as(energy)
+        for index, term in enumerate((energy, neighbors, energy[:, :1], neighbors[:, :1], energy[:, 1:].mean(1, True))):
+            logits = logits + self.local[:, :, index] * term
+        weights = torch.exp(math.log(MAX_WEIGHT) * torch.sigmoid(outputs[:, VALUES : VALUES + 8]))
+        return torch.sigmoid(logits), weights + (weights.round() - weights).detach()
+
+    def export(self) -> bytes:
+        """Rounds the parameters to half precision, and gives them as the library embeds them."""
+        layers = (self.input, self.residual, self.output)
+        parameters = [*(part for layer in layers for part in (layer.weight, layer.bias)), self.local]
+        for parameter in parameters:
+            parameter.data.copy_(parameter.data.half())
+        return torch.cat([part.data.flatten() for part in parameters]).cpu().numpy().astype("<f2").tobytes()
