@@ -13,6 +13,6 @@ set_source_files_properties(network_test.cpp PROPERTIES COMPILE_DEFINITIONS AVDE
                                                         OBJECT_DEPENDS ${recording})
 gtest_discover_tests(avdenoise_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-if(AVDENOISE_BUILD_CLI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/media)
+if(AVDENOISE_BUILD_CLI)
   add_subdirectory(media)
 endif()

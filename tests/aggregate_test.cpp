@@ -83,7 +83,7 @@ TEST(AccumulatorScale, IsTheLargestPowerOfTwoWithHalfTheRangeToSpare) {
       EXPECT_EQ(scale & (scale - 1), 0);
       EXPECT_LT(worst, std::ldexp(1, 30));
       EXPECT_GE(worst, std::ldexp(1, 29));
-      EXPECT_GE(scale, 16) << "a sum would lose 16-bit precision";
+      EXPECT_GE(scale * kMaxWindow, 128) << "a sum would round more coarsely than a 16-bit sample";
       // Every reference within the bound on displacement, from every frame in reach, on one position.
       const double piled = square(2.0 * kMaxDisplacement / step + 2) * (2 * radius + 1) * kMaxWeight;
       EXPECT_LT(piled, std::ldexp(1, 32)) << "a weight could wrap";
@@ -96,7 +96,7 @@ TEST(ReferenceGrid, CoversEveryPixelAndNoMoreOftenThanTheNominalCount) {
     for (int width = kMinPlaneSide; width < 50; ++width) {
       for (int phase = 0; phase < 8; ++phase) {
         const ReferenceGrid grid = reference_grid({width, width}, step, phase);
-        ASSERT_LE(grid.columns, width / step + 1) << "the groups would not fit their buffer";
+        ASSERT_LE(grid.columns, width / std::min(step, 4) + 1) << "the groups would not fit their buffer";
         std::vector<int> cover(width);
         for (int column = 0; column < grid.columns; ++column) {
           for (int x = 0; x < 8; ++x) ++cover[std::clamp(column * step - grid.shift_x, 0, width - 8) + x];

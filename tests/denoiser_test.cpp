@@ -80,7 +80,9 @@ TEST_P(Interface, TinyFramesAreFiltered) {
   const Scene gray = [](int, int, int, int) { return 120; };
   for (const auto& [width, height] : {std::pair{1, 1}, {2, 2}, {17, 3}, {3, 40}}) {
     const Video input({.width = width, .height = height, .field_order = FieldOrder::top_first}, 12, noisy(gray, 8));
-    EXPECT_GT(gain(input, denoise(input, {.luma_sigma_8bit = 8, .device = device()}), gray), 0) << width;
+    // A single pixel has no noise to tell from its picture, and must only come to no harm.
+    EXPECT_GE(gain(input, denoise(input, {.luma_sigma_8bit = 8, .device = device()}), gray), width == 1 ? 0 : 0.5)
+        << width;
   }
 }
 

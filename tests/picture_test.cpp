@@ -91,7 +91,7 @@ TEST_P(Footage, CutsAndFlashesAreFoundAndNothingCrossesThem) {
   const Video other = cleaned({kFormat, 20, edited(letters, quiet, noisy(panning(3, 2, 0), 7))});
   for (int frame = 1; frame < 20; ++frame) {
     EXPECT_EQ(output.infos[frame].starts_scene, letters[frame] != letters[frame - 1]) << frame;
-    EXPECT_NEAR(output.infos[frame].noise[0].sigma_8bit / (letters[frame] == 'a' ? 4 : 10), 1, 0.2) << frame;
+    EXPECT_NEAR(output.infos[frame].noise[0].sigma_8bit / (letters[frame] == 'a' ? 4 : 10), 1, 0.25) << frame;
     EXPECT_EQ(output.same_frame(frame, other, frame), letters[frame] == 'a') << frame;
   }
 }

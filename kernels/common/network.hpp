@@ -42,6 +42,17 @@ inline constexpr float kEnergyCenter = 0.3F;
 /// `c` is cut to this, which half precision can hold. Such a coefficient is kept whole anyway.
 inline constexpr float kLargestCoefficient = 60000;
 
+/// The network reads the noise's level from the coefficients too, and would see through a multiplied one. So a strength
+/// acts on its result: below 1 it removes that share, and above 1 it lowers each gain as more noise would a Wiener
+/// gain.
+struct LearnedStrength {
+  float share;
+  float odds;  ///< The factor on gain / (1 - gain).
+
+  AVD_SHARED explicit LearnedStrength(float strength)
+      : share(lesser(strength, 1.F)), odds(1 / square(greater(strength, 1.F))) {}
+};
+
 /// A member's weight, from the sigmoid of its logit.
 AVD_SHARED int learned_weight(float share) {
   return static_cast<int>(clamped(std::exp2(6 * share) + 0.5F, 1.F, 1.F * kMaxWeight));

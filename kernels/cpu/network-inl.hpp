@@ -20,10 +20,7 @@ class LearnedShrinkage {
   static constexpr int kBatch = 24;
 
   LearnedShrinkage(const FilterJob& job, const FilterJob::Target& target, const GroupTransform& transform)
-      : job_(job),
-        target_(target),
-        transform_(transform),
-        variance_(square(target.noise->sigma_8bit * target.strength)) {
+      : job_(job), target_(target), transform_(transform), variance_(square(target.noise->sigma_8bit)) {
     for (int i = 0; i < kPatchArea; ++i) inverse_spectrum_[i] = std::sqrt(safe_reciprocal(target.noise->spectrum[i]));
   }
 
@@ -115,12 +112,14 @@ class LearnedShrinkage {
   void shrink(const Group& group, int row) {
     add_local_terms(row);
     Stack& stack = stacks_[row];
+    const LearnedStrength strength(target_.strength);
     const auto limit = hn::Set(kFloats, 30);
     for (std::size_t i = 0; i < kGroupValues; i += hn::Lanes(kFloats)) {
       // The gain less one is -1 / (1 + exp(logit)).
       const auto logit = hn::Min(hn::Max(hn::Load(kFloats, &logits_[row][i]), hn::Neg(limit)), limit);
       float* values = &stack[i / kPatchArea][i % kPatchArea];
-      hn::Store(hn::Div(hn::Load(kFloats, values), hn::Sub(hn::Set(kFloats, -1), hn::Exp(kFloats, logit))), kFloats,
+      const auto divisor = hn::MulAdd(hn::Exp(kFloats, logit), hn::Set(kFloats, strength.odds), hn::Set(kFloats, 1));
+      hn::Store(hn::Div(hn::Mul(hn::Load(kFloats, values), hn::Set(kFloats, -strength.share)), divisor), kFloats,
                 values);
     }
     Across<int> weights;

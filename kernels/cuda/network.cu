@@ -129,7 +129,7 @@ __device__ __forceinline__ Held describe(const FilterJob& job, const FilterJob::
   float variance = 0;
   AVD_UNROLL
   for (int band = 0; band < kGroupSize; ++band) variance = band == lane % kGroupSize ? bands[band] : variance;
-  variance *= square(target.noise->sigma_8bit * target.strength);
+  variance *= square(target.noise->sigma_8bit);
   const float inverse = sqrtf(safe_reciprocal(variance));
   const float2 inverse_spectrum{rsqrtf(warp.spectrum().x), rsqrtf(warp.spectrum().y)};
 
@@ -150,8 +150,8 @@ __device__ __forceinline__ Held describe(const FilterJob& job, const FilterJob::
 }
 
 /// Applies the gains that the logits in `row` and the local terms give, and scatters the group.
-__device__ __forceinline__ void shrink(const FilterJob& job, const GroupWarp& warp, const Held& held,
-                                       const std::uint32_t* row) {
+__device__ __forceinline__ void shrink(const FilterJob& job, const FilterJob::Target& target, const GroupWarp& warp,
+                                       const Held& held, const std::uint32_t* row) {
   const int lane = warp.lane();
   Across<float2> energies;
   float2 differences{};
@@ -162,7 +162,8 @@ __device__ __forceinline__ void shrink(const FilterJob& job, const GroupWarp& wa
     differences.x += energies[band].x * (1.F / (kGroupSize - 1));
     differences.y += energies[band].y * (1.F / (kGroupSize - 1));
   }
-  const float2 deviations{sqrtf(warp.spectrum().x), sqrtf(warp.spectrum().y)};
+  const LearnedStrength strength(target.strength);
+  const float2 deviations{sqrtf(warp.spectrum().x) * strength.share, sqrtf(warp.spectrum().y) * strength.share};
   const float2 sum_neighbors = warp.neighbor_means(energies[0]);
   Coefficients corrections;
   AVD_UNROLL
@@ -177,7 +178,7 @@ __device__ __forceinline__ void shrink(const FilterJob& job, const GroupWarp& wa
                           weights.sum_band * energies[0].*part + weights.sum_band_neighbors * sum_neighbors.*part +
                           weights.differences * differences.*part;
       // The gain less one is -1 / (1 + exp(logit)).
-      return __fdividef(ratios.*part * deviation * deviations.*part, -1 - __expf(logit));
+      return __fdividef(ratios.*part * deviation * deviations.*part, -1 - __expf(logit) * strength.odds);
     };
     corrections.even[band] = correction(&float2::x);
     corrections.odd[band] = correction(&float2::y);
@@ -204,13 +205,19 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 2) shrink_groups(const __gr
   for (int i = 0; i < kGroupsPerWarp; ++i) held[i].own = warp.own_member(lesser(first + i, target.group_count - 1));
   bases.load(*job.bases);
   __syncthreads();
-  AVD_UNROLL
-  for (int i = 0; i < kGroupsPerWarp; ++i)
-    held[i] = describe(job, target, warp, held[i].own, values.rows[first_row + i]);
+  // Unrolled, these loops would overflow the instruction cache. Registers cannot be indexed, so the groups rotate.
+  const auto rotate = [&](const Held& last) {
+    AVD_UNROLL
+    for (int i = 1; i < kGroupsPerWarp; ++i) held[i - 1] = held[i];
+    held[kGroupsPerWarp - 1] = last;
+  };
+  AVD_NO_UNROLL
+  for (int i = 0; i < kGroupsPerWarp; ++i) rotate(describe(job, target, warp, held[0].own, values.rows[first_row + i]));
   run_network(*job.network, values, hidden);
-  AVD_UNROLL
-  for (int i = 0; i < kGroupsPerWarp; ++i) {
-    if (first + i < target.group_count) shrink(job, warp, held[i], values.rows[first_row + i]);
+  AVD_NO_UNROLL
+  for (int i = 0; i < lesser(kGroupsPerWarp, target.group_count - first); ++i) {
+    shrink(job, target, warp, held[0], values.rows[first_row + i]);
+    rotate({});
   }
 }
 

@@ -5,6 +5,7 @@ import string
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 from torch import Tensor
 from torch.nn import functional
@@ -52,7 +53,7 @@ def draw_text(draw: ImageDraw.ImageDraw, rng: np.random.Generator) -> None:
         draw.text((rng.uniform(-200, CANVAS), rng.uniform(0, CANVAS)), text, fill=int(INK - rng.integers(2)), font=font)
 
 
-def draw_labels(seed: int) -> np.ndarray:
+def draw_labels(seed: int) -> NDArray[np.int16]:
     """Which shape is on top at each pixel."""
     rng = np.random.default_rng(seed)
     image = Image.new("I", (CANVAS, CANVAS))
@@ -83,7 +84,7 @@ def cloud(rng: np.random.Generator, slope: float, channels: int = 1, stretch: fl
     return values / values.std()
 
 
-def paint(drawn: np.ndarray, rng: np.random.Generator) -> Tensor:
+def paint(drawn: NDArray[np.int16], rng: np.random.Generator) -> Tensor:
     """Y, U and V about zero, of shape (3, SIDE, SIDE), with a colour, a shading and textures for each shape."""
     labels = torch.as_tensor(drawn).long()
     colorfulness = 0.5 * rng.random() ** 1.5

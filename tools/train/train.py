@@ -97,7 +97,12 @@ def main() -> None:
         scenes = dataset.make_scenes(rng, arguments.stills)
         clips = dataset.make_clips(scenes, tap, arguments.clips)
         network = Network()
-    fit(network, lambda: joined([clips[i] for i in rng.integers(len(clips), size=arguments.batch)]), tap, arguments.steps)
+    fit(
+        network,
+        lambda: joined([clips[i] for i in rng.integers(len(clips), size=arguments.batch)]),
+        tap,
+        arguments.steps,
+    )
     arguments.weights.write_bytes(network.export())
     with device:
         arguments.recording.write_bytes(record(network, scenes, tap))
