@@ -12,29 +12,30 @@ struct Radii {
   int search;
 };
 /// By preset. The plan has the temporal radii.
-constexpr std::array<Radii, 3> kPresetRadii{{{2, 3}, {4, 2}, {3, 3}}};
+constexpr std::array<Radii, 3> kPresetRadii{{{2, 3}, {4, 2}, {3, 2}}};
 
 // These gave the best PSNR on camera clips under white noise of sigma 4 and 20 and under film grain. Luma has more
 // detail to lose than chroma, so it prefers near pixels and frames more strongly. The jobs say what each one means.
 constexpr float kNoisyTolerance = 0.55F;
 constexpr float kCleanTolerance = 0.4F;
 constexpr float kLeastOwnWeight = 0.15F;
-constexpr std::array kOffsetCosts{0.25F, 0.1F};
-constexpr std::array kHopCosts{0.3F, 0.15F};
+constexpr std::array kOffsetCostsAtRadius{2.F, 0.85F};  ///< So that a wider search widens the prior too.
+constexpr std::array kHopCosts{0.4F, 0.2F};
 
 /// The part of a job that is the same for every frame.
 NlMeansJob settings_for(const Plan& plan, int pass) {
   const Options& options = plan.options;
   const Radii preset = kPresetRadii[static_cast<int>(options.preset)];
   const int patch_radius = options.nlmeans.patch_radius.value_or(preset.patch);
+  const int search_radius = options.nlmeans.search_radius.value_or(preset.search);
   // The tolerances are for 9x9 patches. Smaller ones give noisier distances; the power was fitted at radii 1 to 4.
   const float widening = std::pow(9 / static_cast<float>(2 * patch_radius + 1), 0.7F);
   return {.patch_radius = patch_radius,
-          .search_radius = options.nlmeans.search_radius.value_or(preset.search),
+          .search_radius = search_radius,
           .strength = plan.strengths[pass],
           .noisy_tolerance = kNoisyTolerance * widening,
           .clean_tolerance = kCleanTolerance * widening,
-          .offset_cost = kOffsetCosts[pass],
+          .offset_cost = kOffsetCostsAtRadius[pass] / static_cast<float>(square(search_radius)),
           .least_own_weight = kLeastOwnWeight};
 }
 
