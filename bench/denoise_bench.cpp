@@ -18,7 +18,15 @@ bool register_preset(const std::string& name, Preset preset) {
   return true;
 }
 
+void time_without_noise(benchmark::State& state, Device device) {
+  time_without(state, k1080p8, {.preset = Preset::fast, .device = device}, [](AnyJob job) {
+    return std::holds_alternative<const NoiseSampleJob*>(job) || std::holds_alternative<const NoiseFitJob*>(job) ||
+           std::holds_alternative<const NoiseModelJob*>(job);
+  });
+}
+
 const std::array kRegistered{
+    on_each_device("WithoutNoiseMeasurement/fast/1080p8", time_without_noise),
     register_preset("fast", Preset::fast),
     register_preset("medium", Preset::medium),
     register_preset("slow", Preset::slow),

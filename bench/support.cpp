@@ -6,6 +6,10 @@
 #include "src/frame_ring.hpp"
 #include "src/watched_backend.hpp"
 
+#if AVDENOISE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 namespace avdenoise::bench {
 namespace {
 
@@ -36,6 +40,15 @@ std::vector<test::Video> render_loop(const VideoFormat& format, Device device) {
   return frames;
 }
 
+double used_device_mib([[maybe_unused]] Device device) {
+  std::size_t free = 0;
+  std::size_t total = 0;
+#if AVDENOISE_CUDA
+  if (device.kind == DeviceKind::cuda) cudaMemGetInfo(&free, &total);
+#endif
+  return static_cast<double>(total - free) / (1 << 20);
+}
+
 /// The frames that go in, and the one that they come out in.
 class Feeder {
  public:
@@ -44,6 +57,10 @@ class Feeder {
 
   ConstFrameView next_input() { return moving_frame(format_, device_, index_++); }
   FrameView output() { return output_.view(); }
+  void step(FrameRing& ring) {
+    ring.push(next_input(), nullptr, 0);
+    ring.pull(output());
+  }
 
  private:
   VideoFormat format_;
@@ -79,6 +96,7 @@ ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64
 }
 
 void time_denoiser(benchmark::State& state, const VideoFormat& format, const Options& options) {
+  const double before = used_device_mib(options.device);
   Denoiser denoiser(format, options);
   Feeder feeder(format, denoiser.output_format(), options.device);
   const auto step = [&] {
@@ -87,7 +105,21 @@ void time_denoiser(benchmark::State& state, const VideoFormat& format, const Opt
   };
   for (int i = 0; i < denoiser.delay() + 4; ++i) step();
   for ([[maybe_unused]] auto iteration : state) step();
+  if (options.device.kind == DeviceKind::cuda) state.counters["gpu_MiB"] = used_device_mib(options.device) - before;
   state.counters["fps"] = benchmark::Counter(static_cast<double>(state.iterations()), benchmark::Counter::kIsRate);
+}
+
+void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
+                  const std::function<bool(AnyJob)>& is_left_out) {
+  bool is_timing = false;
+  FrameRing ring(format, options, {options.device},
+                 std::make_unique<WatchedBackend>(make_backend(options.device, options.threads),
+                                                  [&](AnyJob job) { return !is_timing || !is_left_out(job); }));
+  Feeder feeder(format, ring.output_format(), options.device);
+  // Every slot of every ring then holds a real result.
+  for (int i = 0; i < 2 * (ring.delay() + ring.reach()); ++i) feeder.step(ring);
+  is_timing = true;
+  for ([[maybe_unused]] auto iteration : state) feeder.step(ring);
 }
 
 void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
@@ -102,8 +134,7 @@ void time_jobs(benchmark::State& state, const VideoFormat& format, const Options
   Feeder feeder(format, ring.output_format(), options.device);
   for (int i = 0; i < ring.delay() + 4; ++i) {
     jobs.clear();
-    ring.push(feeder.next_input(), nullptr, 0);
-    ring.pull(feeder.output());
+    feeder.step(ring);
   }
   backend.drain();
 

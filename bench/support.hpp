@@ -24,6 +24,10 @@ ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64
 /// Times one frame in and one frame out through the public interface, and sets the `fps` counter.
 void time_denoiser(benchmark::State& state, const VideoFormat& format, const Options& options);
 
+/// Times the same with some jobs left out once the denoiser is running. The difference is what they cost a frame.
+void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
+                  const std::function<bool(AnyJob)>& is_left_out);
+
 /// Times the jobs of one type that a running denoiser gives its backend for one frame, replayed on their own.
 /// `replay` copies a job of that type into a function that runs it again, and gives nothing for the others.
 using Replay = std::function<void(Backend&, Queue)>;

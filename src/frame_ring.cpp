@@ -33,7 +33,8 @@ FrameRing::FrameRing(const VideoFormat& format, const Options& options, DeviceIn
       queues_(*backend_),
       upload_queue_(backend_->make_queue(true)),
       download_queue_(backend_->make_queue(true)),
-      inputs_(delay() + 1),
+      inputs_(Pipeline::input_count(plan_, kInFlight)),
+      tags_(delay() + 1),
       uploaded_(backend_->make_fence()),
       unscaled_format_(options.resize ? as_floats(format) : output_format_),
       memory_(carve(*backend_, Memory::device, [&](Carver& carver) {
@@ -81,9 +82,9 @@ void FrameRing::push(const ConstFrameView& frame, const ConstFrameView* referenc
   if (reference != nullptr) require_frame(input_format(), *reference);
   const Queue reference_queue = reference != nullptr ? queue_for(reference->location, upload_queue_) : queue;
 
-  // The slot's last frame has been pulled, so nothing on the device reads it any more.
-  Input& input = inputs_[pushed_end_++];
-  input.tag = tag;
+  // The host has seen the device finish with the slot's last frame.
+  tags_[pushed_end_] = tag;
+  const Input& input = inputs_[pushed_end_++];
   if (reference != nullptr) {
     upload(reference_queue, input.reference, *reference);
     // Where both are host frames, they share a queue, and the wait below covers both.
@@ -124,7 +125,7 @@ std::optional<FrameInfo> FrameRing::pull(const FrameView& frame) {
   (frame.location.on_device ? output.finished : output.downloaded)->wait();
 
   FrameInfo info = fields_.front().describe(index);
-  info.tag = inputs_[index].tag;
+  info.tag = tags_[index];
   finish_frames();
   return info;
 }

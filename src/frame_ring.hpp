@@ -36,7 +36,6 @@ class FrameRing {
   struct Input {
     FrameView frame;
     FrameView reference;
-    std::int64_t tag = 0;
   };
   struct Output {
     FrameView frame;
@@ -59,6 +58,7 @@ class FrameRing {
   Queue upload_queue_;
   Queue download_queue_;
   Ring<Input> inputs_;
+  Ring<std::int64_t> tags_;
   Ring<Output> outputs_{kInFlight + 1};
   std::unique_ptr<Fence> uploaded_;
   VideoFormat unscaled_format_;  ///< What the pipelines write: floats at the input's size, if a resize follows.

@@ -13,6 +13,12 @@ int picture_count(const Plan& plan, int in_flight) {
   return greater(plan.read_reach, plan.noise_reach) + in_flight + Pipeline::lookahead(plan) + 1;
 }
 
+/// Whether the working planes hold all of a frame, so that output can be made from them and the input let go.
+bool is_whole_in_pictures(const VideoFormat& format) {
+  return format.bit_depth != kFloatDepth && format.color_model != ColorModel::rgb && !format.has_alpha &&
+         format.layout == Layout::planar && format.field_order == FieldOrder::progressive;
+}
+
 /// The host's records are small, and are kept for longer than anything looks back.
 int record_count(const Plan& plan, int in_flight) { return picture_count(plan, in_flight) + Pipeline::reach(plan); }
 
@@ -28,6 +34,10 @@ std::unique_ptr<Corrector> make_corrector(const Stream& stream, NoiseMeter& nois
 
 int Pipeline::lookahead(const Plan& plan) {
   return plan.write_reach + plan.context_reach() + kLinkContext + kReadbackDelay;
+}
+
+int Pipeline::input_count(const Plan& plan, int in_flight) {
+  return (is_whole_in_pictures(plan.format) ? kReadbackDelay : lookahead(plan) + in_flight) + 1;
 }
 
 int Pipeline::reach(const Plan& plan) {
@@ -127,7 +137,16 @@ void Pipeline::finish(std::int64_t frame, const FrameView& input, const VideoFor
     noise_.models(frame, queue);
   }
   const Plan& plan = stream_.plan;
-  stream_.backend.run(queue, make_egress_job(plan.format, input, output_format, output, plan.field, corrections_));
+  VideoFormat source_format = plan.format;
+  FrameView source = input;
+  if (is_whole_in_pictures(plan.format)) {
+    source_format.bit_depth = 16;
+    for (int plane = 0; plane < plan.plane_count; ++plane) {
+      const Plane<Sample>& samples = stream_.pictures[frame].samples[plane];
+      source.planes[plane] = {samples.data, static_cast<std::ptrdiff_t>(samples.stride * sizeof(Sample))};
+    }
+  }
+  stream_.backend.run(queue, make_egress_job(source_format, source, output_format, output, plan.field, corrections_));
 }
 
 FrameInfo Pipeline::describe(std::int64_t frame) const {

@@ -17,6 +17,9 @@ class Pipeline {
   /// The largest distance from an output frame to an input frame that it depends on.
   static int reach(const Plan& plan);
 
+  /// How many of the latest input frames must stay as they were added.
+  static int input_count(const Plan& plan, int in_flight);
+
   /// The device is idle.
   void reset(std::int64_t first);
   /// Reads the next frame on the analysis queue. `reference` is read with `Guide::reference` only.
@@ -24,7 +27,7 @@ class Pipeline {
   /// No more frames will come.
   void complete();
 
-  /// Writes the next output frame on the filter queue. `input` is what was added under that index.
+  /// Writes the next output frame on the filter queue. `input` is what was added under that index, if that is kept.
   void finish(std::int64_t frame, const FrameView& input, const VideoFormat& output_format, const FrameView& output);
   /// Once that work is done.
   [[nodiscard]] FrameInfo describe(std::int64_t frame) const;

@@ -88,7 +88,7 @@ class PlainGroup {
       const auto near = [&](int dx, int dy) { return cost(frame, x + dx, y + dy, 2); };
       const long long center = near(0, 0);
       const long long beside = std::min(near(-1, 0) + near(1, 0), near(0, -1) + near(0, 1)) / 2;
-      if (center * 8 < beside && center * 8 <= job_.noise_patch_cost) continue;
+      if (center * 8 < beside && center * 8 < job_.noise_patch_cost) continue;
       const auto phase = [&](long long before, long long after) {
         const auto curvature = static_cast<double>(std::max(before + after - 2 * center, 0LL) + chance);
         const double quarters = before == after ? 0 : std::min(2.0 * std::abs(before - after) / curvature, 2.0);

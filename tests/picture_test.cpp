@@ -53,6 +53,37 @@ TEST_P(Footage, CleanVideoIsLeftNearlyUntouched) {
   EXPECT_LT(rms_error(cleaned(input), input.scene()), 0.6);
 }
 
+TEST_P(Footage, StrongFineDetailSurvivesATinySigma) {
+  const Video input(kFormat, 1, noisy(pan_, 25));
+  EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 0.05F, .device = device()}), input.scene()), 0.1);
+}
+
+TEST_P(Footage, ANoisyInsetDoesNotSetTheLevelOfACleanPicture) {
+  const Scene clean = panning(1, 2, 0);
+  const Scene inset = noisy(clean, 20);
+  const Video output = cleaned({kFormat, 6, [&](int frame, int component, int x, int y) {
+                                  return (x / 24 == 1 && y / 24 == 1 ? inset : clean)(frame, component, x, y);
+                                }});
+  EXPECT_LT(output.infos[3].noise[0].sigma_8bit, 1);
+}
+
+TEST_P(Footage, ALongHoldDoesNotFlicker) {
+  const Video output = cleaned({kFormat, 13, retimed(noisy(pan_, 8), [](int) { return 0; })});
+  for (int frame = 1; frame < 13; ++frame) EXPECT_TRUE(output.same_frame(frame, output, 0)) << frame;
+}
+
+TEST_P(Footage, ACleanReferenceHelpsAStillShot) {
+  const Scene still = panning(1, 0, 0);
+  const Video input(kFormat, 8, noisy(still, 10));
+  const Video reference(kFormat, 8, still);
+  const Video output(kFormat, 8);
+  Denoiser denoiser(kFormat, {.guide = Guide::reference, .device = device()});
+  for (int frame = 0; frame < 8; ++frame) denoiser.push(input.frame(frame), reference.frame(frame));
+  denoiser.flush();
+  for (int frame = 0; frame < 8; ++frame) denoiser.pull(output.frame(frame));
+  EXPECT_GT(gain(input, output, still), gain(input, cleaned(input), still) - 0.1);
+}
+
 TEST_P(Footage, ColouredNoiseIsMeasuredAndRemoved) {
   const Video input(kFormat, 8, [&](int frame, int component, int x, int y) {
     double blotch = 0;

@@ -63,6 +63,7 @@ struct Options {
   std::optional<float> chroma_sigma_8bit{};
 
   /// Multiplies the assumed noise, 0 to 16. 1 is the most faithful, more is smoother, 0 leaves planes bit for bit.
+  /// Below 1, the learned presets remove that share of what they would remove at 1.
   float luma_strength = 1;
   float chroma_strength = 1;
 

@@ -39,7 +39,7 @@ struct Network {
 
 /// About the mean of `e` = log(1 + c^2 / 2) where the coefficient `c`, over its standard deviation, is pure noise.
 inline constexpr float kEnergyCenter = 0.3F;
-/// `c` is cut to this, which half precision can hold. Such a coefficient is kept whole anyway.
+/// `c` is cut to this, which half precision can hold. `LearnedStrength::limit` applies long before.
 inline constexpr float kLargestCoefficient = 60000;
 
 /// The network reads the noise's level from the coefficients too, and would see through a multiplied one. So a strength
@@ -48,9 +48,12 @@ inline constexpr float kLargestCoefficient = 60000;
 struct LearnedStrength {
   float share;
   float odds;  ///< The factor on gain / (1 - gain).
+  /// The most that is taken from a coefficient, in standard deviations. Noise is never larger, and the network was not
+  /// trained on detail that stands hundreds of times above the noise.
+  float limit;
 
   AVD_SHARED explicit LearnedStrength(float strength)
-      : share(lesser(strength, 1.F)), odds(1 / square(greater(strength, 1.F))) {}
+      : share(lesser(strength, 1.F)), odds(1 / square(greater(strength, 1.F))), limit(5 * greater(strength, 1.F)) {}
 };
 
 /// A member's weight, from the sigmoid of its logit.

@@ -32,6 +32,7 @@ struct NoiseFitState {
   BrightnessCurve curve;
   float mean_gain;
   float usable_blocks;
+  float noiseless_blocks;
   NoiseCandidate typical;
   NoiseCandidate floor;
 };
@@ -251,6 +252,10 @@ class NoiseFit {
   }
 
   AVD_SHARED void choose() {
+    team_.sum_blocks(
+        1,
+        [&](int, int block) { return std::array{samples_.brightness[block] == NoiseSamples::kNoiseless ? 1.F : 0.F}; },
+        [&](int, const std::array<float, 1>& sums) { state_.noiseless_blocks = sums[0]; });
     team_.each(kPatchArea, [&](int i) {
       const NoiseMeasurement& typical = state_.typical.measurement;
       const NoiseMeasurement& floor = state_.floor.measurement;
@@ -271,7 +276,11 @@ class NoiseFit {
       const auto blend = [&](float strict, float lenient) { return strict + (lenient - strict) * share; };
 
       const bool is_measured = state_.usable_blocks > 0;
-      result_.variances[i] = is_measured ? blend(floor.variances[i], typical.variances[i] * typical_scale) : 0;
+      // Noise in a small part of a clean picture, as in an inset, must not set the level for all of it.
+      const float noisy_share = state_.usable_blocks * inverse_of(state_.usable_blocks + state_.noiseless_blocks);
+      const float presence = square(square(ramp(noisy_share, 0.1F, 0.35F)));
+      result_.variances[i] =
+          is_measured ? presence * blend(floor.variances[i], typical.variances[i] * typical_scale) : 0;
       if (i < kCurveKnots) result_.curve[i] = is_measured ? blend(floor.curve[i], typical.curve[i]) : 1;
       if (i == 0) result_.carry_over = blend(floor.carry_over, typical.carry_over);
     });

@@ -15,7 +15,9 @@ struct NoiseSamples {
   Table near;    ///< Of differences between adjacent frames.
   Table far;     ///< Of differences over two frames.
   Table signal;  ///< Of the frames' sum, which is independent of both: choosing blocks by it does not bias them.
-  std::array<int, kNoiseBlocks> brightness;  ///< -1 for a block that shows no noise, as in a bar or a clipped area.
+  std::array<int, kNoiseBlocks> brightness;  ///< 0 to 255, or else one of these:
+  static constexpr int kSaysNothing = -1;    ///< A bar, a clipped area, or a block that leaves the picture.
+  static constexpr int kNoiseless = -2;      ///< Picture that recurs without noise.
 };
 
 /// Samples blocks of one frame and their matches in up to two others.
@@ -95,6 +97,18 @@ AVD_SHARED bool looks_like_noise(const Block& difference) {
          (unchanged <= kPatchArea / 4 || square(unchanged) * energy < 0.64F * kPatchArea * square(kPatchArea));
 }
 
+AVD_SHARED bool has_picture(const Block& block) {
+  constexpr float kFlatRange = 4;  // What a codec may leave in a bar.
+  float low = block[0];
+  float high = block[0];
+  AVD_UNROLL
+  for (const float value : block) {
+    low = lesser(low, value);
+    high = greater(high, value);
+  }
+  return high - low > kFlatRange;
+}
+
 /// Takes out of a difference what a shift of under a pixel explains. It leaves flat blocks almost alone.
 AVD_SHARED void cancel_shift(const Block& mean, Block& difference) {
   const auto gradient = [&](int i, int position, int step) {
@@ -166,7 +180,7 @@ AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
   using namespace noise_sample;
   const NoiseSampleJob::Target& target = job.targets[plane];
   NoiseSamples& samples = job.samples[plane];
-  samples.brightness[block] = -1;
+  samples.brightness[block] = NoiseSamples::kSaysNothing;
 
   const Point center = choose_block(target.extent, job.seed, block);
   if (center.x < 0) return;
@@ -174,8 +188,12 @@ AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
   AVD_UNROLL
   for (int i = 0; i < 2; ++i) {
     if (i < job.other_count) others[i] = moved(job.fields[i], target.scale, center);
-    if (others[i].x < 0 || others[i].x > target.extent.width - kPatchSide) return;
-    if (others[i].y < 0 || others[i].y > target.extent.height - kPatchSide) return;
+    const Point inside{clamped(others[i].x, 0, target.extent.width - kPatchSide),
+                       clamped(others[i].y, 0, target.extent.height - kPatchSide)};
+    // A tiny plane could lose all its blocks this way, and makes do with the nearest patch.
+    const bool is_tiny = lesser(target.extent.width, target.extent.height) < 4 * kPatchSide;
+    if (!is_tiny && (inside.x != others[i].x || inside.y != others[i].y)) return;
+    others[i] = inside;
   }
 
   // Frame 0 is the center.
@@ -210,7 +228,10 @@ AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
     load_frame(pair == 0 ? 1 : 2, second);
     AVD_UNROLL
     for (int i = 0; i < kPatchArea; ++i) values[i] -= second[i];
-    if (!looks_like_noise(values)) return;
+    if (!looks_like_noise(values)) {
+      if (has_picture(mean)) samples.brightness[block] = NoiseSamples::kNoiseless;
+      return;
+    }
     cancel_shift(mean, values);
     transform(*job.bases, values, [&](int frequency, float coefficient) {
       const float energy = square(coefficient) / 2;

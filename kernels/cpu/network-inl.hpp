@@ -70,7 +70,8 @@ class LearnedShrinkage {
     transform_.analyze(group, stack);
     const Across<float> bands = band_factors(*target_.noise, group, job_.reference);
     for (int band = 0; band < kGroupSize; ++band) {
-      const auto scale = hn::Set(kFloats, std::sqrt(safe_reciprocal(variance_ * bands[band])));
+      inverse_deviations_[row][band] = std::sqrt(safe_reciprocal(variance_ * bands[band]));
+      const auto scale = hn::Set(kFloats, inverse_deviations_[row][band]);
       for (std::size_t i = 0; i < kPatchArea; i += hn::Lanes(kFloats)) {
         const auto ratio =
             hn::Mul(hn::Mul(hn::Load(kFloats, &stack[band][i]), scale), hn::LoadU(kFloats, &inverse_spectrum_[i]));
@@ -119,8 +120,10 @@ class LearnedShrinkage {
       const auto logit = hn::Min(hn::Max(hn::Load(kFloats, &logits_[row][i]), hn::Neg(limit)), limit);
       float* values = &stack[i / kPatchArea][i % kPatchArea];
       const auto divisor = hn::MulAdd(hn::Exp(kFloats, logit), hn::Set(kFloats, strength.odds), hn::Set(kFloats, 1));
-      hn::Store(hn::Div(hn::Mul(hn::Load(kFloats, values), hn::Set(kFloats, -strength.share)), divisor), kFloats,
-                values);
+      const auto most = hn::Div(hn::Set(kFloats, strength.limit / inverse_deviations_[row][i / kPatchArea]),
+                                hn::LoadU(kFloats, &inverse_spectrum_[i % kPatchArea]));
+      const auto removed = hn::Min(hn::Max(hn::Div(hn::Load(kFloats, values), divisor), hn::Neg(most)), most);
+      hn::Store(hn::Mul(removed, hn::Set(kFloats, -strength.share)), kFloats, values);
     }
     Across<int> weights;
     for (int k = 0; k < kGroupSize; ++k)
@@ -132,7 +135,8 @@ class LearnedShrinkage {
   const FilterJob::Target& target_;
   const GroupTransform& transform_;
   float variance_;
-  Patch inverse_spectrum_;  ///< As standard deviations.
+  Patch inverse_spectrum_;                    ///< As standard deviations.
+  Across<float> inverse_deviations_[kBatch];  ///< Of each band, at the spectrum's mean.
   PaddedBand band_;
   Stack stacks_[kBatch];
   alignas(32) float inputs_[kBatch][kNetworkInputs]{};

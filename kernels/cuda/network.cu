@@ -178,7 +178,8 @@ __device__ __forceinline__ void shrink(const FilterJob& job, const FilterJob::Ta
                           weights.sum_band * energies[0].*part + weights.sum_band_neighbors * sum_neighbors.*part +
                           weights.differences * differences.*part;
       // The gain less one is -1 / (1 + exp(logit)).
-      return __fdividef(ratios.*part * deviation * deviations.*part, -1 - __expf(logit) * strength.odds);
+      const float removed = __fdividef(ratios.*part, 1 + __expf(logit) * strength.odds);
+      return -fminf(fmaxf(removed, -strength.limit), strength.limit) * deviation * deviations.*part;
     };
     corrections.even[band] = correction(&float2::x);
     corrections.odd[band] = correction(&float2::y);

@@ -125,7 +125,9 @@ class Nl4d final : public Corrector {
     // Where frames come in twos or threes, the grid still goes through all its shifts.
     const std::int64_t frame = window.frames[window.center];
     const std::int64_t hold = window.center > 0 ? frame - window.frames[window.center - 1] : 1;
-    return reference_grid(plan_.extents[set], reference_step(plan_.options.preset, different_frames), frame / hold);
+    // A frame on its own keeps one shift, or a long hold would flicker each time it is filtered anew.
+    const std::int64_t phase = window.count > 1 ? frame / hold : 0;
+    return reference_grid(plan_.extents[set], reference_step(plan_.options.preset, different_frames), phase);
   }
 
   /// The provisional noise of the pairs near the reference, in levels: the highest, since some may be frozen.
@@ -140,7 +142,8 @@ class Nl4d final : public Corrector {
 
   [[nodiscard]] GroupJob make_group_job(const Window& window, int set, Group* groups) const {
     const int level = set == 0 ? 0 : chroma_level(plan_);
-    const float noise = match_noise(window, level);
+    // A reference clip is taken to be clean: a perfect match in it says nothing of the input's noise.
+    const float noise = plan_.options.guide == Guide::reference ? 0 : match_noise(window, level);
     // Shrinking one axis takes out about half as much noise, in dB, as shrinking both.
     const float guide_noise =
         set == 1 && has_own_chroma_guide(plan_) ? std::sqrt(noise * match_noise(window, 1)) : noise;

@@ -63,7 +63,7 @@ void NoiseMeter::measure(std::int64_t frame) {
   const Picture& center = stream_.pictures[window.frames[window.center]];
   NoiseSampleJob job{.plane_count = plan.plane_count,
                      .luma = center.levels[0].guide,
-                     .seed = static_cast<std::uint32_t>(frame),
+                     .seed = window.count > 1 ? static_cast<std::uint32_t>(frame) : 0,
                      .bases = stream_.bases,
                      .samples = samples_};
   for (int plane = 0; plane < plan.plane_count; ++plane) {
@@ -77,6 +77,7 @@ void NoiseMeter::measure(std::int64_t frame) {
     }
     job.fields[job.other_count++] = stream_.motion_into(window, place, 0);
   }
+  slots_[frame].is_temporal = job.other_count > 0;
   stream_.backend.run(stream_.queues.noise, job);
   stream_.backend.run(stream_.queues.noise,
                       NoiseFitJob{samples_, plan.plane_count, job.other_count, slots_[frame].measurements});
@@ -87,12 +88,15 @@ void NoiseMeter::model(std::int64_t frame) {
   const int radius = plan.noise_window_radius;
   const Window window = stream_.timeline.window(frame, radius, radius, Timeline::Ends::stop);
   Slot& slot = slots_[frame];
-  NoiseModelJob job{.measurement_count = window.count,
-                    .plane_count = plan.plane_count,
-                    .fixed_sigma = plan.fixed_sigmas,
-                    .models = slot.models};
-  for (int place = 0; place < window.count; ++place)
-    job.measurements[place] = slots_[window.frames[place]].measurements;
+  NoiseModelJob job{.plane_count = plan.plane_count, .fixed_sigma = plan.fixed_sigmas, .models = slot.models};
+  // A single frame can mistake texture for noise, so it is heard only where nothing better was measured.
+  for (const bool is_temporal : {true, false}) {
+    for (int place = 0; place < window.count; ++place) {
+      const Slot& other = slots_[window.frames[place]];
+      if (other.is_temporal == is_temporal) job.measurements[job.measurement_count++] = other.measurements;
+    }
+    if (job.measurement_count > 0) break;
+  }
   stream_.backend.run(stream_.queues.noise, job);
   stream_.backend.copy_bytes(stream_.queues.noise, slot.host_models, slot.models, sizeof(NoiseEstimate) * kColorPlanes);
   slot.modeled->signal(stream_.queues.noise);

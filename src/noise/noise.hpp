@@ -25,6 +25,7 @@ class NoiseMeter {
  private:
   struct Slot {
     NoiseMeasurement* measurements = nullptr;
+    bool is_temporal = false;  ///< Whether they compare frames.
     NoiseEstimate* models = nullptr;
     NoiseEstimate* host_models = nullptr;
     std::unique_ptr<Fence> modeled;

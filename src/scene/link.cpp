@@ -58,6 +58,8 @@ bool is_cut(const PairSummary& pair, std::span<const PairSummary> before, std::s
   // on a flat picture leaves as much, so the residual must also stand out from its neighbours', or from the noise.
   const float usual_residual = usual(&PairSummary::residual, pair, before, after).value_or(pair.smoothness * 0.3F);
   if (pair.residual > 0.36F * pair.detail && pair.residual > 1.7F * usual_residual + 0.5F) return true;
+  // In a run of cuts nothing stands out, but noise could not leave so much.
+  if (pair.residual > 0.5F * pair.detail && pair.residual > 2 * pair.smoothness + 2) return true;
   // A flash, or a cut between flat pictures.
   if (pair.brightness_change > 16 + 3 * usual(&PairSummary::brightness_change, pair, before, after).value_or(0))
     return true;

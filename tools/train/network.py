@@ -12,6 +12,7 @@ HIDDEN = 128
 OUTPUTS = VALUES + 16
 ENERGY_CENTER = 0.3
 MAX_WEIGHT = 64
+MOST_REMOVED = 5  # Standard deviations. Training leaves this guard off, since it would hide gradients.
 
 
 def neighbor_sums(bands: Tensor) -> Tensor:
@@ -42,7 +43,10 @@ class Network(nn.Module):
         for index, term in enumerate((energy, neighbors, energy[:, :1], neighbors[:, :1], energy[:, 1:].mean(1, True))):
             logits = logits + self.local[:, :, index] * term
         weights = torch.exp(math.log(MAX_WEIGHT) * torch.sigmoid(outputs[:, VALUES : VALUES + 8]))
-        return torch.sigmoid(logits), weights + (weights.round() - weights).detach()
+        gains = torch.sigmoid(logits)
+        if not self.training:
+            gains = gains.maximum(1 - MOST_REMOVED / coefficients.abs())
+        return gains, weights + (weights.round() - weights).detach()
 
     def export(self) -> bytes:
         """Rounds the parameters to half precision, and gives them as the library embeds them."""

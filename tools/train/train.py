@@ -73,7 +73,7 @@ def record(network: Network, scenes: SceneMaker, tap: Tap) -> bytes:
     clip = tap.clip(clean, noisy)
     assert clip, "noisy frames are no repeats"
     with torch.no_grad():
-        samples = torch.cat([clip.noisy, filtered(network, clip, tap)]) * SAMPLES_PER_LEVEL
+        samples = torch.cat([clip.noisy, filtered(network.eval(), clip, tap)]) * SAMPLES_PER_LEVEL
     return samples.round().clamp(0, 65535).cpu().numpy().astype("<u2").tobytes()
 
 
