@@ -57,6 +57,7 @@ struct GroupJob {
   std::uint32_t noise_patch_cost = 0;  ///< The patch cost that the guide's noise alone gives.
   std::uint32_t noise_match_cost = 0;  ///< The same for a motion match.
   std::uint32_t confidence_threshold_cost = 1;
+  bool guides_are_input = true;  ///< Then a perfect match means the same noise again.
   Group* groups = nullptr;
 };
 

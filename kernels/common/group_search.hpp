@@ -110,7 +110,8 @@ class GroupSearch {
         y += best / 3 - 1;
       }
       // A copy of the reference, noise included, would be taken for picture.
-      if (costs[4] * 8 < lesser(costs[3] + costs[5], costs[1] + costs[7]) / 2 && costs[4] * 8 < job_.noise_patch_cost) {
+      if (job_.guides_are_input && costs[4] * 8 < lesser(costs[3] + costs[5], costs[1] + costs[7]) / 2 &&
+          costs[4] * 8 < job_.noise_patch_cost) {
         continue;
       }
       Member& found = candidates_.members[frame] = member(frame, x, y);

@@ -18,7 +18,7 @@ inline constexpr int kSamplesPerLevel = 256;
 inline constexpr int kMinPlaneSide = 10;
 
 /// A guide is an 8-bit picture to match on. Its edge pixels are repeated over a border this wide, so that searches
-/// need no clamping: the widest reads 22 pixels outside, and its loads may run on for 8 more.
+/// need no clamping: the widest reads 22 pixels outside, and its loads may run on into the next row.
 inline constexpr int kGuideBorder = 32;
 
 /// Rows start at multiples of this many elements, and planes hold a whole number of patches down.

@@ -142,8 +142,7 @@ class Nl4d final : public Corrector {
 
   [[nodiscard]] GroupJob make_group_job(const Window& window, int set, Group* groups) const {
     const int level = set == 0 ? 0 : chroma_level(plan_);
-    // A reference clip is taken to be clean: a perfect match in it says nothing of the input's noise.
-    const float noise = plan_.options.guide == Guide::reference ? 0 : match_noise(window, level);
+    const float noise = match_noise(window, level);
     // Shrinking one axis takes out about half as much noise, in dB, as shrinking both.
     const float guide_noise =
         set == 1 && has_own_chroma_guide(plan_) ? std::sqrt(noise * match_noise(window, 1)) : noise;
@@ -158,6 +157,7 @@ class Nl4d final : public Corrector {
         .noise_patch_cost = static_cast<std::uint32_t>(kPatchArea * square(guide_noise) * std::numbers::pi / 2),
         .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
         .confidence_threshold_cost = plan_.confidence_threshold_cost,
+        .guides_are_input = plan_.options.guide != Guide::reference,
         .groups = groups};
     for (int place = 0; place < window.count; ++place) {
       const Picture& picture = stream_.pictures[window.frames[place]];

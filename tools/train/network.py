@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -48,10 +49,14 @@ class Network(nn.Module):
             gains = gains.maximum(1 - MOST_REMOVED / coefficients.abs())
         return gains, weights + (weights.round() - weights).detach()
 
-    def export(self) -> bytes:
-        """Rounds the parameters to half precision, and gives them as the library embeds them."""
+    def stored(self) -> list[Tensor]:
         layers = (self.input, self.residual, self.output)
-        parameters = [*(part for layer in layers for part in (layer.weight, layer.bias)), self.local]
-        for parameter in parameters:
-            parameter.data.copy_(parameter.data.half())
-        return torch.cat([part.data.flatten() for part in parameters]).cpu().numpy().astype("<f2").tobytes()
+        return [*(part for layer in layers for part in (layer.weight, layer.bias)), self.local]
+
+    def export(self) -> bytes:
+        """The parameters in half precision, as the library embeds them."""
+        return nn.utils.parameters_to_vector(self.stored()).detach().cpu().numpy().astype("<f2").tobytes()
+
+    def load(self, exported: bytes) -> None:
+        values = np.frombuffer(exported, "<f2").astype(np.float32)
+        nn.utils.vector_to_parameters(torch.as_tensor(values, device=self.local.device), self.stored())

@@ -87,25 +87,26 @@ def main() -> None:
     parser.add_argument("--clips", type=int, default=3200, help="each takes 9 MB on the device")
     parser.add_argument("--batch", type=int, default=8, help="clips in a step")
     parser.add_argument("--steps", type=int, default=20000, help="of the optimiser")
+    parser.add_argument("--record-only", action="store_true", help="keep the weights, and renew the recording")
     arguments = parser.parse_args()
 
     torch.manual_seed(arguments.seed)
     rng = np.random.default_rng(arguments.seed)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     with device:
-        tap = Tap(arguments.tap)
-        scenes = dataset.make_scenes(rng, arguments.stills)
-        clips = dataset.make_clips(scenes, tap, arguments.clips)
-        network = Network()
-    fit(
-        network,
-        lambda: joined([clips[i] for i in rng.integers(len(clips), size=arguments.batch)]),
-        tap,
-        arguments.steps,
-    )
-    arguments.weights.write_bytes(network.export())
+        tap, network = Tap(arguments.tap), Network()
+    if not arguments.record_only:
+        with device:
+            clips = dataset.make_clips(dataset.make_scenes(rng, arguments.stills), tap, arguments.clips)
+
+        def next_batch() -> Clip:
+            return joined([clips[i] for i in rng.integers(len(clips), size=arguments.batch)])
+
+        fit(network, next_batch, tap, arguments.steps)
+        arguments.weights.write_bytes(network.export())
+    network.load(arguments.weights.read_bytes())
     with device:
-        arguments.recording.write_bytes(record(network, scenes, tap))
+        arguments.recording.write_bytes(record(network, dataset.make_scenes(rng, 2), tap))
 
 
 if __name__ == "__main__":
