@@ -104,7 +104,7 @@ class Filter : public StageTest {
   template <class Level>
   FilterJob::Target target_for(const Extent& extent, int group_count, Level level) {
     NoiseEstimate noise{.sigma_8bit = 5, .carry_over = 0.3F};
-    for (int i = 0; i < kPatchArea; ++i) noise.spectrum[i] = 2 - static_cast<float>(i / 8 + 2 * (i % 8)) / 12;
+    for (int i = 0; i < kPatchArea; ++i) noise.spectrum[i] = 2 - static_cast<float>((i >> 3) + 2 * (i % 8)) / 12;
     for (int i = 0; i < kCurveKnots; ++i) noise.brightness_curve[i] = 1.4F - static_cast<float>(i) / 10;
     Group* groups = buffer<Group>(group_count);
     for (int index = 0; index < group_count; ++index) {

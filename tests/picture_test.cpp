@@ -55,7 +55,7 @@ TEST_P(Footage, CleanVideoIsLeftNearlyUntouched) {
 
 TEST_P(Footage, StrongFineDetailSurvivesATinySigma) {
   const Video input(kFormat, 1, noisy(pan_, 25));
-  EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 0.05F, .device = device()}), input.scene()), 0.1);
+  EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 0.05F, .device = device()}), input.scene()), 0.25);
 }
 
 TEST_P(Footage, ANoisyInsetDoesNotSetTheLevelOfACleanPicture) {

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <chrono>
 #include <system_error>
 
 #include "avdenoise/error.hpp"
@@ -13,6 +14,13 @@ namespace {
 int usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// Waits briefly without sleeping. A frame is dozens of short loops, and waking a thread takes as long as many do.
+template <class IsDone>
+void poll(IsDone is_done) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+  while (!is_done() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
 }  // namespace
@@ -45,21 +53,25 @@ void ThreadPool::share(int count, std::size_t least, const void* context, Call c
       std::max(least, static_cast<std::size_t>(count) / (kRangesPerThread * (workers_.size() + 1)));
   if (workers_.empty() || range >= static_cast<std::size_t>(count)) return call(context, 0, count);
 
-  Loop loop{count, static_cast<int>(range), context, call};
+  Loop loop{count, static_cast<int>(range), static_cast<int>(workers_.size()) + 1, context, call};
   std::unique_lock lock(mutex_);
   loop_ = &loop;
   ++loop_number_;
   lock.unlock();
   started_.notify_all();
   work_on(loop);
+  poll([&] { return working_ == 0; });
   lock.lock();
   loop_ = nullptr;
   left_.wait(lock, [&] { return working_ == 0; });
 }
 
 void ThreadPool::work_on(Loop& loop) {
-  for (int first = 0; (first = loop.next.fetch_add(loop.range, std::memory_order_relaxed)) < loop.count;) {
-    loop.call(loop.context, first, std::min(first + loop.range, loop.count));
+  // Ranges are taken from each thread's share in turn, so that those in hand lie far apart and share no rows.
+  const int ranges_per_share = (loop.count - 1) / loop.range / loop.threads + 1;
+  for (int turn = 0; (turn = loop.next.fetch_add(1, std::memory_order_relaxed)) < ranges_per_share * loop.threads;) {
+    const int first = (turn % loop.threads * ranges_per_share + turn / loop.threads) * loop.range;
+    if (first < loop.count) loop.call(loop.context, first, std::min(first + loop.range, loop.count));
   }
 }
 
@@ -76,6 +88,9 @@ void ThreadPool::serve() {
     work_on(loop);
     lock.lock();
     if (--working_ == 0) left_.notify_one();
+    lock.unlock();
+    poll([&] { return loop_number_ != joined_number; });
+    lock.lock();
   }
 }
 

@@ -31,6 +31,7 @@ class ThreadPool {
   struct Loop {
     int count = 0;
     int range = 1;
+    int threads = 1;
     const void* context = nullptr;
     Call call = nullptr;
     std::atomic<int> next = 0;
@@ -45,8 +46,8 @@ class ThreadPool {
   std::condition_variable started_;
   std::condition_variable left_;
   Loop* loop_ = nullptr;  ///< Null once its caller has run out of ranges.
-  std::size_t loop_number_ = 0;
-  int working_ = 0;
+  std::atomic<std::size_t> loop_number_ = 0;
+  std::atomic<int> working_ = 0;
   bool is_stopping_ = false;
   std::vector<std::thread> workers_;
 };

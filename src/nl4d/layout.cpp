@@ -5,8 +5,8 @@
 namespace avdenoise {
 
 int reference_step(Preset preset, int different_frames) {
+  if (preset == Preset::slow) return 3;
   // About ten patches or more then cover each pixel.
-  if (preset == Preset::slow) return different_frames <= 4 ? 3 : 4;
   if (different_frames <= 4) return 4;
   return different_frames <= 6 ? 6 : 8;
 }

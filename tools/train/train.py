@@ -84,9 +84,9 @@ def main() -> None:
     parser.add_argument("--recording", type=Path, default=ROOT / "tests/data/network.bin", help="where to write it")
     parser.add_argument("--seed", type=int, default=1, help="of the pictures, the noise and the training")
     parser.add_argument("--stills", type=int, default=320, help="pictures to make the clips from")
-    parser.add_argument("--clips", type=int, default=3200, help="each takes 9 MB on the device")
+    parser.add_argument("--clips", type=int, default=2600, help="each takes 9 MB on the device")
     parser.add_argument("--batch", type=int, default=8, help="clips in a step")
-    parser.add_argument("--steps", type=int, default=20000, help="of the optimiser")
+    parser.add_argument("--steps", type=int, default=15000, help="of the optimiser")
     parser.add_argument("--record-only", action="store_true", help="keep the weights, and renew the recording")
     arguments = parser.parse_args()
 
