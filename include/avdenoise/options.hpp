@@ -14,7 +14,7 @@ enum class Algorithm {
 };
 
 /// Trades time for quality. With NL4D, `fast` thresholds, `medium` shrinks by a small network at the same number of
-/// groups, and `slow` filters four times as many. With NLMeans, it sets the radii, and `fast` treats each frame alone.
+/// groups, and `slow` filters seven times as many. With NLMeans, it sets the radii, and `fast` treats each frame alone.
 enum class Preset { fast, medium, slow };
 
 /// What matching looks at. The values that are averaged always come from the input. The bilateral algorithm
