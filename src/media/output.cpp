@@ -26,6 +26,14 @@ Orientation needed_turn(const VideoProperties& video, const Container& container
 
 }  // namespace
 
+std::int64_t time_origin(const Demuxer& source, const Container& container) {
+  const AVFormatContext& file = source.file();
+  const bool has_broadcast_clock = (file.iformat->flags & AVFMT_TS_DISCONT) != 0;
+  const bool moves = has_broadcast_clock ? !container.is({Kind::mpegts}) : container.is({Kind::avi});
+  if (!moves || file.start_time == AV_NOPTS_VALUE) return 0;
+  return av_rescale_q(file.start_time, kMicroseconds, source.video().time_base);
+}
+
 Output::Output(const Job& job, const Container& container, const Source& source, const VideoProperties& video,
                std::int64_t origin, Notifier& notifier)
     : job_(job),

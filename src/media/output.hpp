@@ -15,6 +15,9 @@
 
 namespace avdenoise::media {
 
+/// A broadcast clock starts anywhere, and other containers would show that as hours of nothing. AVI starts at zero.
+std::int64_t time_origin(const Demuxer& source, const Container& container);
+
 /// The output file: the encoded video, and all that is carried over from the source. Whatever cannot be carried is
 /// refused by the constructor. Nothing is left on the disk unless `commit` is reached.
 class Output {

@@ -40,15 +40,6 @@ void run_together(std::initializer_list<std::function<void()>> stages, const std
   if (failure) std::rethrow_exception(failure);
 }
 
-/// A broadcast clock starts anywhere, and other containers would show that as hours of nothing. AVI starts at zero.
-std::int64_t time_origin(const Demuxer& source, const Container& container) {
-  const AVFormatContext& file = source.file();
-  const bool has_broadcast_clock = (file.iformat->flags & AVFMT_TS_DISCONT) != 0;
-  const bool moves = has_broadcast_clock ? !container.is({Kind::mpegts}) : container.is({Kind::avi});
-  if (!moves || file.start_time == AV_NOPTS_VALUE) return 0;
-  return av_rescale_q(file.start_time, kMicroseconds, source.video().time_base);
-}
-
 std::optional<std::int64_t> expected_frames(const Source& source, FrameRange range) {
   const std::int64_t end = std::min(source.estimated_frames().value_or(FrameRange::kOpenEnd), range.end);
   if (end == FrameRange::kOpenEnd || end <= range.first) return std::nullopt;
