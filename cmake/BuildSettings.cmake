@@ -8,7 +8,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  # A program that links the shared library needs no development files of Highway or CUDA.
+  option(BUILD_SHARED_LIBS "Build a shared library, not a static one" ON)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

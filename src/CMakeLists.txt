@@ -1,4 +1,5 @@
-# The library's objects, with the internal headers in reach, for the tests, the benchmarks and the training tool.
+# The library's objects, with the internal headers in reach, for this project's own programs. They link these and not
+# `avdenoise`, so each one runs wherever it is copied.
 add_library(
   avdenoise_core OBJECT
   bases.cpp
@@ -37,5 +38,15 @@ add_library(avdenoise $<TARGET_OBJECTS:avdenoise_core>)
 add_library(avdenoise::avdenoise ALIAS avdenoise)
 target_include_directories(avdenoise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(avdenoise PUBLIC cxx_std_20)
-target_link_libraries(avdenoise PRIVATE hwy::hwy Threads::Threads $<$<BOOL:${AVDENOISE_CUDA}>:CUDA::cudart_static>)
-set_target_properties(avdenoise PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(avdenoise PRIVATE hwy::hwy Threads::Threads)
+if(AVDENOISE_CUDA)
+  target_link_libraries(avdenoise PRIVATE CUDA::cudart_static)
+endif()
+# Before version 1, each minor version may change the interface.
+set_target_properties(avdenoise PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
+                                           SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(BUILD_SHARED_LIBS)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(avdenoise PRIVATE LINKER:--version-script=${exports})
+  set_target_properties(avdenoise PROPERTIES LINK_DEPENDS ${exports})
+endif()

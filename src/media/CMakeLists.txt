@@ -34,5 +34,5 @@ add_library(
 target_include_directories(avdenoise_media PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(
   avdenoise_media
-  PUBLIC avdenoise::avdenoise
+  PUBLIC avdenoise_core
   PRIVATE FFmpeg::FFmpeg fmt::fmt-header-only Threads::Threads)

@@ -6,4 +6,8 @@ set_target_properties(avdenoise_cli PROPERTIES OUTPUT_NAME avdenoise)
 target_link_libraries(avdenoise_cli PRIVATE avdenoise_media CLI11::CLI11 fmt::fmt-header-only
                                             nlohmann_json::nlohmann_json)
 
+include(GNUInstallDirs)
 install(TARGETS avdenoise_cli)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(manual)
+endif()

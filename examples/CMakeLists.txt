@@ -1,0 +1,22 @@
+# A project of its own: cmake -B build -DCMAKE_PREFIX_PATH=WHERE_AVDENOISE_IS && cmake --build build
+cmake_minimum_required(VERSION 3.22)
+project(avdenoise_examples LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(avdenoise 0.1 REQUIRED)
+endif()
+
+add_executable(avdenoise_host_frames host_frames.cpp)
+target_link_libraries(avdenoise_host_frames PRIVATE avdenoise::avdenoise)
+
+if(AVDENOISE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(AVDENOISE_CUDA AND CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(avdenoise_device_frames device_frames.cu)
+  target_link_libraries(avdenoise_device_frames PRIVATE avdenoise::avdenoise)
+  # The headers need C++20. CMake before 3.25.2 cannot ask nvcc for it by CUDA_STANDARD.
+  target_compile_options(avdenoise_device_frames PRIVATE -std=c++20)
+endif()
