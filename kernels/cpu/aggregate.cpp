@@ -37,7 +37,7 @@ void normalize_row(const NormalizeJob::Target& target, int scale, int y) {
 
 void normalize(const NormalizeJob& job, ThreadPool& pool) {
   for (int plane = 0; plane < job.target_count; ++plane) {
-    pool.for_ranges(job.targets[plane].correction.height, 32, [&](int first, int end) {
+    pool.for_ranges(job.targets[plane].correction.height, 8, [&](int first, int end) {
       for (int y = first; y < end; ++y) normalize_row(job.targets[plane], job.scale, y);
     });
   }

@@ -43,7 +43,7 @@ void egress(const EgressJob& job, ThreadPool& pool) {
         write_row = target.input.step == 1 ? egress_row<Input, Output, 1> : egress_row<Input, Output, 2>;
       });
     });
-    pool.for_ranges(target.output.height, 32, [&](int first, int end) {
+    pool.for_ranges(target.output.height, 8, [&](int first, int end) {
       for (int y = first; y < end; ++y) write_row(job, target, y);
     });
   }

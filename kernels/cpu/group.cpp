@@ -89,7 +89,7 @@ HWY_FLATTEN void find_range(const GroupJob& job, int first, int end) {
 }
 
 void find_groups(const GroupJob& job, ThreadPool& pool) {
-  pool.for_ranges(job.grid.count(), 64, [&](int first, int end) { find_range(job, first, end); });
+  pool.for_ranges(job.grid.count(), 32, [&](int first, int end) { find_range(job, first, end); });
 }
 
 }  // namespace avdenoise::cpu::HWY_NAMESPACE

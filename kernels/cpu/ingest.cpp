@@ -26,7 +26,7 @@ void ingest_row(const IngestJob::Target& target, int y) {
 void ingest(const IngestJob& job, ThreadPool& pool) {
   for (int plane = 0; plane < job.target_count; ++plane) {
     const IngestJob::Target& target = job.targets[plane];
-    pool.for_ranges(target.plane.height, 32, [&](int first, int end) {
+    pool.for_ranges(target.plane.height, 8, [&](int first, int end) {
       with_sample_type(job.type, [&](auto sample) {
         for (int y = first; y < end; ++y) ingest_row<decltype(sample)>(target, y);
       });

@@ -63,7 +63,7 @@ HWY_FLATTEN void match_row(const MotionJob& job, const MotionJob::Direction& dir
 
 void match_blocks(const MotionJob& job, ThreadPool& pool) {
   const auto match = job.block_size == 8 ? match_row<8> : (job.block_size == 16 ? match_row<16> : match_row<32>);
-  pool.for_ranges(2 * job.directions[0].field.height, 2, [&](int first, int end) {
+  pool.for_ranges(2 * job.directions[0].field.height, 1, [&](int first, int end) {
     for (int i = first; i < end; ++i) match(job, job.directions[i % 2], i / 2);
   });
 }

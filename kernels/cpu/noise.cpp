@@ -46,7 +46,7 @@ HWY_FLATTEN void sample_range(const NoiseSampleJob& job, int first, int end) {
 }
 
 void sample_blocks(const NoiseSampleJob& job, ThreadPool& pool) {
-  pool.for_ranges(job.plane_count * kNoiseBlocks, 64, [&](int first, int end) { sample_range(job, first, end); });
+  pool.for_ranges(job.plane_count * kNoiseBlocks, 32, [&](int first, int end) { sample_range(job, first, end); });
 }
 
 HWY_FLATTEN void fit_plane(const NoiseFitJob& job, int plane) {

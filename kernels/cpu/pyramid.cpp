@@ -14,7 +14,7 @@ namespace avdenoise::cpu::HWY_NAMESPACE {
 /// Calls `fill_row(pixels, y)` for each row of the guide, and repeats its edges over the border.
 template <class FillRow>
 void fill_guide(const Plane<std::uint8_t>& guide, ThreadPool& pool, FillRow fill_row) {
-  pool.for_ranges(guide.height, 32, [&](int first, int end) {
+  pool.for_ranges(guide.height, 8, [&](int first, int end) {
     for (int y = first; y < end; ++y) {
       std::uint8_t* pixels = guide.row(y);
       fill_row(pixels, y);

@@ -22,7 +22,7 @@ HWY_FLATTEN void count_rows(const PairJob& job, int first, int end) {
 }
 
 void count_pair(const PairJob& job, ThreadPool& pool) {
-  pool.for_ranges(job.to_previous[0].height, 4, [&](int first, int end) { count_rows(job, first, end); });
+  pool.for_ranges(job.to_previous[0].height, 2, [&](int first, int end) { count_rows(job, first, end); });
 }
 
 }  // namespace avdenoise::cpu::HWY_NAMESPACE

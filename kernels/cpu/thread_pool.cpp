@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "avdenoise/error.hpp"
+#include "kernels/common/portable.hpp"
 
 namespace avdenoise::cpu {
 namespace {
@@ -16,19 +17,18 @@ int usable_cores() {
   return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-/// Waits briefly without sleeping. A frame is dozens of short loops, and waking a thread takes as long as many do.
-template <class IsDone>
-void poll(IsDone is_done) {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
-  while (!is_done() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+/// Polls before it sleeps. A frame is dozens of short loops, and waking a thread takes as long as many do.
+void await_change(const std::atomic<unsigned>& value, unsigned old) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(1);
+  while (value == old && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+  value.wait(old);
 }
 
 }  // namespace
 
-ThreadPool::ThreadPool(int threads) {
+ThreadPool::ThreadPool(int threads) : shares_(threads > 0 ? threads : usable_cores()) {
   try {
-    for (int left = (threads > 0 ? threads : usable_cores()) - 1; left > 0; --left)
-      workers_.emplace_back([this] { serve(); });
+    for (std::size_t thread = 1; thread < shares_.size(); ++thread) workers_.emplace_back([=, this] { serve(thread); });
   } catch (const std::system_error& error) {
     stop();
     throw Error(ErrorCode::out_of_memory, std::string("cannot start a thread: ") + error.what());
@@ -38,59 +38,55 @@ ThreadPool::ThreadPool(int threads) {
 ThreadPool::~ThreadPool() { stop(); }
 
 void ThreadPool::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_stopping_ = true;
-  }
-  started_.notify_all();
+  is_stopping_ = true;
+  ++loop_number_;
+  loop_number_.notify_all();
   for (std::thread& worker : workers_) worker.join();
 }
 
-void ThreadPool::share(int count, std::size_t least, const void* context, Call call) {
-  // Several ranges a thread even out the work.
-  constexpr std::size_t kRangesPerThread = 8;
-  const std::size_t range =
-      std::max(least, static_cast<std::size_t>(count) / (kRangesPerThread * (workers_.size() + 1)));
-  if (workers_.empty() || range >= static_cast<std::size_t>(count)) return call(context, 0, count);
-
-  Loop loop{count, static_cast<int>(range), static_cast<int>(workers_.size()) + 1, context, call};
-  std::unique_lock lock(mutex_);
-  loop_ = &loop;
-  ++loop_number_;
-  lock.unlock();
-  started_.notify_all();
-  work_on(loop);
-  poll([&] { return working_ == 0; });
-  lock.lock();
-  loop_ = nullptr;
-  left_.wait(lock, [&] { return working_ == 0; });
+std::optional<ThreadPool::Grains> ThreadPool::Share::take(bool is_owner) {
+  for (Grains all = left; all.first < all.end;) {
+    // Ranges shrink with what is left, so that they are few and yet all threads end together.
+    const int size = divide_up(all.end - all.first, 8);
+    const int split = is_owner ? all.first + size : all.end - size;
+    const Grains near{all.first, split};
+    const Grains far{split, all.end};
+    if (left.compare_exchange_weak(all, is_owner ? far : near)) return is_owner ? near : far;
+  }
+  return std::nullopt;
 }
 
-void ThreadPool::work_on(Loop& loop) {
-  // Ranges are taken from each thread's share in turn, so that those in hand lie far apart and share no rows.
-  const int ranges_per_share = (loop.count - 1) / loop.range / loop.threads + 1;
-  for (int turn = 0; (turn = loop.next.fetch_add(1, std::memory_order_relaxed)) < ranges_per_share * loop.threads;) {
-    const int first = (turn % loop.threads * ranges_per_share + turn / loop.threads) * loop.range;
-    if (first < loop.count) loop.call(loop.context, first, std::min(first + loop.range, loop.count));
+void ThreadPool::run(const Loop& loop) {
+  if (workers_.empty() || loop.count <= loop.grain) return loop.call(loop.context, 0, loop.count);
+
+  loop_ = loop;
+  const std::size_t grains = divide_up(loop.count, loop.grain);
+  const auto border = [&](std::size_t thread) { return static_cast<int>(grains * thread / shares_.size()); };
+  for (std::size_t i = 0; i < shares_.size(); ++i) shares_[i].left = Grains{border(i), border(i + 1)};
+  is_open_ = true;
+  ++loop_number_;
+  loop_number_.notify_all();
+  work(0);
+  is_open_ = false;
+  while (const unsigned inside = workers_inside_) await_change(workers_inside_, inside);
+}
+
+void ThreadPool::work(std::size_t thread) {
+  for (std::size_t i = 0; i < shares_.size(); ++i) {
+    while (const std::optional<Grains> taken = shares_[(thread + i) % shares_.size()].take(i == 0)) {
+      loop_.call(loop_.context, taken->first * loop_.grain, std::min(taken->end * loop_.grain, loop_.count));
+    }
   }
 }
 
-void ThreadPool::serve() {
-  std::size_t joined_number = 0;
-  std::unique_lock lock(mutex_);
-  while (true) {
-    started_.wait(lock, [&] { return is_stopping_ || (loop_ != nullptr && loop_number_ != joined_number); });
+void ThreadPool::serve(std::size_t thread) {
+  for (unsigned seen = 0;;) {
+    await_change(loop_number_, seen);
+    seen = loop_number_;
     if (is_stopping_) return;
-    Loop& loop = *loop_;
-    joined_number = loop_number_;
-    ++working_;
-    lock.unlock();
-    work_on(loop);
-    lock.lock();
-    if (--working_ == 0) left_.notify_one();
-    lock.unlock();
-    poll([&] { return loop_number_ != joined_number; });
-    lock.lock();
+    ++workers_inside_;
+    if (is_open_) work(thread);
+    if (--workers_inside_ == 0) workers_inside_.notify_one();
   }
 }
 

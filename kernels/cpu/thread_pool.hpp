@@ -1,15 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
-#include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 namespace avdenoise::cpu {
 
-/// Shares loops among a fixed set of threads, the caller's among them.
+/// Shares loops among a fixed set of threads, the caller's among them. A thread starts on the same part of every loop,
+/// so it finds its rows in its own cache, and then helps the others from the far end of theirs.
 class ThreadPool {
  public:
   /// 0 is one thread for each core that the process may use.
@@ -19,36 +19,43 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
 
   /// Calls `body(first, end)` on ranges that make up 0 to `count`, and returns when all are done. Ranges but the last
-  /// hold at least `least` items. `body` must not throw.
+  /// hold a multiple of `grain` items. `body` must not throw.
   template <class Body>
-  void for_ranges(int count, std::size_t least, const Body& body) {
-    share(count, least, &body,
-          [](const void* context, int first, int end) { (*static_cast<const Body*>(context))(first, end); });
+  void for_ranges(int count, std::size_t grain, const Body& body) {
+    run({count, static_cast<int>(grain), &body,
+         [](const void* context, int first, int end) { (*static_cast<const Body*>(context))(first, end); }});
   }
 
  private:
-  using Call = void (*)(const void* context, int first, int end);
   struct Loop {
     int count = 0;
-    int range = 1;
-    int threads = 1;
+    int grain = 1;
     const void* context = nullptr;
-    Call call = nullptr;
-    std::atomic<int> next = 0;
+    void (*call)(const void* context, int first, int end) = nullptr;
+  };
+  struct alignas(8) Grains {
+    int first = 0;
+    int end = 0;
+  };
+  /// What is left of one thread's part of the loop, in a cache line of its own.
+  struct alignas(64) Share {
+    std::atomic<Grains> left;
+
+    std::optional<Grains> take(bool is_owner);
   };
 
-  void share(int count, std::size_t least, const void* context, Call call);
-  static void work_on(Loop& loop);
-  void serve();
+  void run(const Loop& loop);
+  void work(std::size_t thread);
+  void serve(std::size_t thread);
   void stop();
 
-  std::mutex mutex_;
-  std::condition_variable started_;
-  std::condition_variable left_;
-  Loop* loop_ = nullptr;  ///< Null once its caller has run out of ranges.
-  std::atomic<std::size_t> loop_number_ = 0;
-  std::atomic<int> working_ = 0;
-  bool is_stopping_ = false;
+  Loop loop_;
+  std::vector<Share> shares_;
+  std::atomic<unsigned> loop_number_ = 0;
+  /// A worker counts itself in before it looks at `is_open_`, so the caller never waits for one that is still asleep.
+  std::atomic<bool> is_open_ = false;
+  std::atomic<unsigned> workers_inside_ = 0;
+  std::atomic<bool> is_stopping_ = false;
   std::vector<std::thread> workers_;
 };
 
