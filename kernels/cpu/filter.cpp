@@ -26,7 +26,9 @@ HWY_FLATTEN void threshold_range(const FilterJob& job, const FilterJob::Target& 
   for (int index = first; index < end; ++index) {
     const Group& group = target.groups[index];
     Stack stack;
+    if (index + 1 < end) transform.prefetch_samples(target.groups[index + 1]);
     transform.analyze(group, stack);
+    transform.prefetch_sums(group);
     const Across<float> bands = band_factors(noise, group, job.reference);
     Patch kept{};
     for (int band = 0; band < kGroupSize; ++band) {
@@ -62,7 +64,8 @@ void filter(const FilterJob& job, ThreadPool& pool) {
   const auto filter_range = job.network == nullptr ? threshold_range : learned_range;
   for (int plane = 0; plane < job.target_count; ++plane) {
     const FilterJob::Target& target = job.targets[plane];
-    pool.for_ranges(target.group_count, 96, [&](int first, int end) { filter_range(job, target, locks, first, end); });
+    pool.for_ranges(target.group_count, LearnedShrinkage::kBatch,
+                    [&](int first, int end) { filter_range(job, target, locks, first, end); });
   }
 }
 

@@ -81,6 +81,19 @@ class GroupTransform {
     return (band[i - kPatchSide] + band[i + kPatchSide] + beside) * neighbor_shares_[i];
   }
 
+  /// Asks for the rows that `analyze` or `scatter` will need. A group has more than the processor follows by itself.
+  void prefetch_samples(const Group& group) const {
+    for (const Member& member : group.members) prefetch_patch(target_.frames[member.frame].samples, member);
+  }
+  void prefetch_sums(const Group& group) const {
+    for (const Member& member : group.members) {
+      const Accumulator& accumulator = target_.frames[member.frame].accumulator;
+      if (accumulator.sums == nullptr) continue;
+      prefetch_patch(accumulator.sums, member);
+      __builtin_prefetch(accumulator.weights + offset_of(member));
+    }
+  }
+
   /// The group's coefficients in levels, with the one for its mean set to zero: that one is never changed.
   void analyze(const Group& group, Stack& stack) const {
     const RowTag floats;
@@ -122,6 +135,13 @@ class GroupTransform {
 
  private:
   [[nodiscard]] int offset_of(const Member& member) const { return member.y * target_.extent.stride + member.x; }
+
+  /// The left end of each row is usually in the cache, from the group before.
+  template <class T>
+  void prefetch_patch(const T* plane, const Member& member) const {
+    const T* right = plane + offset_of(member) + kPatchSide - 1;
+    for (int y = 0; y < kPatchSide; ++y) __builtin_prefetch(right + y * target_.extent.stride);
+  }
 
   void add_row(std::uint32_t* sums, const Patch& corrections, int y, int weight) const {
     const RowTag floats;

@@ -26,7 +26,10 @@ class LearnedShrinkage {
 
   /// A group's result does not depend on its place in the batch.
   void run(const Group* groups, int count) {
-    for (int row = 0; row < count; ++row) describe(groups[row], row);
+    for (int row = 0; row < count; ++row) {
+      if (row + 1 < count) transform_.prefetch_samples(groups[row + 1]);
+      describe(groups[row], row);
+    }
     const auto relu = [](auto value) { return hn::Max(value, hn::Zero(kFloats)); };
     apply(job_.network->input, inputs_, count,
           [&](auto sum, int row, std::size_t unit) { hn::Store(relu(sum), kFloats, &hidden_[row][unit]); });
@@ -111,6 +114,7 @@ class LearnedShrinkage {
   }
 
   void shrink(const Group& group, int row) {
+    transform_.prefetch_sums(group);
     add_local_terms(row);
     Stack& stack = stacks_[row];
     const LearnedStrength strength(target_.strength);
