@@ -62,7 +62,7 @@ Pipeline::Pipeline(Backend& backend, const Queues& queues, const Plan& plan, int
   if (plan.options.guide == Guide::bilateral) prefilter_.emplace(stream_);
   for (PairSlot& slot : pairs_) slot.analyzed = backend.make_fence();
   const Bases bases = make_bases();
-  backend.copy_bytes(queues.analysis, const_cast<Bases*>(stream_.bases), &bases, sizeof(bases));
+  backend.copy_bytes(queues.analysis, stream_.bases, &bases, sizeof(bases));
   backend.drain();
 }
 

@@ -10,12 +10,14 @@ namespace avdenoise {
 struct Queues {
   explicit Queues(Backend& backend)
       : analysis(backend.make_queue(true)),
+        sampling(backend.make_queue(true)),
         noise(backend.make_queue(true)),
         matching(backend.make_queue(true)),
         filter(backend.make_queue(false)) {}
 
   Queue analysis;  ///< Ingest, pyramid, motion and pair statistics.
-  Queue noise;
+  Queue sampling;  ///< Of noise. Beside the wide kernels, it and the fit together would take longer than a frame.
+  Queue noise;     ///< The fit and the model.
   Queue matching;
   Queue filter;  ///< Everything that writes corrections or output.
 };
@@ -28,7 +30,7 @@ struct Stream {
   Plan plan;
   Ring<Picture> pictures;
   Timeline timeline;
-  const Bases* bases = nullptr;
+  Bases* bases = nullptr;
 
   /// The field that leads to the frame at `place` from its neighbour towards the window's center.
   [[nodiscard]] MotionField motion_into(const Window& window, int place, int level) const {

@@ -28,7 +28,9 @@ NoiseMeter::NoiseMeter(const Stream& stream, int length)
       slots_(length),
       device_memory_(carve(stream.backend, Memory::device,
                            [&](Carver& carver) {
-                             samples_ = carver.take<NoiseSamples>(stream.plan.plane_count);
+                             for (SampleSlot& slot : sample_slots_) {
+                               slot.samples = carver.take<NoiseSamples>(stream.plan.plane_count);
+                             }
                              for (Slot& slot : slots_) {
                                slot.measurements = carver.take<NoiseMeasurement>(kColorPlanes);
                                slot.models = carver.take<NoiseEstimate>(kColorPlanes);
@@ -38,6 +40,10 @@ NoiseMeter::NoiseMeter(const Stream& stream, int length)
         for (Slot& slot : slots_) slot.host_models = carver.take<NoiseEstimate>(kColorPlanes);
       })) {
   for (Slot& slot : slots_) slot.modeled = stream.backend.make_fence();
+  for (SampleSlot& slot : sample_slots_) {
+    slot.sampled = stream.backend.make_fence();
+    slot.fitted = stream.backend.make_fence();
+  }
 }
 
 void NoiseMeter::reset(std::int64_t first) { measured_end_ = modeled_end_ = first; }
@@ -61,11 +67,12 @@ void NoiseMeter::measure(std::int64_t frame) {
   const Plan& plan = stream_.plan;
   const Window window = frames_to_compare(stream_, frame);
   const Picture& center = stream_.pictures[window.frames[window.center]];
+  const SampleSlot& slot = sample_slots_[frame];
   NoiseSampleJob job{.plane_count = plan.plane_count,
                      .luma = center.levels[0].guide,
                      .seed = window.count > 1 ? static_cast<std::uint32_t>(frame) : 0,
                      .bases = stream_.bases,
-                     .samples = samples_};
+                     .samples = slot.samples};
   for (int plane = 0; plane < plan.plane_count; ++plane) {
     job.targets[plane] = {plan.extents[plane], plane == 0 ? Subsampling{} : plan.chroma_scale,
                           center.samples[plane].data};
@@ -78,9 +85,15 @@ void NoiseMeter::measure(std::int64_t frame) {
     job.fields[job.other_count++] = stream_.motion_into(window, place, 0);
   }
   slots_[frame].is_temporal = job.other_count > 0;
-  stream_.backend.run(stream_.queues.noise, job);
-  stream_.backend.run(stream_.queues.noise,
-                      NoiseFitJob{samples_, plan.plane_count, job.other_count, slots_[frame].measurements});
+
+  const Queues& queues = stream_.queues;
+  slot.fitted->hold(queues.sampling);
+  stream_.backend.run(queues.sampling, job);
+  slot.sampled->signal(queues.sampling);
+  slot.sampled->hold(queues.noise);
+  stream_.backend.run(queues.noise,
+                      NoiseFitJob{slot.samples, plan.plane_count, job.other_count, slots_[frame].measurements});
+  slot.fitted->signal(queues.noise);
 }
 
 void NoiseMeter::model(std::int64_t frame) {

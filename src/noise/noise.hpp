@@ -30,13 +30,18 @@ class NoiseMeter {
     NoiseEstimate* host_models = nullptr;
     std::unique_ptr<Fence> modeled;
   };
+  struct SampleSlot {
+    NoiseSamples* samples = nullptr;
+    std::unique_ptr<Fence> sampled;
+    std::unique_ptr<Fence> fitted;
+  };
 
   void measure(std::int64_t frame);
   void model(std::int64_t frame);
 
   const Stream& stream_;
   Ring<Slot> slots_;
-  NoiseSamples* samples_ = nullptr;
+  Ring<SampleSlot> sample_slots_{2};  ///< One is filled while the other is fitted.
   Buffer device_memory_;
   Buffer host_memory_;
   std::int64_t measured_end_ = 0;
