@@ -109,7 +109,7 @@ Timeline timeline_of(std::string_view frames) {
         .common_change = 60,
         .smoothness = 5,
         .match_noise = {15, 9},
-        .residual = 12,
+        .residual = 13,
         .detail = 20}}};
   Timeline timeline(static_cast<int>(frames.size()));
   for (const char frame : frames) timeline.add(pairs.at(frame));
@@ -119,6 +119,14 @@ Timeline timeline_of(std::string_view frames) {
 
 std::vector<std::int64_t> frames_of(const Window& window) {
   return {window.frames.begin(), window.frames.begin() + window.count};
+}
+
+TEST(Timeline, EveryCutInARunOfCutsIsFound) {
+  const std::string_view frames = "|..||||||||...";
+  const Timeline timeline = timeline_of(frames);
+  for (int frame = 0; frame < std::ssize(frames); ++frame) {
+    EXPECT_EQ(timeline.link(frame) == Link::cut, frames[frame] == '|') << frame;
+  }
 }
 
 TEST(Timeline, WindowsStopAtCutsAndSlideInwards) {

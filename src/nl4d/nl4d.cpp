@@ -182,15 +182,20 @@ class Nl4d final : public Corrector {
 
     slot.filtered->hold(queues.matching);
     int grouped_set = -1;
+    int group_count = 0;
     for_filtered_planes([&](int plane) {
       const int set = group_set(plane);
-      if (set != grouped_set) stream_.backend.run(queues.matching, make_group_job(window, set, slot.groups[set]));
-      grouped_set = set;
+      if (set != grouped_set) {
+        const GroupJob grouping = make_group_job(window, set, slot.groups[set]);
+        stream_.backend.run(queues.matching, grouping);
+        grouped_set = set;
+        group_count = grouping.grid.count();
+      }
 
       FilterJob::Target& target = job.targets[job.target_count++];
       target = {.extent = plan_.extents[plane],
                 .groups = slot.groups[set],
-                .group_count = grid_for(window, set).count(),
+                .group_count = group_count,
                 .noise = models + plane,
                 .strength = plan_.strengths[plane],
                 .is_chroma = plane > 0};
