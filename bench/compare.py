@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.markers import MarkerStyle
 
 # Filters by name, with `{0}` for the strength, and the multiples of sigma to try for it.
 FILTERS = {
@@ -97,10 +98,11 @@ class Trial:
 
 
 def plot(results: list[Result], title: str, chart: Path) -> None:
-    figure, axes = pyplot.subplots(figsize=(7.5, 4.2), layout="constrained")
-    for result in results:
-        axes.scatter(result.fps, result.psnr, color="tab:blue" if result.name.startswith("avdenoise") else "tab:gray")
-        axes.annotate(result.name, (result.fps, result.psnr), (0, 5), textcoords="offset points", ha="center", size=8)
+    figure, axes = pyplot.subplots(figsize=(8.5, 4.2), layout="constrained")
+    for result, marker in zip(results, "voD^sPX*", strict=True):
+        color = "tab:blue" if result.name.startswith("avdenoise") else "tab:gray"
+        axes.scatter(result.fps, result.psnr, color=color, marker=MarkerStyle(marker), label=result.name)
+    figure.legend(loc="outside right center", frameon=False)
     axes.set(xscale="log", xlabel="frames a second", ylabel="luma PSNR (dB)", title=title)
     axes.margins(0.12)
     axes.grid(alpha=0.3)
