@@ -9,9 +9,9 @@
 
 namespace {
 
-constexpr int kWidth = 96;
-constexpr int kHeight = 64;
-constexpr int kFrames = 12;
+constexpr int kWidth = 64;
+constexpr int kHeight = 48;
+constexpr int kFrames = 8;
 
 using Picture = std::vector<std::uint8_t>;
 

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Usage: fetch_content.sh SOURCE_FOLDER BUILD_SHARED_LIBS
+# Builds avdenoise inside a project that fetches it from a git URL, then installs that build and uses it.
+source_folder=$1
+shared=$2
+# shellcheck source=tests/install/checks.sh
+source "$(dirname "$0")/checks.sh"
+need git
+
+# The repository has the files as they are now, committed or not. It has no tests or benchmarks to build.
+export GIT_CONFIG_GLOBAL=/dev/null
+git init --quiet --bare --initial-branch=main avdenoise.git
+in_repository() { git -C "$source_folder" --git-dir="$scratch/avdenoise.git" --work-tree=. "$@"; }
+in_repository add CMakeLists.txt LICENSE README.md cmake docs examples include kernels src tools
+in_repository -c user.name=test -c user.email= commit --quiet --message=Snapshot
+
+cp -r "$source_folder/tests/install/parent" parent
+cp "$source_folder/examples/host_frames.cpp" parent
+cmake -S parent -B build -DURL="file://$scratch/avdenoise.git" -DBUILD_SHARED_LIBS="$shared" -DAVDENOISE_CUDA=OFF
+# Nothing has been built yet, so this would fail if it tried to install the library or the program.
+cmake --install build --prefix unasked
+[[ ! -e unasked ]]
+
+cmake build -DAVDENOISE_BUILD_CLI=ON -DAVDENOISE_INSTALL_LIBRARY=ON
+cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+build/parent
+
+cmake --install build --prefix installed
+rm -rf build
+mv installed moved
+check_installation "$scratch/moved"
