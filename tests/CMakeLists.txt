@@ -15,6 +15,7 @@ gtest_discover_tests(avdenoise_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(AVDENOISE_BUILD_CLI)
   add_subdirectory(media)
+  add_subdirectory(vapoursynth)
 endif()
 # A library built with sanitizers links only into programs that have them too.
 if(AVDENOISE_BUILD_CLI AND AVDENOISE_INSTALL_LIBRARY AND PROJECT_IS_TOP_LEVEL AND NOT AVDENOISE_SANITIZE)

@@ -1,0 +1,57 @@
+"""What the plugin cannot take is refused where the script calls it, with the cause."""
+
+import os
+import subprocess
+import unittest
+from typing import Any
+
+import vapoursynth as vs
+from support import core, denoise, tap
+
+CLIP = core.std.BlankClip(width=32, height=32, length=4, format=vs.YUV420P8)
+
+
+def blank(**changes: Any) -> vs.VideoNode:
+    return core.std.BlankClip(CLIP, **changes)
+
+
+class Arguments(unittest.TestCase):
+    def refuses(self, cause: str, clip: vs.VideoNode = CLIP, **arguments: Any) -> None:
+        with self.subTest(cause), self.assertRaisesRegex(vs.Error, f"(?s)^avdenoise.Denoise: .*{cause}"):
+            denoise(clip, **arguments)
+
+    def test_clips(self) -> None:
+        self.refuses("32-bit floats", blank(format=vs.YUV444PH))
+        self.refuses("16-bit integers", blank(format=vs.GRAY32))
+        self.refuses("constant format", core.std.Splice([CLIP, blank(format=vs.GRAY8)], mismatch=True))
+        self.refuses("constant format and size", core.std.Splice([CLIP, blank(width=64)], mismatch=True))
+        self.refuses("width", blank(width=16386))
+        self.refuses("chroma", blank(format=core.query_video_format(vs.YUV, vs.INTEGER, 8, 3, 0).id))
+        self.refuses("first frame cannot be read.*division by zero", tap(CLIP, lambda n: 1 / n))
+
+    def test_references(self) -> None:
+        for other in (blank(length=5), blank(width=64), blank(format=vs.YUV420P10)):
+            self.refuses("reference must have", reference=other)
+        self.refuses("not both", reference=CLIP, prefilter="bilateral")
+
+    def test_values(self) -> None:
+        self.refuses("sigma must be above 0", sigma=0)
+        self.refuses("chroma sigma", chroma_sigma=float("nan"))
+        self.refuses("luma strength", strength=1e300)
+        self.refuses("temporal radius", temporal_radius=2**32 + 1)
+        self.refuses("threads", threads=-1)
+        self.refuses("bit depth", depth=17)
+        self.refuses("between integers and floats", depth=32)
+        self.refuses("between integers and floats", blank(format=vs.GRAYS), depth=16)
+        self.refuses(r"preset '%s': expected fast\|medium\|slow", preset="%s")
+        self.refuses("field_order 'top'", field_order="top")
+        self.refuses("device must be", device="gpu")
+        self.refuses("cuda:99 cannot be used", device="cuda:99")
+
+    def test_arguments_that_would_do_nothing(self) -> None:
+        self.refuses("spatial_radius has no effect", algorithm="nlmeans", spatial_radius=3)
+        self.refuses("preset has no effect", algorithm="bilateral", preset="slow")
+
+    def test_only_the_entry_point_is_exported(self) -> None:
+        command = ["nm", "--dynamic", "--defined-only", "--format=just-symbols", os.environ["AVDENOISE_PLUGIN"]]
+        self.assertEqual(subprocess.check_output(command, text=True).split(), ["VapourSynthPluginInit2"])

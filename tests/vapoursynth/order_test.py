@@ -1,0 +1,110 @@
+"""Frames asked for in any order equal the program's, and the usual orders take linear work."""
+
+import random
+import unittest
+from collections.abc import Callable
+
+import vapoursynth as vs
+from support import CUT, REPEATS, core, denoise, differing, noisy_clip, read, run_program, samples, tap
+
+LENGTH = 300
+SEEK = 38 + 27 + 8 + 1  # The inputs that one lone frame takes: reach, delay, lead and its own.
+SOURCE = noisy_clip(LENGTH)
+PROGRAM = run_program(SOURCE)
+
+
+class OnOneThread(unittest.TestCase):
+    threads = 1
+
+    def setUp(self) -> None:
+        core.num_threads = self.threads
+        self.fetched: list[int] = []
+        self.clip = denoise(tap(SOURCE, self.fetched.append))
+        core.std.SetVideoCache(self.clip, mode=0)
+
+    def expect(self, frames: list[bytes], numbers: list[int]) -> None:
+        self.assertEqual(differing(frames, [PROGRAM.frames[n] for n in numbers]), [])
+
+    def expect_interleaved(self, edit: Callable[[vs.VideoNode], vs.VideoNode], *places: range) -> None:
+        clip = core.std.Interleave([edit(self.clip[place.start : place.stop]) for place in places])
+        numbers = [edit(place)[i] for i in range(len(places[0])) for place in places]
+        self.expect(read(clip), numbers)
+
+    def test_in_order_fetches_each_frame_about_once(self) -> None:
+        self.expect(read(self.clip), list(range(LENGTH)))
+        self.assertLess(len(self.fetched), 1.1 * LENGTH)
+
+    def test_in_order_from_the_middle_seeks_once(self) -> None:
+        self.expect(read(self.clip[200:]), list(range(200, LENGTH)))
+        self.assertLess(len(self.fetched), 100 + SEEK)
+
+    def test_slightly_out_of_order_never_seeks(self) -> None:
+        chance = random.Random(2)
+        order = sorted(range(LENGTH), key=lambda n: n + chance.uniform(0, 24))
+        self.expect(read(self.clip, order), order)
+        self.assertLess(len(self.fetched), 1.1 * LENGTH)
+
+    def test_a_later_temporal_filter_never_seeks(self) -> None:
+        middle_alone = [0] * 10 + [1] + [0] * 10
+        self.expect(read(core.std.AverageFrames(self.clip, middle_alone)), list(range(LENGTH)))
+        self.assertLess(len(self.fetched), 1.1 * LENGTH)
+
+    def test_backwards_seeks_once_for_many_frames(self) -> None:
+        self.expect(read(self.clip[::-1]), list(range(LENGTH))[::-1])
+        self.assertLess(len(self.fetched), 4 * LENGTH)
+
+    def test_shuffled_all_at_once(self) -> None:
+        order = [*random.Random(3).sample(range(LENGTH), 16), CUT, REPEATS[1], 0, LENGTH - 1, CUT]
+        futures = [self.clip.get_frame_async(n) for n in order]
+        self.expect([samples(future.result()) for future in futures], order)
+        self.assertLess(len(self.fetched), 2 * SEEK * len(order))
+
+    def test_readers_far_apart_get_a_stream_each(self) -> None:
+        self.expect_interleaved(lambda part: part, range(60), range(120, 180), range(240, 300))
+        self.assertLess(len(self.fetched), 180 + 8 * SEEK)
+
+    def test_readers_just_beyond_the_kept_frames_get_a_stream_each(self) -> None:
+        self.expect_interleaved(lambda part: part, range(100), range(50, 150))
+        self.assertLess(len(self.fetched), 200 + 4 * SEEK)
+
+    def test_readers_that_go_backwards_get_a_stream_each(self) -> None:
+        self.expect_interleaved(lambda part: part[::-1], range(80, 120), range(240, 280))
+        self.assertLess(len(self.fetched), 4 * 80 + 4 * SEEK)
+
+    def test_a_broken_source_frame_fails_its_neighbours_alone(self) -> None:
+        broken = {150}
+
+        def check(n: int) -> None:
+            if n in broken:
+                raise ValueError("unreadable")
+
+        clip = denoise(tap(SOURCE, check))
+        self.expect(read(clip, [122]), [122])
+        for future in [clip.get_frame_async(n) for n in range(123, 131)]:
+            self.assertRaisesRegex(vs.Error, "unreadable", future.result)
+        self.expect(read(clip, [250, 121]), [250, 121])
+        self.assertRaisesRegex(vs.Error, "unreadable", clip.get_frame, 150)
+        broken.clear()
+        self.expect(read(clip, [150, 123]), [150, 123])
+
+    def test_it_can_be_its_own_source_and_reference(self) -> None:
+        first = denoise(SOURCE[:90], preset="fast")
+        self.assertEqual(differing(read(denoise(first, reference=first)), run_program(first, first).frames), [])
+
+
+class OnEightThreads(OnOneThread):
+    threads = 8
+
+
+class Properties(unittest.TestCase):
+    def test_they_pass_through_and_gain_the_programs_report(self) -> None:
+        self.assertEqual([frame["index"] for frame in PROGRAM.report if frame["repeat"]], list(REPEATS))
+        self.assertEqual(PROGRAM.report[CUT]["scene"], PROGRAM.report[CUT - 1]["scene"] + 1)
+        clip = denoise(SOURCE)
+        for n in [200, *range(CUT + 5, CUT - 15, -1), *REPEATS, 0]:
+            properties = dict(clip.get_frame(n).props)
+            starts_scene = n == 0 or PROGRAM.report[n]["scene"] != PROGRAM.report[n - 1]["scene"]
+            self.assertEqual(properties.pop("AvdenoiseSceneStart"), starts_scene)
+            for sigma, reported in zip(properties.pop("AvdenoiseSigma"), PROGRAM.report[n]["sigma"], strict=True):
+                self.assertAlmostEqual(sigma, reported, delta=0.001)
+            self.assertEqual(properties, dict(SOURCE.get_frame(n).props))

@@ -1,0 +1,73 @@
+"""Every format and argument gives the program's picture."""
+
+import unittest
+from array import array
+from typing import Any
+
+import vapoursynth as vs
+from support import core, denoise, differing, noisy_clip, read, run_program
+
+LENGTH = 130
+SHORT = noisy_clip(LENGTH)[:12]
+
+
+class Picture(unittest.TestCase):
+    def expect_after_seeks(self, clip: vs.VideoNode, **program_arguments: Any) -> None:
+        expected = run_program(clip, **program_arguments).frames
+        order = [100, *range(LENGTH)[::-1]]
+        self.assertEqual(differing(read(denoise(clip), order), [expected[n] for n in order]), [])
+
+    def test_formats(self) -> None:
+        for pixel_format in (vs.GRAY8, vs.YUV422P10, vs.YUV444P16, vs.RGB30):
+            with self.subTest(pixel_format.name):
+                self.expect_after_seeks(noisy_clip(LENGTH, pixel_format))
+
+    def test_field_based_is_honoured(self) -> None:
+        self.expect_after_seeks(core.std.SetFieldBased(noisy_clip(LENGTH), vs.FIELD_TOP), field_order="tff")
+
+    def test_each_argument_acts_as_the_programs_option(self) -> None:
+        plain = read(denoise(SHORT))
+        cases: list[dict[str, Any]] = [
+            {"sigma": 2.5},
+            {"sigma": 3, "chroma_sigma": 9, "preset": "fast"},
+            {"strength": 0.7, "luma_strength": 1.3},
+            {"strength": 1.5, "chroma_strength": 0},
+            {"algorithm": "nlmeans", "prefilter": "bilateral"},
+            {"algorithm": "bilateral", "depth": 16},
+            {"temporal_radius": 0, "spatial_radius": 2},
+            {"reference": noisy_clip(12, seed=2)},
+            {"field_order": "bff", "depth": 10},
+        ]
+        for arguments in cases:
+            with self.subTest(arguments):
+                frames = read(denoise(SHORT, **arguments))
+                self.assertEqual(differing(frames, run_program(SHORT, **arguments).frames), [])
+                self.assertNotEqual(frames, plain)
+
+    def test_a_single_frame(self) -> None:
+        self.assertEqual(read(denoise(SHORT[0])), run_program(SHORT[0]).frames)
+
+    def test_floats_agree_with_16_bits(self) -> None:
+        # The library's 1.0 is 255 levels of 256 codes, and its chroma is centred on 128.
+        deep = noisy_clip(LENGTH, vs.YUV444P16)[:12]
+        scaling = ["x 65280 /", "x 32768 - 65280 /"]
+        floats = core.std.Expr(deep, scaling, vs.YUV444PS)
+        actual = array("f", b"".join(read(denoise(floats))))
+        expected = array("f", b"".join(read(core.std.Expr(denoise(deep), scaling, vs.YUV444PS))))
+        noisy = array("f", b"".join(read(floats)))
+        self.assertLess(max(abs(a - b) for a, b in zip(actual, expected, strict=True)), 1 / 65280)
+        self.assertGreater(max(abs(a - b) for a, b in zip(actual, noisy, strict=True)), 5 / 255)
+
+    def test_a_given_field_order_replaces_the_property(self) -> None:
+        flagged = core.std.SetFieldBased(SHORT, vs.FIELD_TOP)
+        for word, value in (("progressive", 0), ("bff", 1), ("tff", 2), ("auto", 2)):
+            self.assertEqual(denoise(flagged, field_order=word).get_frame(3).props["_FieldBased"], value)
+        self.assertEqual(read(denoise(flagged, field_order="progressive")), read(denoise(SHORT)))
+
+    def test_changing_field_order_warns_once_and_follows_the_first_frame(self) -> None:
+        messages: list[str] = []
+        handler = core.add_log_handler(lambda _, message: messages.append(message))
+        self.addCleanup(core.remove_log_handler, handler)
+        mixed = SHORT[:6] + core.std.SetFieldBased(SHORT[6:], vs.FIELD_TOP)
+        self.assertEqual(read(denoise(mixed)), read(denoise(SHORT)))
+        self.assertEqual(sum("_FieldBased changes" in message for message in messages), 1)

@@ -1,0 +1,13 @@
+include(GNUInstallDirs)
+
+add_library(avdenoise_vapoursynth MODULE arguments.cpp filter.cpp plugin.cpp stream.cpp stream_set.cpp
+                                         ${PROJECT_SOURCE_DIR}/src/media/picture.cpp)
+# The library's objects go in, so the plugin can be copied anywhere and never meets another version of them.
+target_link_libraries(avdenoise_vapoursynth PRIVATE avdenoise_core VapourSynth::Headers)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(avdenoise_vapoursynth PRIVATE "LINKER:--version-script=${exports}")
+set_target_properties(avdenoise_vapoursynth PROPERTIES LINK_DEPENDS ${exports})
+target_compile_definitions(avdenoise_vapoursynth PRIVATE AVDENOISE_MAJOR=${PROJECT_VERSION_MAJOR}
+                                                         AVDENOISE_MINOR=${PROJECT_VERSION_MINOR})
+
+install(TARGETS avdenoise_vapoursynth LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/vapoursynth)
