@@ -1,4 +1,4 @@
-# A project of its own: cmake -B build -DCMAKE_PREFIX_PATH=WHERE_AVDENOISE_IS && cmake --build build
+# A project of its own. Set CMAKE_PREFIX_PATH if avdenoise is installed where CMake does not look.
 cmake_minimum_required(VERSION 3.22)
 project(avdenoise_examples LANGUAGES CXX)
 
