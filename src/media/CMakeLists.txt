@@ -12,12 +12,17 @@ add_library(
   excerpt.cpp
   ffmpeg.cpp
   file_io.cpp
+  frame_times.cpp
   hdr.cpp
+  join.cpp
   metadata.cpp
   muxer.cpp
   nvdec.cpp
   orientation.cpp
   output.cpp
+  output_clock.cpp
+  output_file.cpp
+  part.cpp
   pending_file.cpp
   picture.cpp
   pixel_conversion.cpp

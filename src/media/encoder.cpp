@@ -20,11 +20,6 @@ namespace {
 using Kind = Container::Kind;
 using Settings = std::map<std::string, std::string>;
 
-/// These codecs store a frame rate, or ticks too few for a container's fine time base.
-bool counts_frames(AVCodecID codec) {
-  return is_one_of(codec, {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_DVVIDEO});
-}
-
 /// Others ignore the request or refuse it, and leave the field order to the container.
 bool codes_fields(AVCodecID codec) {
   return is_one_of(
@@ -137,8 +132,7 @@ Encoder::Encoder(const AVCodec& codec, AVPixelFormat pixel_format, const VideoPr
     : codec_(allocated(avcodec_alloc_context3(&codec))),
       field_order_(video.format.field_order),
       stated_field_order_(video.field_order()),
-      source_time_base_(video.time_base),
-      is_y4m_(container.is({Kind::y4m})) {
+      clock_(video.time_base, video.frame_rate, codec.id, container) {
   AVCodecContext& context = *codec_;
   context.width = video.format.width;
   context.height = video.format.height;
@@ -148,8 +142,7 @@ Encoder::Encoder(const AVCodec& codec, AVPixelFormat pixel_format, const VideoPr
   context.chroma_sample_location = video.color.chroma_location;
   context.field_order = stated_field_order_;
   context.framerate = video.frame_rate;
-  context.time_base =
-      container.needs_constant_rate() || counts_frames(codec.id) ? av_inv_q(video.frame_rate) : video.time_base;
+  context.time_base = clock_.time_base();
   context.thread_count = 0;
   if (field_order_ != FieldOrder::progressive && codes_fields(codec.id)) context.flags |= AV_CODEC_FLAG_INTERLACED_DCT;
   if ((container.format().flags & AVFMT_GLOBALHEADER) != 0) context.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
@@ -184,20 +177,14 @@ void Encoder::encode(AVFrame& frame, const AVFrame& original, Notifier& notifier
   set_field_order(frame, field_order_);
   set_time(frame, original, notifier);
   carry_side_data(frame, original, notifier);
+  ++frame_count_;
   send(&frame, sink);
 }
 
 void Encoder::set_time(AVFrame& frame, const AVFrame& original, Notifier& notifier) {
-  const std::int64_t nearest = av_rescale_q(original.pts, source_time_base_, codec_->time_base);
-  const bool is_first = last_time_ == AV_NOPTS_VALUE;
-  frame.pts = is_y4m_ && !is_first ? last_time_ + 1 : std::max(nearest, last_time_ + 1);
-  if (std::abs(frame.pts - nearest) > 1) {
-    notifier.warn(fmt::format("the output can hold only a constant frame rate, so frames are retimed to {:.5g} fps",
-                              av_q2d(codec_->framerate)));
-  }
-  last_time_ = frame.pts;
-  const std::int64_t duration = av_rescale_q(frame_duration(original), source_time_base_, codec_->time_base);
-  set_frame_duration(frame, durations_[frame.pts] = std::max<std::int64_t>(duration, 1));
+  const FrameTime time = clock_.place({original.pts, frame_duration(original)}, notifier);
+  frame.pts = time.start;
+  set_frame_duration(frame, durations_[time.start] = time.duration);
 }
 
 void Encoder::carry_side_data(AVFrame& frame, const AVFrame& original, Notifier& notifier) const {
@@ -226,6 +213,8 @@ void Encoder::send(const AVFrame* frame, const PacketSink& sink) {
     if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
     check(result, "encode a frame");
     if (const auto duration = durations_.extract(packet->pts)) packet->duration = duration.mapped();
+    // Two frames cannot be reordered, and x265 gives so few a decode time that it never set.
+    if (frame == nullptr && frame_count_ <= 2) packet->dts = packet->pts;
     sink(*packet);
   }
 }

@@ -7,6 +7,7 @@
 #include "src/media/container.hpp"
 #include "src/media/job.hpp"
 #include "src/media/notifier.hpp"
+#include "src/media/output_clock.hpp"
 #include "src/media/video_properties.hpp"
 
 namespace avdenoise::media {
@@ -38,9 +39,8 @@ class Encoder {
   CodecPtr codec_;
   FieldOrder field_order_;
   AVFieldOrder stated_field_order_;
-  AVRational source_time_base_;
-  bool is_y4m_;
-  std::int64_t last_time_ = AV_NOPTS_VALUE;
+  OutputClock clock_;
+  std::int64_t frame_count_ = 0;
   std::map<std::int64_t, std::int64_t> durations_;  ///< By time, of frames in the encoder, which forgets them.
 };
 

@@ -13,9 +13,6 @@ namespace {
 constexpr int kLargestLagSeconds = 10;
 constexpr std::int64_t kEndOfTime = std::numeric_limits<std::int64_t>::max();
 
-/// `AV_NOPTS_VALUE` if the packet has no time, which sorts it before all others.
-std::int64_t start_of(const AVPacket& packet) { return packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts; }
-
 std::optional<VideoItem> next_frame(Source& source) {
   while (auto item = source.next()) {
     if (auto* video = std::get_if<VideoItem>(&*item)) return std::move(*video);
@@ -108,8 +105,7 @@ void Excerpt::emit(PacketPtr packet) {
       packet->duration = std::min(packet->duration, in_time_base_of(*packet, *span_.end) - start_of(*packet));
     }
   }
-  if (packet->pts != AV_NOPTS_VALUE) packet->pts -= origin;
-  if (packet->dts != AV_NOPTS_VALUE) packet->dts -= origin;
+  move_times(*packet, -origin);
   ready_.emplace_back(std::move(packet));
 }
 

@@ -15,6 +15,8 @@ AVStream& Muxer::add_stream(const AVCodecParameters& parameters, AVRational time
   check(avcodec_parameters_copy(stream.codecpar, &parameters), "copy a stream's parameters");
   stream.codecpar->codec_tag = container_.codec_tag_for(parameters);
   stream.time_base = time_base;
+  takes_raw_frames_ = container_.is({Container::Kind::y4m}) && parameters.codec_id == AV_CODEC_ID_RAWVIDEO;
+  if (takes_raw_frames_) stream.codecpar->codec_id = AV_CODEC_ID_WRAPPED_AVFRAME;  // FFmpeg 5.1 takes nothing else.
   last_decode_times_.push_back(AV_NOPTS_VALUE);
   return stream;
 }
@@ -22,7 +24,7 @@ AVStream& Muxer::add_stream(const AVCodecParameters& parameters, AVRational time
 void Muxer::write_header(Dictionary& options) { check(avformat_write_header(file_.get(), options.address()), "write"); }
 
 void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base) {
-  if (container_.is({Container::Kind::y4m})) return write_y4m_frame(*reinterpret_cast<const AVFrame*>(packet.data));
+  if (container_.is({Container::Kind::y4m})) return write_y4m(packet);
   av_packet_rescale_ts(&packet, time_base, stream.time_base);
   packet.stream_index = stream.index;
   packet.pos = -1;
@@ -49,11 +51,21 @@ void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base
   check(av_interleaved_write_frame(file_.get(), &packet), "write");
 }
 
+void Muxer::write_y4m(const AVPacket& packet) {
+  avio_printf(io_.get(), "FRAME\n");
+  if (takes_raw_frames_) {
+    avio_write(io_.get(), packet.data, packet.size);
+  } else {
+    write_planes(*reinterpret_cast<const AVFrame*>(packet.data));
+  }
+  avio_flush(io_.get());
+  check(io_->error, "write");
+}
+
 /// FFmpeg 5.1's muxer cuts deep chroma rows short at odd widths, and every version copies each frame once more.
-void Muxer::write_y4m_frame(const AVFrame& frame) {
+void Muxer::write_planes(const AVFrame& frame) {
   const VideoFormat format =
       make_format(samples_of(static_cast<AVPixelFormat>(frame.format)).value(), frame.width, frame.height);
-  avio_printf(io_.get(), "FRAME\n");
   for (int plane = 0; plane < plane_count(format); ++plane) {
     const PlaneShape shape = plane_shape(format, plane);
     const int row_bytes = static_cast<int>(shape.row_bytes);
@@ -63,8 +75,6 @@ void Muxer::write_y4m_frame(const AVFrame& frame) {
       avio_write(io_.get(), frame.data[plane] + y * frame.linesize[plane], rows_at_once * row_bytes);
     }
   }
-  avio_flush(io_.get());
-  check(io_->error, "write");
 }
 
 void Muxer::finish() {

@@ -26,13 +26,15 @@ class Muxer {
   [[nodiscard]] std::int64_t forced_delay_us() const { return forced_delay_us_; }
 
  private:
-  void write_y4m_frame(const AVFrame& frame);
+  void write_y4m(const AVPacket& packet);
+  void write_planes(const AVFrame& frame);
 
   const Container& container_;
   IoContextPtr io_;
   MuxerPtr file_;
   std::vector<std::int64_t> last_decode_times_;
   std::int64_t forced_delay_us_ = 0;
+  bool takes_raw_frames_ = false;  ///< For Y4M: packets are as its demuxer gives them, and do not wrap an `AVFrame`.
 };
 
 }  // namespace avdenoise::media

@@ -2,7 +2,6 @@
 
 #include "src/media/codec_choice.hpp"
 #include "src/media/ffmpeg_versions.hpp"
-#include "src/media/metadata.hpp"
 #include "src/media/pixel_format.hpp"
 
 namespace avdenoise::media {
@@ -36,19 +35,13 @@ std::int64_t time_origin(const Demuxer& source, const Container& container) {
 
 Output::Output(const Job& job, const Container& container, const Source& source, const VideoProperties& video,
                std::int64_t origin, Notifier& notifier)
-    : job_(job),
-      container_(container),
-      source_(source),
+    : container_(container),
       notifier_(notifier),
       turn_(needed_turn(video, container, notifier)),
       stored_(turn_ == Orientation{} ? video : turned(video, turn_)),
       encoder_(choose_encoder(stored_, *source.demuxer().video().codecpar, container, job.encoder, notifier)),
-      file_(job.output, job.overwrite),
-      muxer_(container, file_.descriptor()),
-      tracks_(source, container, job, muxer_, notifier),
-      // Where a cut or the muxer moves them, their times are known only at the end.
-      chapters_come_last_(job.frames != FrameRange{} ||
-                          (container.is({Kind::matroska, Kind::webm}) && !source.demuxer().is("matroska"))) {
+      file_(job, container, source, {encoder_.parameters(), encoder_.context().time_base, stored_.side_data}, origin,
+            notifier) {
   // A change of depth alone is left to the denoiser, which rounds only once.
   const AVPixelFormat pixel_format = encoder_.context().pix_fmt;
   Samples at_encoder_depth = samples_of(stored_.format);
@@ -57,44 +50,12 @@ Output::Output(const Job& job, const Container& container, const Source& source,
   exporter_.emplace(stored_, pixel_format);
   if (turn_ != Orientation{}) turned_pictures_.emplace(stored_.format);
 
-  const AVFormatContext& input = source.demuxer().file();
-  copy_tags(input.metadata, muxer_.file().metadata, false);
-  for (const AVStream* stream : streams_of(input)) {
-    if (stream == &source.demuxer().video()) {
-      add_video_stream();
-    } else {
-      tracks_.add(*stream);
-    }
-  }
-  carry_timecode(input, muxer_.file(), *video_stream_, stored_.frame_rate, job.frames.first);
-  if (!chapters_come_last_) copy_chapters(input, muxer_.file(), {.origin = origin}, stored_.time_base, 0);
-  write_header();
-}
-
-void Output::add_video_stream() {
-  const AVStream& original = source_.demuxer().video();
-  video_stream_ = &muxer_.add_stream(*encoder_.parameters(), encoder_.context().time_base);
-  video_stream_->disposition = original.disposition;
-  video_stream_->sample_aspect_ratio = encoder_.context().sample_aspect_ratio;
-  video_stream_->avg_frame_rate = stored_.frame_rate;
-  copy_tags(original.metadata, video_stream_->metadata, false);
-  for (const auto& [type, bytes] : stored_.side_data) set_side_data(*video_stream_, type, bytes);
   if (container_.is({Kind::y4m}) && is_one_of(stored_.color.transfer, {AVCOL_TRC_SMPTE2084, AVCOL_TRC_ARIB_STD_B67})) {
     notifier_.warn("Y4M cannot say that the video is HDR; give its colour tags to the next program");
   }
-  for (const AVPacketSideData& data : side_data_of(original)) {
+  for (const AVPacketSideData& data : side_data_of(source.demuxer().video())) {
     if (data.type == AV_PKT_DATA_DOVI_CONF) notifier_.warn(kDolbyVisionWarning);
   }
-}
-
-void Output::write_header() {
-  Dictionary options;
-  if (container_.is({Kind::matroska, Kind::webm})) options.set("default_mode", "passthrough");
-  if (container_.is({Kind::mp4, Kind::mov}) && needs_quicktime_keys(muxer_.file(), container_)) {
-    options.set("movflags", "use_metadata_tags");
-  }
-  muxer_.write_header(options);
-  tracks_.write_cover_art();
 }
 
 Plan Output::plan() const {
@@ -104,7 +65,7 @@ Plan Output::plan() const {
 }
 
 void Output::write(Item item) {
-  if (const auto* packet = std::get_if<PacketPtr>(&item)) return tracks_.write(**packet);
+  if (const auto* packet = std::get_if<PacketPtr>(&item)) return file_.write_track(**packet);
   auto& video = std::get<VideoItem>(item);
   if (turned_pictures_) {
     Picture upright = turned_pictures_->take();
@@ -112,23 +73,12 @@ void Output::write(Item item) {
     video.picture = std::move(upright);
   }
   const FramePtr frame = exporter_->to_frame(video.picture);
-  encoder_.encode(*frame, *video.frame, notifier_, [this](AVPacket& packet) { write_video_packet(packet); });
-}
-
-void Output::write_video_packet(AVPacket& packet) {
-  muxer_.write(packet, *video_stream_, encoder_.context().time_base);
+  encoder_.encode(*frame, *video.frame, notifier_, [this](AVPacket& packet) { file_.write_video(packet); });
 }
 
 void Output::finish(const TimeSpan& span) {
-  encoder_.flush([this](AVPacket& packet) { write_video_packet(packet); });
-  if (chapters_come_last_) {
-    copy_chapters(source_.demuxer().file(), muxer_.file(), span, stored_.time_base, muxer_.forced_delay_us());
-  }
-  muxer_.finish();
-  file_.sync();
-  if (!file_.temporary_path().empty() && !container_.is({Kind::y4m})) {
-    warn_of_lost_metadata(muxer_.file(), file_.temporary_path(), container_, notifier_);
-  }
+  encoder_.flush([this](AVPacket& packet) { file_.write_video(packet); });
+  file_.finish(span);
 }
 
 }  // namespace avdenoise::media

@@ -6,20 +6,17 @@
 #include "src/media/encoder.hpp"
 #include "src/media/excerpt.hpp"
 #include "src/media/item.hpp"
-#include "src/media/muxer.hpp"
 #include "src/media/orientation.hpp"
-#include "src/media/pending_file.hpp"
+#include "src/media/output_file.hpp"
 #include "src/media/pixel_conversion.hpp"
 #include "src/media/source.hpp"
-#include "src/media/tracks.hpp"
 
 namespace avdenoise::media {
 
 /// A broadcast clock starts anywhere, and other containers would show that as hours of nothing. AVI starts at zero.
 std::int64_t time_origin(const Demuxer& source, const Container& container);
 
-/// The output file: the encoded video, and all that is carried over from the source. Whatever cannot be carried is
-/// refused by the constructor. Nothing is left on the disk unless `commit` is reached.
+/// Encodes the denoised pictures into an `OutputFile`.
 class Output {
  public:
   /// `video` describes the denoised pictures. `origin` is the source time that becomes zero.
@@ -35,24 +32,14 @@ class Output {
   void commit() { file_.commit(); }
 
  private:
-  void add_video_stream();
-  void write_header();
-  void write_video_packet(AVPacket& packet);
-
-  const Job& job_;
   const Container& container_;
-  const Source& source_;
   Notifier& notifier_;
   Orientation turn_;  ///< What the pictures go through because the container cannot say it.
   VideoProperties stored_;
   Encoder encoder_;
   std::optional<PicturePool> turned_pictures_;
   std::optional<Exporter> exporter_;
-  PendingFile file_;
-  Muxer muxer_;
-  Tracks tracks_;
-  AVStream* video_stream_ = nullptr;
-  bool chapters_come_last_;
+  OutputFile file_;
 };
 
 }  // namespace avdenoise::media

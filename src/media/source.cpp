@@ -93,10 +93,7 @@ void Source::accept(FramePtr frame) {
   const std::int64_t next_time = frame ? frame->best_effort_timestamp : AV_NOPTS_VALUE;
   FramePtr previous = std::exchange(state.latest, std::move(frame));
   if (!previous) return;
-  if (frame_duration(*previous) <= 0) {
-    set_frame_duration(*previous,
-                       std::max<std::int64_t>(av_rescale_q(1, av_inv_q(frame_rate_), demuxer().video().time_base), 1));
-  }
+  if (frame_duration(*previous) <= 0) set_frame_duration(*previous, usual_duration());
   previous->pts = state.clock.place(previous->best_effort_timestamp, next_time, frame_duration(*previous));
   state.ready.emplace_back(VideoItem{.index = state.next_index++, .frame = std::move(previous)});
 }
@@ -160,6 +157,10 @@ int Source::report_faults(Notifier& notifier) const {
                               (in_container.count() > 0 ? in_container : in_frames).first_fault()));
   }
   return count;
+}
+
+std::int64_t Source::usual_duration() const {
+  return std::max<std::int64_t>(av_rescale_q(1, av_inv_q(frame_rate_), demuxer().video().time_base), 1);
 }
 
 std::optional<std::int64_t> Source::estimated_frames() const {

@@ -45,6 +45,8 @@ class Source {
   /// Frame 0, wherever the source is now.
   [[nodiscard]] const AVFrame& first_frame() const { return *first_frame_; }
   [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
+  /// Of a frame that states none, in the video's time base.
+  [[nodiscard]] std::int64_t usual_duration() const;
   [[nodiscard]] std::optional<std::int64_t> estimated_frames() const;
 
  private:

@@ -33,9 +33,7 @@ void ClockSplicer::adjust(AVPacket& packet, const AVStream& stream) {
     clock.last_us = now_us;
   }
 
-  const std::int64_t offset = av_rescale_q(offsets_us_[clock.part], kMicroseconds, stream.time_base);
-  if (packet.pts != AV_NOPTS_VALUE) packet.pts += offset;
-  if (packet.dts != AV_NOPTS_VALUE) packet.dts += offset;
+  move_times(packet, av_rescale_q(offsets_us_[clock.part], kMicroseconds, stream.time_base));
 }
 
 std::int64_t FrameClock::place(std::int64_t stated, std::int64_t next, std::int64_t duration) {

@@ -10,6 +10,14 @@
 
 namespace avdenoise::media {
 
+/// `AV_NOPTS_VALUE` if the packet has no time, which sorts it before all others.
+inline std::int64_t start_of(const AVPacket& packet) { return packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts; }
+
+inline void move_times(AVPacket& packet, std::int64_t offset) {
+  if (packet.pts != AV_NOPTS_VALUE) packet.pts += offset;
+  if (packet.dts != AV_NOPTS_VALUE) packet.dts += offset;
+}
+
 /// Joins the parts of a broadcast stream whose clock starts again. All streams move by the same amount at each restart,
 /// so they stay in step.
 class ClockSplicer {

@@ -1,0 +1,74 @@
+// The part of avdenoise-farm that needs FFmpeg. Its arguments are private to the two.
+
+#include <algorithm>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "src/media/join.hpp"
+#include "src/media/pending_file.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
+
+constexpr const char* kUsage = R"(This program is run by avdenoise-farm, and its arguments may change.
+  avdenoise-join count IN
+  avdenoise-join join IN OUT all|supported|video sound|damaged FIRST_FRAME PART [FIRST_FRAME PART]...
+)";
+
+void print_line(std::string line) {
+  std::replace_if(line.begin(), line.end(), [](unsigned char letter) { return letter < ' '; }, '?');
+  std::fprintf(stderr, "avdenoise: %s\n", line.c_str());
+}
+
+class Warnings : public Listener {
+ public:
+  explicit Warnings(const std::string& input) : input_(input) {}
+
+  void warning(const std::string& message) override { print_line("warning: " + input_ + ": " + message); }
+  void started(const Plan&) override {}
+  void frame_done(const FrameRecord&) override {}
+  void finishing(const Outcome&) override {}
+
+ private:
+  const std::string& input_;
+};
+
+ExitStatus run_join(const std::vector<std::string>& words) {
+  Job job{.input = words[1], .output = words[2]};
+  if (words[3] == "supported") job.tracks = TrackPolicy::drop_unsupported;
+  if (words[3] == "video") job.tracks = TrackPolicy::video_only;
+  std::vector<PartFile> parts;
+  for (std::size_t index = 5; index < words.size(); index += 2) {
+    parts.push_back({.path = words[index + 1], .first_frame = std::stoll(words[index])});
+  }
+  remove_pending_files_on_signals();
+  Warnings warnings(job.input);
+  return join(job, parts, words[4] == "damaged", warnings).damage > 0 ? kDamaged : kDone;
+}
+
+ExitStatus run(const std::vector<std::string>& words) {
+  if (words.size() >= 7 && words.size() % 2 == 1 && words[0] == "join") return run_join(words);
+  if (words.size() == 2 && words[0] == "count") {
+    Warnings warnings(words[1]);
+    std::puts(std::to_string(count_frames(words[1], warnings)).c_str());
+    return kDone;
+  }
+  std::fputs(kUsage, stderr);
+  return kWrongUsage;
+}
+
+}  // namespace
+}  // namespace avdenoise::media
+
+int main(int argc, char** argv) {
+  namespace media = avdenoise::media;
+  try {
+    return media::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    media::print_line(std::string("error: ") + error.what());
+    return media::kFailed;
+  }
+}
