@@ -14,6 +14,7 @@ set_source_files_properties(network_test.cpp PROPERTIES COMPILE_DEFINITIONS AVDE
 gtest_discover_tests(avdenoise_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(AVDENOISE_BUILD_CLI)
+  add_subdirectory(farm)
   add_subdirectory(media)
   add_subdirectory(vapoursynth)
 endif()

@@ -1,0 +1,135 @@
+"""Retries, resuming, and what is refused before any work."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from workspace import LOSSLESS, TONE, UNFILTERED, Workspace
+
+# Gives one part's avdenoise a very long input, and once it has begun to write, kills it ($$) or its worker ($PPID).
+KILL_ONCE = """if [[ $frames == 8:16 ]] && mkdir "$TOOLS/killed" 2>/dev/null; then
+  echo $$ >"$TOOLS/pid"
+  (until compgen -G "${2%/*}/.avdenoise-*"; do kill -0 $$ || exit; sleep 0.02; done; kill -KILL VICTIM) &
+  exec "$AVDENOISE_PROGRAM" - "$2" --device cpu < <(ffmpeg -v quiet -stream_loop 999 -i "$1" -f yuv4mpegpipe -)
+fi"""
+FAIL_LAST = "[[ $frames != 16: ]] || { echo 'avdenoise: error: the disk is full' >&2; exit 1; }"
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except FileNotFoundError:
+        return False
+
+
+def wait_until(condition):
+    for _ in range(2400):
+        if condition():
+            return
+        time.sleep(0.05)
+    raise AssertionError("it never happened")
+
+
+class Recovery(Workspace):
+    JOB = ("in.mkv", "out.mkv", "--device", "cpu", "--parts", "3", "--jobs", "1", *LOSSLESS)
+
+    def setUp(self):
+        super().setUp()
+        self.use_stand_in()
+        self.make("in.mkv", f"{TONE} -c:v ffv1 -c:a flac")
+
+    def assert_finished(self):
+        self.assertEqual(self.files(), ["in.mkv", "out.mkv"])
+        self.assert_as_single_run("in.mkv", "out.mkv", *LOSSLESS)
+
+    def test_a_killed_denoiser_is_retried(self):
+        self.farm(*self.JOB, BEFORE_PART=KILL_ONCE.replace("VICTIM", "$$"))
+        self.assertEqual(self.take_ranges(), ["0:8", "16:", "8:16", "8:16"])
+        self.assert_finished()
+
+    def test_a_job_is_resumed_after_its_worker_is_killed(self):
+        log = self.farm(*self.JOB, "--retries", "0", status=1, BEFORE_PART=KILL_ONCE.replace("VICTIM", "$PPID"))
+        self.assertIn("run the same command", log)
+        self.assertFalse(os.path.exists("out.mkv"))
+        self.assertIn("9", [line.split("\t")[7] for line in Path("out.mkv.farm/jobs.log").read_text().splitlines()])
+        wait_until(lambda: not is_running((self.tools / "pid").read_text().strip()))
+        self.assertEqual(os.listdir("out.mkv.farm/part-001"), ["lock"])
+        self.assertEqual(self.take_ranges(), ["0:8", "8:16"])
+
+        self.farm(*self.JOB)
+        self.assertEqual(self.take_ranges(), ["16:", "8:16"])
+        self.assert_finished()
+
+    def test_a_job_is_resumed_after_the_farm_is_killed(self):
+        hang = '[[ $frames != 8:16 ]] || { echo $$ >"$TOOLS/new"; mv "$TOOLS/new" "$TOOLS/pid"; exec sleep 200; }'
+        environment = self.environment | {"BEFORE_PART": hang}
+        with subprocess.Popen(self.farm_command(*self.JOB), env=environment, stderr=subprocess.DEVNULL) as farm:
+            try:
+                wait_until((self.tools / "pid").exists)
+                self.assertIn("in use by another run", self.farm(*self.JOB, status=1))
+            finally:
+                farm.kill()
+        wait_until(lambda: not is_running((self.tools / "pid").read_text().strip()))
+        os.truncate("out.mkv.farm/part-000/video.mkv", 5000)  # A part that was tampered with is not trusted.
+        self.take_calls()
+        self.farm(*self.JOB)
+        self.assertEqual(self.take_ranges(), ["0:8", "16:", "8:16"])
+        self.assert_finished()
+
+    def test_parts_of_another_job_are_not_reused(self):
+        log = self.farm(*self.JOB, "--retries", "1", status=1, BEFORE_PART=FAIL_LAST)
+        self.assertIn("the disk is full", log)
+        self.assertEqual(self.take_ranges(), ["0:8", "16:", "16:", "8:16"])
+
+        self.assertIn("with other options", self.farm(*self.JOB, "--sigma", "3", status=1))
+        self.assertIn("with --parts 3", self.farm(*self.JOB, "--parts", "2", status=1))
+        self.assertIn("began on cpu", self.farm(*self.JOB, status=1, DEVICES=r"cpu Abacus\n"))
+        self.make("in.mkv", "-vf hflip -c:v ffv1")
+        self.assertIn("before the input changed", self.farm(*self.JOB, status=1))
+        self.assertEqual(self.take_ranges(), [])
+
+        Path("out.mkv.farm/notes.txt").write_text("not the farm's")
+        self.farm(*self.JOB, "--restart")
+        self.assertEqual(self.take_ranges(), ["0:8", "16:", "8:16"])
+        self.assertEqual(os.listdir("out.mkv.farm"), ["notes.txt"])
+        self.assert_as_single_run("in.mkv", "out.mkv", *LOSSLESS)
+
+    def test_an_input_that_changes_meanwhile_fails_the_job(self):
+        log = self.farm(*self.JOB, "--retries", "0", status=1, BEFORE_PART='touch -d 2001-01-01 "$1"')
+        self.assertIn("has changed since the job began", log)
+
+    def test_an_existing_output_is_replaced_only_on_request(self):
+        Path("out.mkv").write_text("old")
+        job = ("in.mkv", "out.mkv", "--device", "cpu", *UNFILTERED)
+        self.assertIn("--overwrite", self.farm(*job, status=1))
+        self.farm(*job, "--skip-existing")
+        self.assertEqual(Path("out.mkv").read_text(), "old")
+        self.assertEqual(self.farm(*job, "--overwrite", "--video-only", "--quiet"), "")
+        self.assert_as_single_run("in.mkv", "out.mkv", *UNFILTERED, "--video-only")
+
+    def test_wrong_requests_start_no_part_and_leave_nothing(self):
+        self.make("short.mkv", frames=5)
+        os.mkdir("taken.mkv.farm")
+        Path("taken.mkv.farm/plan.json").write_text("not the farm's")
+        before = self.files()
+        for arguments, status, cause in [
+            ("in.mkv out.mkv --frames=0:5", 2, "chooses the ranges"),
+            ("in.mkv out.mkv --grain-table t.tbl", 2, "each part would write its own"),
+            ("- out.mkv", 2, "stdin"),
+            ("in.mkv out.gif", 2, "can be joined in"),
+            ("in.mkv in.mkv --overwrite", 2, "would overwrite"),
+            ("in.mkv out.mkv --hosts=-oProxyCommand", 2, "is not HOST"),
+            ("in.mkv out.mkv --slurm job.sh", 2, "needs --device"),
+            ("in.mkv out.mkv --strength much", 2, "--strength 'much'"),
+            ("in.mkv out.mkv --encoder-option colour=red", 2, "no option 'colour'"),
+            ("in.mkv out.webm", 1, "out.webm: WEBM cannot hold stream 1"),
+            ("in.mkv out.mkv --reference short.mkv --temporal-radius 0", 1, "the reference"),
+            ("in.mkv out.mkv --device cuda:99", 1, "cuda:99 cannot be used"),
+            ("absent.mkv out.mkv", 1, "absent.mkv: No such file"),
+            ("in.mkv taken.mkv", 1, "is in the way"),
+        ]:
+            with self.subTest(arguments):
+                self.assertIn(cause, self.farm(*arguments.split(), status=status))
+                self.assertEqual(self.files(), before)
+        self.assertEqual(self.take_calls(), [])

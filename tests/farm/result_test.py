@@ -1,0 +1,107 @@
+"""The joined file is what a single run writes, or there is none."""
+
+import os
+from pathlib import Path
+
+from workspace import JOIN, LOSSLESS, OPEN_GOP, TONE, UNFILTERED, VARIABLE_RATE, Workspace, run
+
+
+class Result(Workspace):
+    def check(self, source, output, *options, parts=3, lossy=False, status=0):
+        before = self.files()
+        log = self.farm(
+            source, output, "--device", "cpu", "--parts", str(parts), "--jobs", "2", *options, status=status
+        )
+        self.assertIn(f"joined from {parts} part(s)", log)
+        self.assertEqual(self.files(), sorted([*before, output]))
+        self.assert_as_single_run(source, output, *options, lossy=lossy, status=status)
+        return log
+
+    def test_a_lossless_film_keeps_every_frame_time_and_track(self):
+        Path("subtitles.srt").write_text("1\n00:00:00,500 --> 00:00:03,000\nAcross parts\n")
+        Path("tags.txt").write_text(";FFMETADATA1\ntitle=Film\n[CHAPTER]\nTIMEBASE=1/10\nSTART=5\nEND=30\ntitle=One\n")
+        self.make(
+            "in.mkv",
+            f"{TONE} -i subtitles.srt -i tags.txt -map 1 -map 0 -map 2 -map_metadata 3 {VARIABLE_RATE} {OPEN_GOP} "
+            "-c:a flac -metadata:s:a language=fra -disposition:s forced -attach tags.txt "
+            "-metadata:s:t mimetype=text/plain -output_ts_offset 0.7",
+            frames=150,  # Far enough for the last part to seek.
+        )
+        self.check("in.mkv", "out.mkv", *LOSSLESS)
+        self.assertEqual(len(self.contents("out.mkv")["streams"]), 4)
+
+    def test_times_are_rounded_once_for_a_coarser_container(self):
+        self.make("in.mp4", f"{TONE} {OPEN_GOP} -c:a aac", frames=40)
+        self.check("in.mp4", "out.mkv", *UNFILTERED, "--codec", "ffv1")
+
+    def test_reordered_frames_decode_at_their_times(self):
+        self.make("plain.mp4", f"{TONE} {VARIABLE_RATE} {OPEN_GOP} -c:a aac", frames=60)
+        self.ffmpeg("-i plain.mp4 -c copy -metadata:s:v rotate=90 -timecode 01:00:00:00 in.mov")
+        self.check("in.mov", "h264.mp4", *UNFILTERED, "--encoder-option", "preset=veryfast", lossy=True)
+        self.check("in.mov", "hevc.mov", *UNFILTERED, "--codec", "libx265", lossy=True)
+
+    def test_a_broadcast_stream_that_must_be_decoded_to_be_counted(self):
+        self.make("in.ts", f"{TONE} -c:v libx264 -preset veryfast -flags +ildct -c:a mp2")
+        self.check("in.ts", "out.mov", *UNFILTERED, "--codec", "ffv1", parts=2)
+
+    def test_y4m_and_a_reference_clip(self):
+        self.make("in.y4m", "", frames=6)
+        self.ffmpeg("-i in.y4m -vf boxblur=1 guide.y4m")
+        self.check("in.y4m", "out.y4m", "--preset", "fast", "--reference", "guide.y4m", parts=2)
+
+    def test_a_truncated_film_is_shorter_than_its_header_says(self):
+        self.make("in.mkv")
+        os.truncate("in.mkv", os.path.getsize("in.mkv") // 2)
+        log = self.check("in.mkv", "out.mkv", *UNFILTERED, status=3)
+        self.assertIn("is damaged", log)
+
+    def test_a_frame_lost_to_damage_is_not_made_up_for_with_a_repeat(self):
+        self.make("sound.mkv", "-c:v png", frames=30)
+        self.ffmpeg(r"-i sound.mkv -c copy -bsf:v noise=amount='eq(n\,10)' in.mkv")
+        job = ("in.mkv", "out.mkv", "--device", "cpu", "--parts", "3", *UNFILTERED)
+        self.assertIn("needs a single run", self.farm(*job, status=1))
+        self.assertFalse(os.path.exists("out.mkv"))
+
+
+class Join(Workspace):
+    """Parts that do not fit, as the farm would hand them over."""
+
+    def part(self, name, frames, *options):
+        self.denoise("in.mkv", name, "--video-only", "--frames", frames, *UNFILTERED, *options)
+
+    def join(self, second):
+        return run(JOIN, "join", "in.mkv", "out.mkv", "all", "sound", "0", "first.mkv", "8", second)
+
+    def test_a_wrong_part_is_named_and_nothing_is_written(self):
+        self.make("in.mkv", f"{VARIABLE_RATE} -c:v ffv1")
+        self.part("first.mkv", "0:8")
+        self.part("short.mkv", "8:12")
+        self.part("shifted.mkv", "7:12")
+        self.part("deep.mkv", "8:", "--depth", "10")
+        self.part("cut.mkv", "8:")
+        os.truncate("cut.mkv", os.path.getsize("cut.mkv") - 3000)
+        before = self.files()
+
+        def assert_refused(second, message):
+            result = self.join(second)
+            self.assertEqual(result.returncode, 1)
+            self.assertRegex(result.stderr, message)
+            self.assertEqual(self.files(), before)
+
+        assert_refused("short.mkv", "short.mkv: it has 4 frames, not 6")
+        assert_refused("shifted.mkv", "shifted.mkv: .* has a time that none")
+        assert_refused("deep.mkv", "deep.mkv: its codec parameters differ")
+        assert_refused("cut.mkv", "cut.mkv: it is damaged")
+        assert_refused("absent.mkv", "absent.mkv: cannot open")
+        self.part("first.mkv", "0:9")
+        assert_refused("short.mkv", "first.mkv: it has more than 8 frames")
+
+    def test_x265_may_run_on_unlike_machines_but_not_with_unlike_headers(self):
+        self.make("in.mkv", frames=10)
+        x265 = ("--codec", "libx265", "--encoder-option")
+        self.part("first.mkv", "0:8", *x265, "x265-params=frame-threads=1")
+        self.part("threads.mkv", "8:", *x265, "x265-params=frame-threads=2")
+        self.part("tools.mkv", "8:", *x265, "x265-params=sao=0")
+        self.assertIn("codec parameters differ", self.join("tools.mkv").stderr)
+        self.assertEqual(self.join("threads.mkv").returncode, 0)
+        self.assertEqual(self.contents("out.mkv", lossy=True)["frames"], self.contents("in.mkv", lossy=True)["frames"])

@@ -1,0 +1,81 @@
+"""What each host offers, and the one kind of device that a job runs on."""
+
+import hashlib
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from .system import DONE, Failure, capture, command_for_shell, messages_of
+
+LOCAL = ":"  # GNU parallel's name for this machine.
+
+
+@dataclass
+class Machine:
+    build: str
+    cores: int
+    devices: dict[str, str]  # Models by name, such as "cuda:0" and "cpu".
+
+    @staticmethod
+    def local(program: str) -> "Machine":
+        listing = capture([program, "--list-devices"])
+        messages_of(listing)
+        devices = dict(line.split(maxsplit=1) for line in listing.stdout.splitlines())
+        build = hashlib.sha256(Path(program).read_bytes()).hexdigest()[:12]
+        return Machine(build, len(os.sched_getaffinity(0)), devices)
+
+    def offers(self, wanted: str) -> list[str]:
+        """The devices that `--device` allows here."""
+        kind, _, numbers = wanted.partition(":")
+        names = [f"cuda:{number}" for number in dict.fromkeys(numbers.split(",")) if number]
+        names = names or [name for name in self.devices if name.startswith(kind)] or [kind]
+        for name in names:
+            if name not in self.devices:
+                raise Failure(f"device {name} cannot be used; avdenoise --list-devices shows those that can")
+        return names
+
+    def maker(self, device: str) -> str:
+        """What decides a part's bits besides its plan."""
+        return f"{device.partition(':')[0]} ({self.devices[device]}) with build {self.build}"
+
+
+def inspect_hosts(hosts: list[str], program: str, shared: list[str]) -> dict[str, Machine]:
+    """Fails unless each host answers, and sees the `shared` files."""
+
+    def inspect(host: str) -> Machine:
+        command = ["parallel", "--plain", "--sshlogin", f"1/{host}", command_for_shell("inspect", program, *shared)]
+        result = subprocess.run(
+            [*command, ":::", "0"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if result.returncode != DONE or not result.stdout:
+            raise Failure(f"the host {host} cannot be used: {' '.join(result.stderr.splitlines())}")
+        return Machine(**json.loads(result.stdout.splitlines()[-1]))
+
+    machines = {LOCAL: Machine.local(program)} if LOCAL in hosts else {}
+    remote = [host for host in hosts if host != LOCAL]
+    with ThreadPoolExecutor(16) as pool:
+        return machines | dict(zip(remote, pool.map(inspect, remote), strict=True))
+
+
+def choose_device(wanted: str, machines: dict[str, Machine]) -> str:
+    """Never auto. All that it allows on these machines gives the same bits."""
+    if wanted == "auto":
+        wanted = "cuda" if any(len(machine.devices) > 1 for machine in machines.values()) else "cpu"
+    makers: dict[str, str] = {}
+    for host, machine in machines.items():
+        place = "this machine" if host == LOCAL else host
+        try:
+            makers |= {machine.maker(device): f"{device} of {place}" for device in machine.offers(wanted)}
+        except Failure as failure:
+            raise Failure(f"{place}: {failure}") from None
+    if len(makers) > 1:
+        kinds = ", ".join(f"{place} is {maker}" for maker, place in makers.items())
+        raise Failure(f"a job runs on one kind of device, but {kinds}; choose with --device or --hosts")
+    return wanted

@@ -1,0 +1,68 @@
+"""All that a worker needs to know."""
+
+import hashlib
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from .system import Failure, capture, stamp_of
+
+MOST_PARTS = 1000  # Slurm's default limit.
+
+
+@dataclass
+class Recipe:
+    """What decides the parts' contents."""
+
+    input: str
+    reference: str | None
+    stamps: list[list[int]]
+    options: list[str]
+    device_kind: str
+
+    def files(self) -> list[str]:
+        return [self.input] if self.reference is None else [self.input, self.reference]
+
+    def require_unchanged_files(self) -> None:
+        for path, stamp in zip(self.files(), self.stamps, strict=True):
+            if stamp_of(path) != stamp:
+                raise Failure(f"{path} has changed since the job began")
+
+
+@dataclass
+class Settings:
+    """What may change between the runs of one job."""
+
+    program: str
+    cwd: str
+    output: str
+    extension: str
+    device: str
+    threads: int | None
+    track_options: list[str]
+    overwrite: bool
+    quiet: bool
+
+
+@dataclass
+class Plan:
+    recipe: Recipe
+    settings: Settings
+    borders: list[int]  # Each part's first frame, and then the number of frames.
+
+    def parts(self) -> range:
+        return range(len(self.borders) - 1)
+
+    def frames_of(self, part: int) -> str:
+        """The last part is open, so that a miscount cannot cut the film short."""
+        return f"{self.borders[part]}:{self.borders[part + 1] if part + 1 in self.parts() else ''}"
+
+    def digest(self) -> str:
+        return hashlib.sha256(repr((self.recipe, self.borders)).encode()).hexdigest()
+
+    def denoise(self, output: Path, frames: str, options: list[str]) -> subprocess.CompletedProcess[str]:
+        recipe, settings = self.recipe, self.settings
+        reference = [] if recipe.reference is None else ["--reference", recipe.reference]
+        command = [settings.program, recipe.input, str(output), "--quiet", "--frames", frames, *reference, *options]
+        return capture(command, settings.cwd if os.path.isdir(settings.cwd) else None)

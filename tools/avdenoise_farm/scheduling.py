@@ -1,0 +1,145 @@
+"""Plans a job or takes up an earlier one, and runs it."""
+
+import argparse
+import os
+import shlex
+import subprocess
+
+from .directory import Directory
+from .joining import count_frames, join_parts
+from .machines import LOCAL, Machine, choose_device, inspect_hosts
+from .plan import MOST_PARTS, Plan, Recipe, Settings
+from .slurm import write_slurm_script
+from .system import (
+    DONE,
+    Failure,
+    command_for_shell,
+    end_with_parent,
+    messages_of,
+    printable,
+    say,
+    stamp_of,
+)
+
+PARTS_A_SLOT = 4  # Evens out the end of a job. More would only add to the searching for each part's first frame.
+SLURM_PARTS = 16
+SHORTEST_PART = 500  # In frames. With its default options, the denoiser reads 76 more for each part.
+THREADS_A_WORKER = 4  # One process scales poorly over many cores.
+
+
+def divide(recipe: Recipe, program: str, parts: int | None, usual_parts: int) -> list[int]:
+    frames = count_frames(program, recipe.input)
+    if recipe.reference is not None and (other := count_frames(program, recipe.reference)) != frames:
+        raise Failure(f"{recipe.reference}: the reference has {other} frames, but the input has {frames}")
+    count = min(parts, frames) if parts else max(min(usual_parts, frames // SHORTEST_PART, MOST_PARTS), 1)
+    return [frames * part // count for part in range(count + 1)]
+
+
+def run_trial(directory: Directory, plan: Plan, device: str) -> list[str]:
+    """Denoises one frame with all tracks, so that avdenoise itself judges the options. Returns its warnings."""
+    video = directory.fresh_video("trial", plan)
+    options = plan.recipe.options
+    if device == "cpu" and plan.recipe.device_kind == "cuda":
+        options = [option for option in options if option != "--hwdec"]
+    threads = ["--threads", str(plan.settings.threads)] if plan.settings.threads else []
+    result = plan.denoise(video, "0:1", ["--device", device, *threads, *plan.settings.track_options, *options])
+    result.stderr = result.stderr.replace(printable(str(video)), printable(plan.settings.output))
+    return messages_of(result)
+
+
+def run_parallel(directory: Directory, plan: Plan, slots: dict[str, int], retries: int) -> None:
+    parts = directory.unfinished(plan)
+    if not plan.settings.quiet:
+        say(
+            f"{plan.borders[-1]} frames in {len(plan.parts())} part(s), {len(parts)} to do, "
+            f"{sum(slots.values())} at a time on {plan.settings.device}"
+        )
+    if not parts:
+        return
+    log = "+jobs.log" if (directory.path / "jobs.log").exists() else "jobs.log"  # Appending writes no heading.
+    command = ["parallel", "--plain", "--joblog", log, "--retries", str(retries + 1), "--halt", "soon,fail=1"]
+    command += ["--sshlogin", ",".join(f"{count}/{host}" for host, count in slots.items())]
+    command += [command_for_shell("part", directory.path), ":::", *map(str, parts)]
+    subprocess.run(command, cwd=directory.path, stdin=subprocess.DEVNULL, preexec_fn=end_with_parent)
+    if missing := directory.unfinished(plan):
+        raise Failure(
+            f"{len(missing)} of {len(plan.parts())} part(s) are not done. "
+            f"The others are kept in {directory.path}: run the same command to go on"
+        )
+
+
+def change_since(old: Plan, recipe: Recipe, parts: int | None) -> str | None:
+    """Why the old plan's parts are of no use, if they are not."""
+    for field, change in {
+        "input": "from another input",
+        "reference": "with another reference",
+        "stamps": "before the input changed",
+        "options": f"with other options ({shlex.join(old.recipe.options) or 'none'})",
+        "device_kind": f"with --device {old.recipe.device_kind}",
+    }.items():
+        if getattr(old.recipe, field) != getattr(recipe, field):
+            return change
+    return f"with --parts {len(old.parts())}" if parts and min(parts, old.borders[-1]) != len(old.parts()) else None
+
+
+def prepare(request: argparse.Namespace, directory: Directory, plan: Plan, trial_device: str, slots: int) -> list[str]:
+    """Gives `plan` its borders, which are an earlier run's where that can be resumed, and writes it.
+
+    Returns the warnings that it printed.
+    """
+    old = None if request.restart else directory.read_plan()
+    change = change_since(old, plan.recipe, request.parts) if old else None
+    if old and change and len(directory.unfinished(old)) < len(old.parts()):
+        raise Failure(f"the parts in {directory.path} were made {change}; --restart discards them")
+    warnings = run_trial(directory, plan, trial_device)
+    for warning in warnings:
+        say(warning)
+    if old and not change:
+        plan.borders = old.borders
+    else:
+        usual_parts = SLURM_PARTS if request.slurm else PARTS_A_SLOT * slots
+        plan.borders = divide(plan.recipe, request.program, request.parts, usual_parts)
+        directory.clear()
+    directory.write_plan(plan)
+    return warnings
+
+
+def count_slots(machine: Machine, device: str, jobs: int | None, threads: int | None) -> int:
+    if device == "cpu":
+        return jobs or max(machine.cores // (threads or THREADS_A_WORKER), 1)
+    gpus = len(machine.offers(device))
+    return min(jobs or gpus, gpus)
+
+
+def run_job(request: argparse.Namespace, directory: Directory) -> int:
+    files = [request.input] if request.reference is None else [request.input, request.reference]
+    machines = {} if request.slurm else inspect_hosts(request.hosts, request.program, [*files, str(directory.lock)])
+    device = choose_device(request.device, machines)
+    kind = device.partition(":")[0]
+    threads = request.threads
+    slots = {host: count_slots(machine, device, request.jobs, threads) for host, machine in machines.items()}
+    if kind == "cpu" and machines and not threads:
+        threads = max(min(machine.cores // slots[host] for host, machine in machines.items()), 1)
+
+    recipe = Recipe(request.input, request.reference, [stamp_of(path) for path in files], request.options, kind)
+    settings = Settings(
+        program=request.program,
+        cwd=os.getcwd(),
+        output=request.output,
+        extension=request.extension,
+        device=device,
+        threads=threads,
+        track_options=request.track_options,
+        overwrite=request.overwrite,
+        quiet=request.quiet,
+    )
+    plan = Plan(recipe, settings, borders=[])
+    trial_device = machines[LOCAL].offers(device)[0] if LOCAL in machines else "cpu"
+    warnings = prepare(request, directory, plan, trial_device, sum(slots.values()))
+    if request.slurm:
+        write_slurm_script(request.slurm, directory, plan, request.jobs)
+        return DONE
+    machine = next(iter(machines.values()))
+    directory.require_one_maker(machine.maker(machine.offers(device)[0]))
+    run_parallel(directory, plan, slots, request.retries)
+    return join_parts(directory, plan, warnings)

@@ -1,0 +1,104 @@
+"""Errors, processes and files."""
+
+import contextlib
+import ctypes
+import fcntl
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+DONE, FAILED, WRONG_USAGE, DAMAGED = 0, 1, 2, 3
+LAUNCHER = Path(sys.argv[0]).absolute()
+LIBC = ctypes.CDLL(None)
+PR_SET_PDEATHSIG = 1
+
+
+class Failure(Exception):
+    def __init__(self, message: str, status: int = FAILED) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def printable(text: str) -> str:
+    """Makes control codes in file names harmless, as avdenoise does."""
+    return re.sub(r"[\x00-\x1f]", "?", text)
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def end_with_parent() -> None:
+    """A killed worker must not leave its child on the GPU."""
+    LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def capture(command: Sequence[str | Path], cwd: str | None = None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        preexec_fn=end_with_parent,
+    )
+
+
+def messages_of(result: subprocess.CompletedProcess[str]) -> list[str]:
+    """The warnings of a run of avdenoise or its join program. Raises its error if it failed."""
+    lines = [line for line in result.stderr.split("\n") if line]
+    if result.returncode in (DONE, DAMAGED):
+        return lines
+    errors = [line.removeprefix("avdenoise: error: ") for line in lines if line.startswith("avdenoise: error: ")]
+    ending = f"was killed by signal {-result.returncode}" if result.returncode < 0 else "failed"
+    cause = errors or [f"{Path(result.args[0]).name} {ending}", *lines]
+    raise Failure(": ".join(cause), WRONG_USAGE if result.returncode == WRONG_USAGE else FAILED)
+
+
+def try_lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    with path.open("a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def read_json(path: Path) -> Any:
+    """None if the file is missing, or was cut short by a crash."""
+    try:
+        return json.loads(path.read_text())
+    except (FileNotFoundError, json.JSONDecodeError):
+        return None
+
+
+def write_json(path: Path, value: object) -> None:
+    with path.open("w") as file:
+        print(json.dumps(value, indent=1), file=file, flush=True)
+        os.fsync(file.fileno())
+
+
+def stamp_of(path: str) -> list[int]:
+    status = os.stat(path)
+    return [status.st_size, status.st_mtime_ns]
+
+
+def command_for_shell(*words: str | Path) -> str:
+    """A command that runs this program with these words, and with those that follow it."""
+    start = "import os,sys;os.execv(sys.executable,[sys.executable,*map(bytes.fromhex,sys.argv[1].split(chr(44))),"
+    digits = ",".join(os.fsencode(word).hex() for word in (LAUNCHER, "--internal", *words))
+    return f"python3 -c {shlex.quote(start + '*sys.argv[2:]])')} {digits}"

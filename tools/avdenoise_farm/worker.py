@@ -1,0 +1,92 @@
+"""What GNU parallel and Slurm start."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import socket
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from .directory import Directory
+from .joining import join_parts
+from .machines import Machine
+from .plan import Plan
+from .system import DAMAGED, DONE, Failure, locked, messages_of, say, stamp_of, try_lock, write_json
+
+
+@contextlib.contextmanager
+def free_gpu(directory: Directory, gpus: list[str]) -> Iterator[str]:
+    """GNU parallel numbers its slots across all hosts, so a slot's number does not tell which GPU is free."""
+    while True:
+        for gpu in gpus:
+            with (directory.path / f"gpu-{socket.gethostname()}-{gpu.removeprefix('cuda:')}.lock").open("a") as file:
+                if try_lock(file):
+                    yield gpu
+                    return
+        time.sleep(0.2)
+
+
+def make_part(directory: Directory, plan: Plan, part: int, threads: int | None, shares_gpus: bool) -> None:
+    if directory.record_of(part, plan):
+        return
+    video = directory.video(part, plan)
+    video.parent.mkdir(exist_ok=True)
+    with locked(video.with_name("lock")):  # A worker of an earlier run may still be at it.
+        if directory.record_of(part, plan):
+            return
+        machine = Machine.local(plan.settings.program)
+        devices = machine.offers(plan.settings.device)
+        takes_gpu = shares_gpus and plan.recipe.device_kind == "cuda"
+        with free_gpu(directory, devices) if takes_gpu else contextlib.nullcontext(devices[0]) as device:
+            directory.require_one_maker(machine.maker(device))
+            plan.recipe.require_unchanged_files()
+            options = ["--video-only", "--device", device, *(["--threads", str(threads)] if threads else [])]
+            result = plan.denoise(
+                directory.fresh_video(part, plan), plan.frames_of(part), options + plan.recipe.options
+            )
+        if result.returncode < 0:
+            directory.empty(video.parent)
+        warnings = messages_of(result)
+        plan.recipe.require_unchanged_files()
+        record = {"plan": plan.digest(), "stamp": stamp_of(str(video)), "damaged": result.returncode == DAMAGED}
+        write_json(video.with_name("done.json"), record | {"warnings": warnings})
+    if not plan.settings.quiet:
+        say(f"part {part} (frames {plan.frames_of(part)}) is done, on {device} of {socket.gethostname()}")
+
+
+def run_slurm_task(directory: Directory, plan: Plan, part: int) -> int:
+    """The task that finds every part finished joins them."""
+    cores = int(os.environ.get("SLURM_CPUS_PER_TASK", "0"))
+    make_part(directory, plan, part, plan.settings.threads or cores, shares_gpus=False)
+    with locked(directory.lock):
+        if directory.unfinished(plan):
+            return DONE
+        status = join_parts(directory, plan, [])
+    directory.remove()
+    return status
+
+
+def run_internal(verb: str, path: str, *arguments: str) -> int:
+    """Runs what `command_for_shell` built. The last argument is the scheduler's number."""
+    if verb == "inspect":
+        for shared in arguments[:-1]:
+            os.stat(shared)
+        print(json.dumps(dataclasses.asdict(Machine.local(path))))
+        return DONE
+    directory, part = Directory(Path(path)), int(arguments[-1])
+    plan = directory.read_plan()
+    if plan is None and verb == "slurm" and os.path.exists(path.removesuffix(Directory.SUFFIX)):
+        return DONE  # Another task has joined the parts.
+    if plan is None or part not in plan.parts():
+        raise Failure(f"{path} holds no job with a part {part}: it was finished, or removed")
+    try:
+        if verb == "slurm":
+            return run_slurm_task(directory, plan, part)
+        make_part(directory, plan, part, plan.settings.threads, shares_gpus=True)
+    except (Failure, OSError) as error:
+        if verb == "slurm" and directory.read_plan() is None and os.path.exists(plan.settings.output):
+            return DONE  # Another task joined the parts meanwhile.
+        raise Failure(f"part {part} on {socket.gethostname()}: {error}") from None
+    return DONE

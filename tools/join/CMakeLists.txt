@@ -1,0 +1,7 @@
+add_executable(avdenoise_join main.cpp)
+set_target_properties(avdenoise_join PROPERTIES OUTPUT_NAME avdenoise-join)
+target_link_libraries(avdenoise_join PRIVATE avdenoise_media)
+
+install(TARGETS avdenoise_join)
+install(PROGRAMS ../farm TYPE BIN RENAME avdenoise-farm)
+install(DIRECTORY ../avdenoise_farm DESTINATION share/avdenoise FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
