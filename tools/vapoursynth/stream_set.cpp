@@ -70,7 +70,7 @@ int StreamSet::choose_seeking(int n) {
   const bool lost_its_stream = goes_forwards || was_asked_near(n, 1, kStride);
   if (streams_.empty()) {
     streams_.emplace_front(clip_);
-  } else if (!lost_its_stream || !add_stream()) {
+  } else if (!lost_its_stream || is_idle(streams_.back()) || !add_stream()) {
     streams_.splice(streams_.begin(), streams_, std::prev(streams_.end()));
   }
   return n - kLead;
@@ -86,6 +86,8 @@ bool StreamSet::add_stream() {
     throw;
   }
 }
+
+bool StreamSet::is_idle(const Stream& stream) const { return !was_asked_near(stream.next_output(), -clip_.kept, 0); }
 
 bool StreamSet::was_asked_near(int n, int least_offset, int most_offset) const {
   return std::any_of(history_.begin(), history_.end(),

@@ -30,6 +30,7 @@ class StreamSet {
   /// Brings to the front the stream that will seek for `n`, and returns where to.
   int choose_seeking(int n);
   bool add_stream();
+  [[nodiscard]] bool is_idle(const Stream& stream) const;
   [[nodiscard]] bool was_asked_near(int n, int least_offset, int most_offset) const;
   /// Drops the front stream if `step` throws, since a denoiser whose device failed cannot go on.
   template <class Step>
