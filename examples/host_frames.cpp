@@ -39,7 +39,7 @@ avdenoise::FrameView view_of(Picture& picture) {
 }  // namespace
 
 int main() try {
-  avdenoise::Denoiser denoiser({.width = kWidth, .height = kHeight, .color_model = avdenoise::ColorModel::gray}, {});
+  avdenoise::Denoiser denoiser({.width = kWidth, .height = kHeight, .color_model = avdenoise::ColorModel::gray});
   Picture input(kWidth * kHeight);
   Picture output(kWidth * kHeight);
   double error_before = 0;

@@ -14,7 +14,7 @@ namespace avdenoise {
 
 /// The noise that was assumed for one plane of one frame, before any strength is applied.
 struct NoiseEstimate {
-  float sigma_8bit = 0;
+  float sigma_8bit = 0;  ///< Its standard deviation, in 8-bit levels at every depth.
   /// Relative variance of each 8x8 DCT frequency, row by row. Its mean is 1.
   std::array<float, 64> spectrum{};
   /// Relative variance where luma is 0, 32, ... 256 in 8-bit levels. Its mean over the picture is 1.
@@ -23,8 +23,9 @@ struct NoiseEstimate {
   float carry_over = 0;
 };
 
+/// What `Denoiser::pull` tells of a frame.
 struct FrameInfo {
-  std::int64_t index = 0;
+  std::int64_t index = 0;     ///< Counts from 0, or from what `reset` was given.
   std::int64_t tag = 0;       ///< As given to `push`.
   bool starts_scene = false;  ///< The first frame after a cut, or frame 0.
   bool is_repeat = false;     ///< Shows the previous frame again, noise included.
@@ -34,7 +35,7 @@ struct FrameInfo {
 
 /// Denoises a stream of frames in bounded memory.
 ///
-///     Denoiser denoiser(format, {});
+///     Denoiser denoiser(format);
 ///     while (read(input)) {
 ///       denoiser.push(input);
 ///       while (denoiser.pull(output)) write(output);
@@ -48,13 +49,13 @@ struct FrameInfo {
 /// One thread at a time may use a Denoiser. Any number of them can work at once.
 class AVDENOISE_API Denoiser {
  public:
-  /// Allocates all that the stream will need.
-  Denoiser(const VideoFormat& format, const Options& options);
+  /// Allocates all that the stream will need. Throws `invalid_argument`, `device_unavailable` or `out_of_memory`.
+  explicit Denoiser(const VideoFormat& format, const Options& options = {});
   ~Denoiser();
   Denoiser(Denoiser&&) noexcept;
   Denoiser& operator=(Denoiser&&) noexcept;
 
-  /// Takes the next frame. A host frame has been copied when this returns.
+  /// Takes the next frame, and a tag that comes back with it. A host frame has been copied when this returns.
   /// Throws `invalid_state` while a frame is `ready()`, and after `flush`.
   void push(const ConstFrameView& frame, std::int64_t tag = 0);
   /// The same with the picture to match on. Use this form with `Guide::reference`, and only then.
@@ -80,7 +81,9 @@ class AVDENOISE_API Denoiser {
   [[nodiscard]] int delay() const;
 
   [[nodiscard]] const VideoFormat& input_format() const;
+  /// The input's, but for `Options::output_bit_depth` and `Options::resize`.
   [[nodiscard]] const VideoFormat& output_format() const;
+  /// The one that was chosen.
   [[nodiscard]] const DeviceInfo& device() const;
 
  private:

@@ -57,7 +57,7 @@ AVDENOISE_API PlaneShape plane_shape(const VideoFormat& format, int plane);
 /// Where a frame's memory is. `avdenoise/cuda.hpp` fills this in for frames on a GPU.
 struct Location {
   bool on_device = false;
-  void* stream = nullptr;
+  void* stream = nullptr;  ///< A `cudaStream_t` of the GPU that does the work.
 };
 
 template <class Void>

@@ -47,7 +47,7 @@ struct BilateralOptions {
 enum class ResampleFilter { nearest, bilinear, bicubic, lanczos3 };
 
 struct Resize {
-  int width = 0;
+  int width = 0;  ///< 1 to 16384 pixels, as is the height.
   int height = 0;
   ResampleFilter filter = ResampleFilter::lanczos3;
 };
@@ -60,7 +60,7 @@ struct Options {
   /// The noise's true standard deviation, above 0 and up to 255. Default: measured for each frame. A number fixes the
   /// level only; the shape over frequency and brightness is still measured. For RGB, give the sigma of one channel.
   std::optional<float> luma_sigma_8bit{};
-  std::optional<float> chroma_sigma_8bit{};
+  std::optional<float> chroma_sigma_8bit{};  ///< It does not follow luma's: set both to fix every plane.
 
   /// Multiplies the assumed noise, 0 to 16. 1 is the most faithful, more is smoother, 0 leaves planes bit for bit.
   /// Below 1, the learned presets remove that share of what they would remove at 1.
