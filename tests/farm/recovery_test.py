@@ -43,9 +43,10 @@ class Recovery(Workspace):
         self.assertEqual(self.files(), ["in.mkv", "out.mkv"])
         self.assert_as_single_run("in.mkv", "out.mkv", *LOSSLESS)
 
-    def test_a_killed_denoiser_is_retried(self):
-        self.farm(*self.JOB, BEFORE_PART=KILL_ONCE.replace("VICTIM", "$$"))
-        self.assertEqual(self.take_ranges(), ["0:8", "16:", "8:16", "8:16"])
+    def test_a_killed_denoiser_and_a_killed_worker_are_retried(self):
+        kill_worker = '[[ $frames != 0:8 ]] || ! mkdir "$TOOLS/once" || { kill -KILL $PPID; exit 1; }\n'
+        self.farm(*self.JOB, BEFORE_PART=kill_worker + KILL_ONCE.replace("VICTIM", "$$"))
+        self.assertEqual(self.take_ranges(), ["0:8", "0:8", "16:", "8:16", "8:16"])
         self.assert_finished()
 
     def test_a_job_is_resumed_after_its_worker_is_killed(self):

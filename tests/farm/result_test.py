@@ -38,7 +38,7 @@ class Result(Workspace):
         self.make("plain.mp4", f"{TONE} {VARIABLE_RATE} {OPEN_GOP} -c:a aac", frames=60)
         self.ffmpeg("-i plain.mp4 -c copy -metadata:s:v rotate=90 -timecode 01:00:00:00 in.mov")
         self.check("in.mov", "h264.mp4", *UNFILTERED, "--encoder-option", "preset=veryfast", lossy=True)
-        self.check("in.mov", "hevc.mov", *UNFILTERED, "--codec", "libx265", lossy=True)
+        self.check("in.mov", "hevc.mov", *UNFILTERED, "--codec", "libx265", "--depth", "10", lossy=True)
 
     def test_a_broadcast_stream_that_must_be_decoded_to_be_counted(self):
         self.make("in.ts", f"{TONE} -c:v libx264 -preset veryfast -flags +ildct -c:a mp2")
