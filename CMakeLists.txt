@@ -26,6 +26,7 @@ if(AVDENOISE_INSTALL_LIBRARY)
 endif()
 
 if(AVDENOISE_BUILD_CLI)
+  add_subdirectory(src/grain)
   add_subdirectory(src/media)
   add_subdirectory(tools/cli)
   add_subdirectory(tools/join)

@@ -13,6 +13,7 @@ add_library(
   ffmpeg.cpp
   file_io.cpp
   frame_times.cpp
+  grain_stage.cpp
   hdr.cpp
   join.cpp
   metadata.cpp
@@ -40,4 +41,4 @@ target_include_directories(avdenoise_media PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(
   avdenoise_media
   PUBLIC avdenoise_core
-  PRIVATE FFmpeg::FFmpeg fmt::fmt-header-only Threads::Threads)
+  PRIVATE avdenoise_grain FFmpeg::FFmpeg fmt::fmt-header-only Threads::Threads)

@@ -18,9 +18,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool has_usual_extension(const fs::path& name) {
+  return av_match_ext(name.c_str(), "mkv,webm,mp4,m4v,mov,ts,m2ts,mts,avi,y4m") != 0;
+}
+
 fs::path output_for(const std::string& input, const std::string& directory) {
   fs::path name = fs::path(input).filename();
-  if (av_match_ext(name.c_str(), "mkv,webm,mp4,m4v,mov,ts,m2ts,mts,avi,y4m") == 0) name.replace_extension(".mkv");
+  if (!has_usual_extension(name)) name.replace_extension(".mkv");
   return directory / name;
 }
 
@@ -37,12 +41,18 @@ void check_files(const Job& job, const std::vector<std::string>& other_outputs) 
   std::vector<std::string> taken{job.input == kStandardStream ? "/dev/stdin" : job.input};
   if (!job.reference.empty()) taken.push_back(job.reference);
   std::vector<std::string> outputs = other_outputs;
+  if (!job.grain_table.empty()) outputs.push_back(job.grain_table);
   if (!job.output.empty() && job.output != kStandardStream) outputs.push_back(job.output);
   for (const std::string& output : outputs) {
     for (const std::string& other : taken) {
       if (is_same_file(output, other)) throw UsageError(fmt::format("{} would overwrite {}", output, other));
     }
     taken.push_back(output);
+  }
+  // A table replaces an earlier file without asking, so a slip must not put it in the place of a video.
+  if (job.grain_table == kStandardStream || has_usual_extension(job.grain_table)) {
+    throw UsageError(
+        fmt::format("'{}' is a name for video; give --grain-table one such as grain.tbl", job.grain_table));
   }
   if (job.output.empty()) return;
 

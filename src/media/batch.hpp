@@ -9,8 +9,9 @@
 
 namespace avdenoise::media {
 
-/// Throws `UsageError` if the job's output or one of `other_outputs` is one of its inputs, if two outputs are one file,
-/// or if FFmpeg has no such container or encoder. Throws `FileError` if the output exists and may not be replaced.
+/// Throws `UsageError` if a file of the job's or of `other_outputs` would replace an input, if two outputs are one
+/// file, or if FFmpeg has no such container or encoder. Throws `FileError` if the output exists and may not be
+/// replaced.
 void check_files(const Job& job, const std::vector<std::string>& other_outputs);
 
 /// One copy of `model` for each input, writing a file of the same name in `directory`. An extension that stands for

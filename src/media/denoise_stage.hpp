@@ -56,6 +56,7 @@ class DenoiseStage {
   DenoiseStage(const VideoFormat& format, const Options& options, FrameRange range, Sink sink);
 
   [[nodiscard]] int reach() const { return denoiser_.reach(); }
+  [[nodiscard]] const VideoFormat& output_format() const { return denoiser_.output_format(); }
 
   /// Items must be consecutive.
   void push(VideoItem item);

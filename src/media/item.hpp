@@ -4,8 +4,10 @@
 #include <deque>
 #include <optional>
 #include <variant>
+#include <vector>
 
 #include "avdenoise/denoiser.hpp"
+#include "src/grain/tiling.hpp"
 #include "src/media/ffmpeg.hpp"
 #include "src/media/picture.hpp"
 
@@ -19,7 +21,8 @@ struct VideoItem {
   FramePtr reference_frame;
   Picture picture;
   Picture reference_picture;
-  FrameInfo info;  ///< Set once denoised.
+  std::vector<grain::Tile> noisy_tiles;  ///< For a grain table.
+  FrameInfo info;                        ///< Set once denoised.
 };
 
 /// A frame, or a packet of another stream.

@@ -42,6 +42,9 @@ struct EncoderSettings {
 
 enum class TrackPolicy { keep_all, drop_unsupported, video_only };
 
+/// A segment for each scene, or one for the whole video.
+enum class GrainTableMode { timed, single };
+
 struct Job {
   std::string input;
   std::string output;
@@ -52,6 +55,8 @@ struct Job {
   FrameRange frames;
   EncoderSettings encoder;
   TrackPolicy tracks = TrackPolicy::keep_all;
+  std::string grain_table;  ///< Where to write an AV1 film grain table, if anywhere. Not with `hardware_decoding`.
+  GrainTableMode grain_table_mode = GrainTableMode::timed;
   bool overwrite = false;
   bool hardware_decoding = false;  ///< Decode with NVDEC on the GPU in `options.device`.
 };

@@ -8,6 +8,7 @@
 #include "src/media/batch.hpp"
 #include "src/media/denoise_stage.hpp"
 #include "src/media/excerpt.hpp"
+#include "src/media/grain_stage.hpp"
 #include "src/media/item_queue.hpp"
 #include "src/media/job.hpp"
 #include "src/media/output.hpp"
@@ -80,6 +81,10 @@ Outcome run(const Job& job, Listener& listener) {
   Plan plan = output.plan();
   plan.device = device;
   plan.expected_frames = expected_frames(source, job.frames);
+  std::optional<GrainStage> grain;
+  if (!job.grain_table.empty()) {
+    grain.emplace(job, options, inputs.video(), denoiser.output_format(), container, plan, notifier);
+  }
   listener.started(plan);
 
   inputs.seek(std::max<std::int64_t>(job.frames.first - denoiser.reach(), 0));
@@ -92,7 +97,10 @@ Outcome run(const Job& job, Listener& listener) {
   };
   const auto copy_in = [&] {
     while (auto item = decoded.pop()) {
-      if (auto* video = std::get_if<VideoItem>(&*item)) inputs.make_pictures(*video);
+      if (auto* video = std::get_if<VideoItem>(&*item)) {
+        inputs.make_pictures(*video);
+        if (grain) grain->sample(*video);
+      }
       imported.push(std::move(*item));
     }
     imported.close();
@@ -111,6 +119,7 @@ Outcome run(const Job& job, Listener& listener) {
   const auto encode = [&] {
     while (auto item = denoised.pop()) {
       if (const auto* video = std::get_if<VideoItem>(&*item)) {
+        if (grain) grain->measure(*video);
         notifier.frame_done(record_of(*video));
         ++outcome.frames;
       }
@@ -123,9 +132,11 @@ Outcome run(const Job& job, Listener& listener) {
   });
 
   blaming(out_name, [&] { output.finish(excerpt.span()); });
+  if (grain) grain->finish();
   outcome.damage = inputs.report_faults(notifier);
   listener.finishing(outcome);
   blaming(out_name, [&] { output.commit(); });
+  if (grain) grain->commit();
   return outcome;
 }
 

@@ -164,6 +164,9 @@ class Parser {
     auto* resize = add("--resize", "WxH", "Resize after denoising; -1 keeps the shape",
                        [this](Text text) { options_.resize = read_size(text); });
     add_choice("--resize-filter", kResizeFilters, resize_filter_, "(lanczos3)")->needs(resize);
+    auto* grain_table = add_name("--grain-table", "FILE", job_.grain_table, "Write what was removed as AV1 film grain");
+    add_choice("--grain-table-mode", kGrainTableModes, job_.grain_table_mode, "By scene, or one for all (timed)")
+        ->needs(grain_table);
     add_flag("--drop-unsupported", "Leave out streams that OUT cannot hold",
              [this] { job_.tracks = media::TrackPolicy::drop_unsupported; });
     add_flag("--video-only", "Leave out all other streams", [this] { job_.tracks = media::TrackPolicy::video_only; });
@@ -210,7 +213,8 @@ class Parser {
       if (std::count(files_.begin(), files_.end(), media::kStandardStream) > 0) {
         throw UsageError("--output-dir cannot read stdin, which has no name");
       }
-      refuse({"--reference", "--preview", "--report"}, "is about one file, so it cannot be used with --output-dir");
+      refuse({"--reference", "--preview", "--report", "--grain-table"},
+             "is about one file, so it cannot be used with --output-dir");
       result_.batch_inputs = files_;
       return;
     }
@@ -221,7 +225,7 @@ class Parser {
     const int stdin_readers = (job_.input == media::kStandardStream) + (job_.reference == media::kStandardStream);
     if (stdin_readers * (!job_.output.empty() + !result_.preview.empty()) > 1)
       throw UsageError("stdin can be read only once");
-    if (job_.output.empty()) refuse({"--report"}, "needs an output");
+    if (job_.output.empty()) refuse({"--report", "--grain-table"}, "needs an output");
   }
 
   /// Throws if an option whose name starts with one of `prefixes` was given.
@@ -246,6 +250,7 @@ class Parser {
     }
     if (options_.temporal_radius == 0) refuse({"--motion-"}, "has no effect with --temporal-radius 0");
     if (options_.device.kind == DeviceKind::cpu) refuse({"--hwdec"}, "needs a GPU, not --device cpu");
+    if (job_.hardware_decoding) refuse({"--grain-table"}, "reads the noisy frames, which --hwdec keeps on the GPU");
   }
 
   void check_ranges() {

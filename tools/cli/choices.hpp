@@ -7,6 +7,7 @@
 
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
+#include "src/media/job.hpp"
 
 namespace avdenoise::cli {
 
@@ -30,6 +31,8 @@ inline constexpr std::array<Choice<std::optional<FieldOrder>>, 4> kFieldOrders{
      {"progressive", FieldOrder::progressive},
      {"tff", FieldOrder::top_first},
      {"bff", FieldOrder::bottom_first}}};
+inline constexpr std::array<Choice<media::GrainTableMode>, 2> kGrainTableModes{
+    {{"timed", media::GrainTableMode::timed}, {"single", media::GrainTableMode::single}}};
 
 /// The first word if `value` has none.
 template <class Choices, class Value>
