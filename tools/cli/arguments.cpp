@@ -126,13 +126,13 @@ class Parser {
     add_number<float>("--luma-strength", options_.luma_strength, "For luma alone; 0 leaves it bit for bit");
     add_number<float>("--chroma-strength", options_.chroma_strength, "For chroma alone");
     add_choice("--preset", kPresets, options_.preset, "Speed against quality (medium)");
-    add("--sigma", "N|auto", "The noise's deviation in 8-bit levels (auto)",
+    add("--sigma", "N|auto", "Noise's standard deviation in 8-bit levels (auto)",
         [this](Text text) { options_.luma_sigma_8bit = options_.chroma_sigma_8bit = read_sigma(text); });
     add("--chroma-sigma", "N|auto", "For chroma alone",
         [this](Text text) { options_.chroma_sigma_8bit = read_sigma(text); });
-    add_choice("--algorithm", kAlgorithms, options_.algorithm, "The filter (nl4d)");
-    add_number<int>("--temporal-radius", options_.temporal_radius, "Frames used on each side, 0 to 8");
-    add_number<int>("--spatial-radius", options_.spatial_radius, "NL4D's search within a frame, 1 to 16");
+    add_choice("--algorithm", kAlgorithms, options_.algorithm, "nl4d (default) gives the best picture");
+    add_number<int>("--temporal-radius", options_.temporal_radius, "Frames used on each side, 0 to 8 (4 for nl4d)");
+    add_number<int>("--spatial-radius", options_.spatial_radius, "nl4d's search within a frame, 1 to 16 pixels (5)");
     auto* prefilter = add_choice("--prefilter", kPrefilters, options_.guide, "Match on a smoothed picture (none)");
     add_name("--reference", "FILE", job_.reference, "Match on this clip of the same size and length")
         ->excludes(prefilter);
@@ -148,7 +148,7 @@ class Parser {
     })->needs(preview);
     add("--frames", "FIRST:END", "Only these frames, from 0, END excluded",
         [this](Text text) { job_.frames = read_frame_range(text); });
-    add("--report", "FILE.json", "Each frame's noise and scene",
+    add("--report", "FILE.json", "Write each frame's noise level and scene",
         [this](Text text) { result_.report = read_file_name(text, ".json"); });
   }
 
@@ -163,8 +163,9 @@ class Parser {
         [this](Text text) { options_.output_bit_depth = read_depth(text); });
     auto* resize = add("--resize", "WxH", "Resize after denoising; -1 keeps the shape",
                        [this](Text text) { options_.resize = read_size(text); });
-    add_choice("--resize-filter", kResizeFilters, resize_filter_, "(lanczos3)")->needs(resize);
-    auto* grain_table = add_name("--grain-table", "FILE", job_.grain_table, "Write what was removed as AV1 film grain");
+    add_choice("--resize-filter", kResizeFilters, resize_filter_, "The filter for --resize (lanczos3)")->needs(resize);
+    auto* grain_table =
+        add_name("--grain-table", "FILE", job_.grain_table, "Describe the removed noise for an AV1 encoder");
     add_choice("--grain-table-mode", kGrainTableModes, job_.grain_table_mode, "By scene, or one for all (timed)")
         ->needs(grain_table);
     add_flag("--drop-unsupported", "Leave out streams that OUT cannot hold",
