@@ -194,7 +194,7 @@ class Grain : public Workspace {
   [[nodiscard]] Frames grain_of(const std::string& arguments, const std::string& out = "out.mkv") const {
     denoise(arguments + " " + out + " --overwrite --grain-table grain.tbl");
     ffmpeg("-i " + out +
-           " -fps_mode passthrough -enc_time_base -1 -c:v libaom-av1 -cpu-used 8 -crf 40"
+           " -fps_mode passthrough -enc_time_base 1/1000 -c:v libaom-av1 -cpu-used 8 -crf 40"
            " -aom-params film-grain-table=grain.tbl av1.mkv");
     return minus(decode("av1.mkv", "-c:v libdav1d"), decode("av1.mkv", "-c:v libdav1d -export_side_data film_grain"));
   }
