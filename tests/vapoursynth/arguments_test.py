@@ -48,7 +48,7 @@ class Arguments(unittest.TestCase):
         self.refuses("device must be", device="gpu")
         self.refuses("cuda:99 cannot be used", device="cuda:99")
 
-    def test_arguments_that_would_do_nothing(self) -> None:
+    def test_arguments_that_the_algorithm_would_ignore(self) -> None:
         self.refuses("spatial_radius has no effect", algorithm="nlmeans", spatial_radius=3)
         self.refuses("preset has no effect", algorithm="bilateral", preset="slow")
 

@@ -25,7 +25,7 @@ namespace avdenoise::vapoursynth {
 namespace {
 
 /// A stream keeps this many outputs, and one for each thread: enough for a later filter with a radius of 16.
-constexpr int kNeighbours = 32;
+constexpr int kNeighbors = 32;
 constexpr VSVideoFormat kTicketFormat{
     .colorFamily = cfGray, .sampleType = stInteger, .bitsPerSample = 8, .bytesPerSample = 1, .numPlanes = 1};
 
@@ -210,7 +210,7 @@ Node make_filter(Arguments arguments, VSCore* core, const VSAPI* api) {
   api->getCoreInfo(core, &info);
   VSVideoInfo video = *api->getVideoInfo(arguments.clip.get());
   const auto clip =
-      std::make_shared<Clip>(arguments.format, arguments.options, video.numFrames, kNeighbours + info.numThreads);
+      std::make_shared<Clip>(arguments.format, arguments.options, video.numFrames, kNeighbors + info.numThreads);
   const VSVideoFormat samples = video.format;
   api->queryVideoFormat(&video.format, samples.colorFamily, samples.sampleType, clip->output_format.bit_depth,
                         samples.subSamplingW, samples.subSamplingH, core);
