@@ -8,6 +8,9 @@ target_compile_options(avdenoise_core PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-ma
 if(AVDENOISE_CUDA)
   list(TRANSFORM stages REPLACE ".+" "cuda/\\0.cu" OUTPUT_VARIABLE cuda_stages)
   target_sources(avdenoise_core PRIVATE cuda/backend.cpp cuda/network.cu ${cuda_stages})
+  # The filter's values end in half precision, and guarding each logarithm against denormals is a tenth of its work.
+  set_source_files_properties(cuda/filter.cu cuda/network.cu TARGET_DIRECTORY avdenoise_core
+                              PROPERTIES COMPILE_OPTIONS --use_fast_math)
   # The static runtime loads the driver when first called, so the program starts on a machine that has none.
   target_link_libraries(avdenoise_core PUBLIC CUDA::cudart_static)
 else()

@@ -12,8 +12,15 @@ inline constexpr int kHiddenUnits = 128;
 /// A logit for each coefficient, then one for each member's weight, then padding to a whole panel.
 inline constexpr int kNetworkOutputs = kGroupValues + 2 * kGroupSize;
 inline constexpr int kPanelWidth = 16;
-inline constexpr int kTileInputs = 32;
-inline constexpr int kTileOutputs = 8;
+inline constexpr int kTileInputs = 16;
+
+/// Where a weight lies in its tile, so that one 16-byte load gives each lane of a warp its part of a tensor-core
+/// operand. Even outputs make the operand's top half and odd ones its bottom, which leaves a lane with neighbouring
+/// results.
+AVD_SHARED int place_in_tile(int output, int input) {
+  const int lane = output / 2 * 4 + input % 8 / 2;
+  return lane * 8 + input / 8 * 4 + output % 2 * 2 + input % 2;
+}
 
 /// A dense layer, in the layout of each backend. Both hold the same values.
 template <int kIn, int kOut>
@@ -22,7 +29,7 @@ struct Layer {
   static constexpr int kOutputs = kOut;
 
   /// Half precision, for tensor cores.
-  alignas(16) std::uint16_t tiles[kOut / kTileOutputs][kIn / kTileInputs][kTileOutputs][kTileInputs];
+  alignas(16) std::uint16_t tiles[kOut / kPanelWidth][kIn / kTileInputs][kPanelWidth * kTileInputs];
   alignas(32) float panels[kOut / kPanelWidth][kIn][kPanelWidth];
   alignas(32) float biases[kOut];
 };

@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 8) threshold_groups(const _
   const float2 variances = warp.frequency_variances();
   const float2 inverse{safe_reciprocal(variances.x), safe_reciprocal(variances.y)};
   const int end = lesser(share.first_group + kGroupsPerBlock, target.group_count);
-  for (int group = share.first_group + threadIdx.x / kWarpSize; group < end; group += kWarps) {
+  for (int group = share.first_group + warp_in_block(); group < end; group += kWarps) {
     const Member own = warp.own_member(group);
     Coefficients values = warp.analyze(own);
     const Across<float> bands = warp.band_factors(own);

@@ -7,6 +7,9 @@
 
 namespace avdenoise::cuda {
 
+/// Through a shuffle, from which the compiler learns that all lanes have the same number and branch alike on it.
+__device__ __forceinline__ int warp_in_block() { return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0); }
+
 // A warp holds an 8x8 matrix as the tensor cores want it: lane 4r + c has columns 2c and 2c + 1 of row r.
 
 __device__ __forceinline__ std::uint32_t pack_halves(float2 values) {
@@ -35,8 +38,10 @@ __device__ __forceinline__ float2 multiply(std::uint32_t left, std::uint32_t rig
 
 /// The DCT matrices in half precision, in shared memory.
 struct PackedBases {
-  std::uint32_t by_frequency[kPhases][kWarpSize];
-  std::uint32_t by_position[kPhases][kWarpSize];
+  using Table = std::uint32_t[kPhases][kWarpSize];
+
+  Table by_frequency;
+  Table by_position;
 
   /// For all threads of the block, which must then synchronise.
   __device__ void load(const Bases& bases) {
@@ -121,15 +126,14 @@ class GroupWarp {
       upper[k] = __ldg(samples);
       lower[k] = __ldg(samples + target_.extent.stride);
     }
-    const int origin = __shfl_sync(kWholeWarp, upper[0], kWarpSize / 2 + 2);
+    const auto levels = [](int sample) { return static_cast<float>(sample) * (1.F / kSamplesPerLevel); };
+    const float origin = levels(__shfl_sync(kWholeWarp, upper[0], kWarpSize / 2 + 2));
     Coefficients result;
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) {
-      const Member phases{.phases = static_cast<std::uint8_t>(__shfl_sync(kWholeWarp, own.phases, k))};
-      const std::uint32_t patch = pack_halves({static_cast<float>(upper[k] - origin) * (1.F / kSamplesPerLevel),
-                                               static_cast<float>(lower[k] - origin) * (1.F / kSamplesPerLevel)});
-      const float2 columns = multiply(bases_.by_frequency[phases.phase_y()][lane_], patch);
-      const float2 both = multiply(pack_halves(columns), bases_.by_frequency[phases.phase_x()][lane_]);
+      const auto [across, down] = bases_of(bases_.by_frequency, own, k);
+      const float2 columns = multiply(down, pack_halves({levels(upper[k]) - origin, levels(lower[k]) - origin}));
+      const float2 both = multiply(pack_halves(columns), across);
       result.even[k] = both.x;
       result.odd[k] = both.y;
     }
@@ -158,19 +162,19 @@ class GroupWarp {
     const unsigned written = __ballot_sync(kWholeWarp, accumulator.sums != nullptr);
     if (lane_ < kGroupSize && accumulator.sums != nullptr) add(accumulator.weights + offset_of(own), own_weight);
 
-    const int across = window_tap(lane_ / 4) * job_.scale;
-    const auto upper_window = static_cast<float>(across * window_tap(lane_ % 4 * 2));
-    const auto lower_window = static_cast<float>(across * window_tap(lane_ % 4 * 2 + 1));
+    const int column_window = window_tap(lane_ / 4) * job_.scale;
+    const auto upper_window = static_cast<float>(column_window * window_tap(lane_ % 4 * 2));
+    const auto lower_window = static_cast<float>(column_window * window_tap(lane_ % 4 * 2 + 1));
     const Across<float> even = inverse_haar(corrections.even);
     const Across<float> odd = inverse_haar(corrections.odd);
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) {
-      const int packed = __shfl_sync(kWholeWarp, own.phases | own_weight << 8, k);
-      const Member phases{.phases = static_cast<std::uint8_t>(packed)};
-      const float2 rows = multiply(bases_.by_position[phases.phase_x()][lane_], pack_halves({even[k], odd[k]}));
-      const float2 patch = multiply(pack_halves(rows), bases_.by_position[phases.phase_y()][lane_]);
+      const auto [across, down] = bases_of(bases_.by_position, own, k);
+      const float2 rows = multiply(across, pack_halves({even[k], odd[k]}));
+      const float2 patch = multiply(pack_halves(rows), down);
+      const float weight = __shfl_sync(kWholeWarp, static_cast<float>(own_weight), k);
       std::uint32_t* sums = from_member(own_sums, k) + lane_offset_;
-      const auto amount = [weight = static_cast<float>(packed >> 8)](float correction, float window) {
+      const auto amount = [weight](float correction, float window) {
         return __float2int_rn(fminf(fmaxf(correction, -kMaxCorrection), kMaxCorrection) * (window * weight));
       };
       if ((written >> k & 1) != 0) {
@@ -183,6 +187,16 @@ class GroupWarp {
  private:
   [[nodiscard]] __device__ int offset_of(const Member& member) const {
     return member.y * target_.extent.stride + member.x;
+  }
+
+  /// The lane's parts of a member's matrices across and down. Both offsets, in bytes, are worked out in one word.
+  [[nodiscard]] __device__ __forceinline__ uint2 bases_of(const PackedBases::Table& table, const Member& own,
+                                                          int member) const {
+    const std::uint32_t own_rows = (own.phase_x() | own.phase_y() << 16) * sizeof(table[0]);
+    const std::uint32_t offsets = __shfl_sync(kWholeWarp, own_rows, member);
+    const auto* words = reinterpret_cast<const char*>(&table[0][lane_]);
+    return {*reinterpret_cast<const std::uint32_t*>(words + (offsets & 0xFFFF)),
+            *reinterpret_cast<const std::uint32_t*>(words + (offsets >> 16))};
   }
 
   template <class T>

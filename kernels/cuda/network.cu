@@ -7,27 +7,37 @@ namespace {
 constexpr int kWarps = kHiddenUnits / kPanelWidth;
 constexpr int kGroupsPerWarp = 4;
 constexpr int kGroupsPerBlock = kWarps * kGroupsPerWarp;
+constexpr int kTileGroups = 8;
 
-/// A row of half-precision values for each of the block's groups, two to a word. Rows are an odd number of 64 bytes
-/// long, so that a warp's 16-byte loads meet no bank twice.
+/// A row of half-precision values for each of the block's groups, two to a word. Rows are an odd number of 16 bytes
+/// long, so that neither loading a tile nor storing a panel meets a bank twice.
 template <int kValues>
 struct alignas(16) Activations {
-  std::uint32_t rows[kGroupsPerBlock][(kValues / 32 | 1) * 16];
+  std::uint32_t rows[kGroupsPerBlock][(kValues / 8 | 1) * 4];
+
+  /// The lane's part of two successive tiles of inputs, for `kTileGroups` groups.
+  [[nodiscard]] __device__ __forceinline__ uint4 load(int first_group, int first_input, int lane) const {
+    const std::uint32_t* own_row = &rows[first_group + lane % kTileGroups][first_input / 2 + lane / kTileGroups * 4];
+    uint4 parts;
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(parts.x), "=r"(parts.y), "=r"(parts.z), "=r"(parts.w)
+                 : "r"(static_cast<std::uint32_t>(__cvta_generic_to_shared(own_row))));
+    return parts;
+  }
 };
 
-/// 16 outputs for the 32 groups, as 2 x 2 tensor-core results.
+/// 16 outputs for the block's groups, as tensor-core results.
 struct Panel {
-  float4 sums[2][2];
+  float4 sums[kGroupsPerBlock / kTileGroups];
 
-  /// Calls `visit(group, output, first, second)` for each pair of values that the lane holds.
+  /// Calls `visit(group, output, first, second)` for each pair of successive outputs that the lane holds.
   template <class Visit>
   __device__ __forceinline__ void for_pairs(int lane, Visit visit) {
     AVD_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      float4& four = sums[i / 2][i % 2];
-      const int output = i % 2 * kTileOutputs + lane % 4 * 2;
-      visit(i / 2 * 16 + lane / 4, output, four.x, four.y);
-      visit(i / 2 * 16 + lane / 4 + 8, output, four.z, four.w);
+    for (int tile = 0; tile < kGroupsPerBlock / kTileGroups; ++tile) {
+      const int group = tile * kTileGroups + lane % 4 * 2;
+      visit(group, lane / 4 * 2, sums[tile].x, sums[tile].z);
+      visit(group + 1, lane / 4 * 2, sums[tile].y, sums[tile].w);
     }
   }
 
@@ -39,20 +49,20 @@ struct Panel {
   }
 };
 
-/// Adds the products over 16 inputs.
-__device__ __forceinline__ void multiply_add(float4& sum, uint2 top, uint2 bottom, uint2 weights) {
+/// Adds the products over one tile of inputs.
+__device__ __forceinline__ void multiply_add(float4& sum, uint4 weights, uint2 inputs) {
 #if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
       "%3};"
       : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
-      : "r"(top.x), "r"(bottom.x), "r"(top.y), "r"(bottom.y), "r"(weights.x), "r"(weights.y));
+      : "r"(weights.x), "r"(weights.y), "r"(weights.z), "r"(weights.w), "r"(inputs.x), "r"(inputs.y));
 #else
-  cuda::multiply_add(sum, top.x, bottom.x, weights.x);
-  cuda::multiply_add(sum, top.y, bottom.y, weights.y);
+  cuda::multiply_add(sum, weights.x, weights.y, inputs.x);
+  cuda::multiply_add(sum, weights.z, weights.w, inputs.y);
 #endif
 }
 
-/// One panel of a layer. A lane takes 8 successive inputs on both sides: a sum does not mind their order.
+/// One panel of a layer.
 template <class Layer, int kValues>
 __device__ __forceinline__ Panel apply(const Layer& layer, const Activations<kValues>& inputs, int panel, int lane) {
   Panel result;
@@ -62,22 +72,14 @@ __device__ __forceinline__ Panel apply(const Layer& layer, const Activations<kVa
     second = biases.y;
   });
   AVD_UNROLL
-  for (int k = 0; k < Layer::kInputs / kTileInputs; ++k) {
-    uint4 weights[2];
+  for (int k = 0; k < Layer::kInputs / kTileInputs; k += 2) {
+    const uint4 earlier = __ldg(reinterpret_cast<const uint4*>(layer.tiles[panel][k]) + lane);
+    const uint4 later = __ldg(reinterpret_cast<const uint4*>(layer.tiles[panel][k + 1]) + lane);
     AVD_UNROLL
-    for (int n = 0; n < 2; ++n)
-      weights[n] = __ldg(reinterpret_cast<const uint4*>(layer.tiles[2 * panel + n][k]) + lane);
-    AVD_UNROLL
-    for (int m = 0; m < 2; ++m) {
-      const uint4 top = reinterpret_cast<const uint4*>(inputs.rows[16 * m + lane / 4])[4 * k + lane % 4];
-      const uint4 bottom = reinterpret_cast<const uint4*>(inputs.rows[16 * m + lane / 4 + 8])[4 * k + lane % 4];
-      AVD_UNROLL
-      for (int n = 0; n < 2; ++n) {
-        multiply_add(result.sums[m][n], uint2{top.x, top.y}, uint2{bottom.x, bottom.y},
-                     uint2{weights[n].x, weights[n].y});
-        multiply_add(result.sums[m][n], uint2{top.z, top.w}, uint2{bottom.z, bottom.w},
-                     uint2{weights[n].z, weights[n].w});
-      }
+    for (int tile = 0; tile < kGroupsPerBlock / kTileGroups; ++tile) {
+      const uint4 values = inputs.load(tile * kTileGroups, k * kTileInputs, lane);
+      multiply_add(result.sums[tile], earlier, {values.x, values.y});
+      multiply_add(result.sums[tile], later, {values.z, values.w});
     }
   }
   return result;
@@ -86,7 +88,7 @@ __device__ __forceinline__ Panel apply(const Layer& layer, const Activations<kVa
 /// Replaces the inputs in `values` by the logits. For the whole block; each warp computes its own panels.
 __device__ __forceinline__ void run_network(const Network& network, Activations<kNetworkInputs>& values,
                                             Activations<kHiddenUnits>& hidden) {
-  const int warp = threadIdx.x / kWarpSize;
+  const int warp = warp_in_block();
   const int lane = threadIdx.x % kWarpSize;
   __syncthreads();
   Panel first = apply(network.input, values, warp, lane);
@@ -197,7 +199,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 2) shrink_groups(const __gr
   const BlockShare share(job, kGroupsPerBlock);
   const FilterJob::Target& target = job.targets[share.plane];
   const GroupWarp warp(job, target, bases);
-  const int first_row = threadIdx.x / kWarpSize * kGroupsPerWarp;
+  const int first_row = warp_in_block() * kGroupsPerWarp;
   const int first = share.first_group + first_row;
 
   // Rows past the plane's last group repeat it, and are not scattered.

@@ -29,7 +29,8 @@ template <class Layer>
 void read_layer(const std::uint16_t*& next, Layer& layer) {
   for (int output = 0; output < Layer::kOutputs; ++output) {
     for (int input = 0; input < Layer::kInputs; ++input, ++next) {
-      layer.tiles[output / kTileOutputs][input / kTileInputs][output % kTileOutputs][input % kTileInputs] = *next;
+      layer.tiles[output / kPanelWidth][input / kTileInputs][place_in_tile(output % kPanelWidth, input % kTileInputs)] =
+          *next;
       layer.panels[output / kPanelWidth][input][output % kPanelWidth] = from_half(*next);
     }
   }
