@@ -58,11 +58,13 @@ Part::Packet Part::read() {
   const std::int64_t count = frame_count_ - std::ssize(awaited_);
   PacketPtr packet = read_video();
   if (!packet) throw FileError(path_, fmt::format("it has {} frames, not {}", count, frame_count_));
-  const std::int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+  std::int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
   if (time == AV_NOPTS_VALUE) throw FileError(path_, "a frame has no time");
   if (count == 0) {
     if ((packet->flags & AV_PKT_FLAG_KEY) == 0) throw FileError(path_, "it does not start with a key frame");
-    shift_ = time - awaited_.begin()->first;
+    const std::int64_t expected = awaited_.begin()->first;
+    if (demuxer_.is("avi")) time = std::max(time, expected);  // AVI puts a late first frame at zero, but not the rest.
+    shift_ = time - expected;
   }
 
   const auto match = awaited_.lower_bound(time - shift_);

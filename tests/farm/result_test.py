@@ -44,6 +44,10 @@ class Result(Workspace):
         self.make("in.ts", f"{TONE} -c:v libx264 -preset veryfast -flags +ildct -c:a mp2")
         self.check("in.ts", "out.mov", *UNFILTERED, "--codec", "ffv1", parts=2)
 
+    def test_an_avi_whose_video_starts_after_its_audio(self):
+        self.make("in.mkv", f"{TONE} -vf setpts=PTS+0.2/TB -c:v ffv1 -c:a pcm_s16le", frames=6)
+        self.check("in.mkv", "out.avi", *UNFILTERED, parts=2)
+
     def test_y4m_and_a_reference_clip(self):
         self.make("in.y4m", "", frames=6)
         self.ffmpeg("-i in.y4m -vf boxblur=1 guide.y4m")
