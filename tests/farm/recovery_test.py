@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from workspace import LOSSLESS, TONE, UNFILTERED, Workspace
+from workspace import LOSSLESS, TONE, UNFILTERED, Workspace, run
 
 # Gives one part's avdenoise a very long input, and once it has begun to write, kills it ($$) or its worker ($PPID).
 KILL_ONCE = """if [[ $frames == 8:16 ]] && mkdir "$TOOLS/killed" 2>/dev/null; then
@@ -78,6 +78,14 @@ class Recovery(Workspace):
         self.assertEqual(self.take_ranges(), ["0:8", "16:", "8:16"])
         self.assert_finished()
 
+    def test_a_job_under_nohup_outlives_its_terminal(self):
+        # As a shell does on a hangup, the first part signals the farm's process group.
+        hang_up = '[[ $frames != 0:8 ]] || kill -HUP -- "-$FARM" || exit'
+        command = ["sh", "-c", 'FARM=$$ exec nohup "$@"', "sh", *self.farm_command(*self.JOB, "--retries", "0")]
+        result = run(*command, env=self.environment | {"BEFORE_PART": hang_up}, start_new_session=True)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertEqual(self.files(), ["in.mkv", "out.mkv"])
+
     def test_parts_of_another_job_are_not_reused(self):
         log = self.farm(*self.JOB, "--retries", "1", status=1, BEFORE_PART=FAIL_LAST)
         self.assertIn("the disk is full", log)
@@ -120,6 +128,8 @@ class Recovery(Workspace):
             ("- out.mkv", 2, "stdin"),
             ("in.mkv out.gif", 2, "can be joined in"),
             ("in.mkv in.mkv --overwrite", 2, "would overwrite"),
+            ("in.mkv in.mkv --skip-existing", 2, "would overwrite"),
+            ("in.mkv out.mkv --slurm ./out.mkv --device cpu", 2, "both the script and the output"),
             ("in.mkv out.mkv --hosts=-oProxyCommand", 2, "is not HOST"),
             ("in.mkv out.mkv --slurm job.sh", 2, "needs --device"),
             ("in.mkv out.mkv --strength much", 2, "--strength 'much'"),
@@ -127,7 +137,7 @@ class Recovery(Workspace):
             ("in.mkv out.webm", 1, "out.webm: WEBM cannot hold stream 1"),
             ("in.mkv out.mkv --reference short.mkv --temporal-radius 0", 1, "the reference"),
             ("in.mkv out.mkv --device cuda:99", 1, "cuda:99 cannot be used"),
-            ("absent.mkv out.mkv", 1, "absent.mkv: No such file"),
+            ("absent\udcff.mkv out.mkv", 1, "absent\udcff.mkv: No such file"),
             ("in.mkv taken.mkv", 1, "is in the way"),
         ]:
             with self.subTest(arguments):

@@ -8,13 +8,14 @@ from pathlib import Path
 from workspace import AWKWARD, LOSSLESS, TONE, UNFILTERED, Workspace, run
 
 TWO_GPUS = r"cuda:0 Model A\ncuda:1 Model A\ncpu AVX2\n"
-# Like ssh, it hands the command to a shell in another directory. Each host may have devices of its own.
+# Like ssh, it hands the command to a shell in another directory. A host may have its own devices or locale.
 SSH = """#!/usr/bin/env bash
 while [[ $1 != -- ]]; do host=$1; shift; done
 shift
 echo "$host" >>"$TOOLS/logins"
 [[ $host != down ]] || { echo "ssh: no route to host" >&2; exit 255; }
 [[ $host != gpu* ]] || export DEVICES="cuda:0 Model ${host#gpu}\\ncpu AVX2\\n"
+[[ $host != ascii ]] || export LC_ALL=C PYTHONUTF8=0
 cd / && exec sh -c "$*"
 """
 
@@ -39,9 +40,9 @@ class Scheduler(Workspace):
     def test_names_stay_text_here_and_on_hosts(self):
         source, output = self.move_to_awkward_names()
         options = ("--device", "cpu", "--parts", "3", "--jobs", "1", *LOSSLESS)
-        self.farm("--", source, output, "--hosts", "one,two,:", *options)
+        self.farm("--", source, output, "--hosts", "one,ascii,:", "--retries", "0", *options)
         logins = (self.tools / "logins").read_text().split()
-        self.assertGreaterEqual(min(logins.count("one"), logins.count("two")), 2)  # To inspect, and to work.
+        self.assertGreaterEqual(min(logins.count("one"), logins.count("ascii")), 2)  # To inspect, and to work.
         self.assert_only_result(source, output)
 
     def test_each_worker_has_a_gpu_to_itself(self):

@@ -41,10 +41,10 @@ def join_parts(directory: Directory, plan: Plan, shown: list[str]) -> int:
     try:
         warnings = messages_of(result)
     except Failure as failure:
-        advice = "Damage that costs whole frames moves the ranges: such an input needs a single run of avdenoise"
-        if not damaged:
-            advice = "Run the same command to try again; a part that you delete is made anew"
-        raise Failure(f"{failure}. The parts are kept. {advice}") from None
+        advice = "The parts are kept. Run the same command to try again; a part that you delete is made anew"
+        if damaged:
+            advice += ". If the input's damage cost whole frames, it needs a single run of avdenoise"
+        raise Failure(f"{failure}. {advice}") from None
     plan.recipe.require_unchanged_files()
     require_room_for(settings.output, settings.overwrite)
     if os.path.exists(settings.output):

@@ -52,7 +52,7 @@ def inspect_hosts(hosts: list[str], program: str, shared: list[str]) -> dict[str
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            errors="replace",
+            errors="surrogateescape",
         )
         if result.returncode != DONE or not result.stdout:
             raise Failure(f"the host {host} cannot be used: {' '.join(result.stderr.splitlines())}")

@@ -9,7 +9,7 @@ from pathlib import Path
 from .directory import Directory
 from .request import check_files, find_program, read_request
 from .scheduling import run_job
-from .system import DONE, FAILED, Failure, capture, say
+from .system import DONE, FAILED, Failure, capture, describe, say
 from .worker import run_internal
 
 
@@ -17,11 +17,11 @@ def run(words: list[str]) -> int:
     if words[:1] == ["--internal"]:
         return run_internal(*words[1:])
     request = read_request(words)
+    check_files(request)
     if request.skip_existing and os.path.isfile(request.output):
         if not request.quiet:
             say(f"{request.output} exists: skipped")
         return DONE
-    check_files(request)
     request.program = find_program(request.program)
     if not request.slurm and not (shutil.which("parallel") and "GNU" in capture(["parallel", "--version"]).stdout):
         raise Failure("GNU parallel is missing; on Debian and Ubuntu its package is parallel")
@@ -45,9 +45,6 @@ def main() -> int:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # The children end with this process, and the parts stay.
     try:
         return run(sys.argv[1:])
-    except Failure as failure:
-        say(f"avdenoise-farm: error: {failure}")
-        return failure.status
-    except OSError as error:
-        say(f"avdenoise-farm: error: {f'{error.filename}: {error.strerror}' if error.filename else error}")
-        return FAILED
+    except (Failure, OSError) as error:
+        say(f"avdenoise-farm: error: {describe(error)}")
+        return error.status if isinstance(error, Failure) else FAILED

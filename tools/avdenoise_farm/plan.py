@@ -3,10 +3,10 @@
 import hashlib
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from .system import Failure, capture, stamp_of
+from .system import Failure, as_json, capture, stamp_of
 
 MOST_PARTS = 1000  # Slurm's default limit.
 
@@ -59,7 +59,7 @@ class Plan:
         return f"{self.borders[part]}:{self.borders[part + 1] if part + 1 in self.parts() else ''}"
 
     def digest(self) -> str:
-        return hashlib.sha256(repr((self.recipe, self.borders)).encode()).hexdigest()
+        return hashlib.sha256(as_json([asdict(self.recipe), self.borders])).hexdigest()
 
     def denoise(self, output: Path, frames: str, options: list[str]) -> subprocess.CompletedProcess[str]:
         recipe, settings = self.recipe, self.settings

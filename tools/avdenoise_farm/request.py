@@ -12,11 +12,7 @@ from .joining import join_program, require_room_for
 from .machines import LOCAL
 from .plan import MOST_PARTS
 from .slurm import is_own_script
-from .system import (
-    LAUNCHER,
-    WRONG_USAGE,
-    Failure,
-)
+from .system import LAUNCHER, WRONG_USAGE, Failure
 
 EXTENSIONS = (".mkv", ".webm", ".mp4", ".m4v", ".mov", ".ts", ".m2ts", ".mts", ".avi", ".y4m")
 REFUSED = {
@@ -134,6 +130,8 @@ def check_files(request: argparse.Namespace) -> None:
         for target in filter(None, (request.output, request.slurm)):
             if os.path.exists(target) and os.path.samefile(source, target):
                 raise Failure(f"{target} would overwrite {source}", WRONG_USAGE)
-    require_room_for(request.output, request.overwrite)
+    require_room_for(request.output, request.overwrite or request.skip_existing)
     if request.slurm:
+        if os.path.realpath(request.slurm) == os.path.realpath(request.output):
+            raise Failure(f"{request.slurm} cannot be both the script and the output", WRONG_USAGE)
         require_room_for(request.slurm, request.overwrite or is_own_script(request.slurm))

@@ -3,6 +3,7 @@
 import argparse
 import os
 import shlex
+import signal
 import subprocess
 
 from .directory import Directory
@@ -10,16 +11,7 @@ from .joining import count_frames, join_parts
 from .machines import LOCAL, Machine, choose_device, inspect_hosts
 from .plan import MOST_PARTS, Plan, Recipe, Settings
 from .slurm import write_slurm_script
-from .system import (
-    DONE,
-    Failure,
-    command_for_shell,
-    end_with_parent,
-    messages_of,
-    printable,
-    say,
-    stamp_of,
-)
+from .system import DONE, Failure, command_for_shell, end_with_parent, messages_of, printable, say, stamp_of
 
 PARTS_A_SLOT = 4  # Evens out the end of a job. More would only add to the searching for each part's first frame.
 SLURM_PARTS = 16
@@ -60,7 +52,11 @@ def run_parallel(directory: Directory, plan: Plan, slots: dict[str, int], retrie
     command = ["parallel", "--plain", "--joblog", log, "--retries", str(retries + 1), "--halt", "soon,fail=1"]
     command += ["--sshlogin", ",".join(f"{count}/{host}" for host, count in slots.items())]
     command += [command_for_shell("part", directory.path), ":::", *map(str, parts)]
-    subprocess.run(command, cwd=directory.path, stdin=subprocess.DEVNULL, preexec_fn=end_with_parent)
+    # GNU parallel stops at a hangup even under nohup, so it must then be out of the terminal's reach.
+    detached = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    subprocess.run(
+        command, cwd=directory.path, stdin=subprocess.DEVNULL, preexec_fn=end_with_parent, start_new_session=detached
+    )
     if missing := directory.unfinished(plan):
         raise Failure(
             f"{len(missing)} of {len(plan.parts())} part(s) are not done. "
@@ -71,7 +67,7 @@ def run_parallel(directory: Directory, plan: Plan, slots: dict[str, int], retrie
 def change_since(old: Plan, recipe: Recipe, parts: int | None) -> str | None:
     """Why the old plan's parts are of no use, if they are not."""
     for field, change in {
-        "input": "from another input",
+        "input": f"from {old.recipe.input}",
         "reference": "with another reference",
         "stamps": "before the input changed",
         "options": f"with other options ({shlex.join(old.recipe.options) or 'none'})",

@@ -32,7 +32,14 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    sys.stderr.buffer.write(os.fsencode(printable(text) + "\n"))
+    sys.stderr.buffer.flush()
+
+
+def describe(error: Failure | OSError) -> str:
+    if isinstance(error, Failure):
+        return str(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error.strerror)
 
 
 def end_with_parent() -> None:
@@ -78,18 +85,27 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+def as_json(value: object) -> bytes:
+    """File names keep their bytes, so that a host in another locale finds the same files."""
+    return os.fsencode(json.dumps(value, indent=1, ensure_ascii=False) + "\n")
+
+
 def read_json(path: Path) -> Any:
     """None if the file is missing, or was cut short by a crash."""
     try:
-        return json.loads(path.read_text())
+        return json.loads(os.fsdecode(path.read_bytes()))
     except (FileNotFoundError, json.JSONDecodeError):
         return None
 
 
 def write_json(path: Path, value: object) -> None:
-    with path.open("w") as file:
-        print(json.dumps(value, indent=1), file=file, flush=True)
-        os.fsync(file.fileno())
+    try:
+        with path.open("wb") as file:
+            file.write(as_json(value))
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:  # That of a full disk names no file.
+        raise Failure(f"{path}: cannot write: {error.strerror}") from None
 
 
 def stamp_of(path: str) -> list[int]:

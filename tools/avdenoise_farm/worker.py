@@ -13,7 +13,7 @@ from .directory import Directory
 from .joining import join_parts
 from .machines import Machine
 from .plan import Plan
-from .system import DAMAGED, DONE, Failure, locked, messages_of, say, stamp_of, try_lock, write_json
+from .system import DAMAGED, DONE, Failure, describe, locked, messages_of, say, stamp_of, try_lock, write_json
 
 
 @contextlib.contextmanager
@@ -88,5 +88,5 @@ def run_internal(verb: str, path: str, *arguments: str) -> int:
     except (Failure, OSError) as error:
         if verb == "slurm" and directory.read_plan() is None and os.path.exists(plan.settings.output):
             return DONE  # Another task joined the parts meanwhile.
-        raise Failure(f"part {part} on {socket.gethostname()}: {error}") from None
+        raise Failure(f"part {part} on {socket.gethostname()}: {describe(error)}") from None
     return DONE
