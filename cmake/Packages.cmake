@@ -10,7 +10,7 @@ set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION video)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3, parallel") # For avdenoise-farm.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3 (>= 3.10), parallel") # For avdenoise-farm.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON) # It also makes the package run ldconfig.
 
 include(CPack)

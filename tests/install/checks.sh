@@ -88,10 +88,20 @@ check_library_links() {
   ./by_pkg_config
 }
 
+# Follows `check_program_denoises`. The farm finds its modules and programs by itself, even through a link.
+check_farm_matches_program() {
+  need parallel python3
+  ln -s "$1/bin/avdenoise-farm" farm
+  PARALLEL_HOME=$scratch ./farm noisy.mkv farmed.mkv --parts 2
+  for name in denoised farmed; do ffmpeg -nostdin -v error -i $name.mkv -f framemd5 $name.md5; done
+  diff denoised.md5 farmed.md5
+}
+
 check_installation() {
   check_program_denoises "$1"
   check_manual_and_completion_match_help "$1"
   check_library_links "$1"
+  check_farm_matches_program "$1"
 }
 
 need ffmpeg man pkg-config

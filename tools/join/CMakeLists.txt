@@ -4,4 +4,6 @@ target_link_libraries(avdenoise_join PRIVATE avdenoise_media)
 
 install(TARGETS avdenoise_join)
 install(PROGRAMS ../farm TYPE BIN RENAME avdenoise-farm)
-install(DIRECTORY ../avdenoise_farm DESTINATION share/avdenoise FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+# The farm finds its modules from its own place.
+install(DIRECTORY ../avdenoise_farm DESTINATION ${CMAKE_INSTALL_BINDIR}/../share/avdenoise
+        FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
