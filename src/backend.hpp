@@ -44,7 +44,7 @@ class Backend {
   virtual std::unique_ptr<Fence> make_fence() = 0;
 
   /// Either side may be host or device memory.
-  virtual void copy(Queue queue, BasicPlaneView<void> to, BasicPlaneView<const void> from, PlaneShape shape) = 0;
+  virtual void copy(Queue queue, PlaneView to, ConstPlaneView from, PlaneShape shape) = 0;
   virtual void clear(Queue queue, void* data, std::size_t bytes) = 0;
   /// The job is not needed after the call.
   virtual void submit(Queue queue, AnyJob job) = 0;

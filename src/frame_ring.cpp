@@ -60,7 +60,7 @@ FrameRing::FrameRing(const VideoFormat& format, const Options& options, DeviceIn
 
 FrameRing::~FrameRing() { backend_->drain(); }
 
-Queue FrameRing::queue_for(const Location& location, Queue fallback) const {
+Queue FrameRing::queue_for(const FrameLocation& location, Queue fallback) const {
   if (!location.on_device) return fallback;
   require(device_.device.kind == DeviceKind::cuda, "a frame in device memory needs a CUDA device");
   return {location.stream};

@@ -44,7 +44,7 @@ class FrameRing {
   };
 
   /// The queue that a frame of the caller's is copied on: its own stream, or else `fallback`.
-  [[nodiscard]] Queue queue_for(const Location& location, Queue fallback) const;
+  [[nodiscard]] Queue queue_for(const FrameLocation& location, Queue fallback) const;
   /// Copies a frame to the device, ahead of any analysis that is enqueued later.
   void upload(Queue queue, const FrameView& to, const ConstFrameView& from);
   /// Enqueues every output that has its input and a free slot.

@@ -16,7 +16,7 @@ class WatchedBackend final : public Backend {
   Buffer allocate(std::size_t bytes, Memory memory) override { return inner_->allocate(bytes, memory); }
   Queue make_queue(bool is_urgent) override { return inner_->make_queue(is_urgent); }
   std::unique_ptr<Fence> make_fence() override { return inner_->make_fence(); }
-  void copy(Queue queue, BasicPlaneView<void> to, BasicPlaneView<const void> from, PlaneShape shape) override {
+  void copy(Queue queue, PlaneView to, ConstPlaneView from, PlaneShape shape) override {
     inner_->copy(queue, to, from, shape);
   }
   void clear(Queue queue, void* data, std::size_t bytes) override { inner_->clear(queue, data, bytes); }

@@ -37,7 +37,7 @@ TEST_P(Interface, FramesComeBackInOrderWithTheirTagsAfterTheStatedDelay) {
   Denoiser denoiser(kSmall, {.preset = Preset::fast, .device = device()});
   EXPECT_EQ(denoiser.device().device.kind, GetParam());
   const Video input(kSmall, denoiser.delay() + 5, noisy_);
-  HostFrame output(kSmall);
+  HostFrame output(kSmall, device());
   std::int64_t pulled = 0;
   const auto pull_all = [&] {
     for (; const std::optional<FrameInfo> info = denoiser.pull(output.view()); ++pulled) {

@@ -21,13 +21,14 @@ double haar_entry(int band, int member) {
   return (member % length < length / 2 ? 1 : -1) / std::sqrt(length);
 }
 
-/// The variance of a band, for members whose noise is correlated by `carry_over` to the power of their distance.
-double plain_band_variance(int band, const Across<double>& variances, double carry_over) {
+/// The variance of a band, for members whose noise is correlated by `temporal_correlation` to the power of their
+/// distance.
+double plain_band_variance(int band, const Across<double>& variances, double temporal_correlation) {
   double mean = 0;
   double gain = 0;
   for_each_pixel({8, 8}, [&](int a, int b) {
     if (a == b) mean += square(haar_entry(band, a)) * variances[a];
-    gain += haar_entry(band, a) * haar_entry(band, b) * std::pow(carry_over, std::abs(a - b));
+    gain += haar_entry(band, a) * haar_entry(band, b) * std::pow(temporal_correlation, std::abs(a - b));
   });
   return mean * gain;
 }
@@ -75,7 +76,7 @@ struct PlainFilter {
     std::array<double, kGroupValues> energies{};
     for (int i = 0; i < kGroupValues; ++i) {
       energies[i] = square(values[i]) / noise.spectrum[i % 64] /
-                    plain_band_variance(i / 64, variances, noise.carry_over * in_time / 7);
+                    plain_band_variance(i / 64, variances, noise.temporal_correlation * in_time / 7);
     }
     double kept = 0;
     for (int i = 0; i < kGroupValues; ++i) {
@@ -103,7 +104,7 @@ class Filter : public StageTest {
   /// Frame 0 only lends its patches. `level(frame, x, y)` makes the picture.
   template <class Level>
   FilterJob::Target target_for(const Extent& extent, int group_count, Level level) {
-    NoiseEstimate noise{.sigma_8bit = 5, .carry_over = 0.3F};
+    NoiseEstimate noise{.sigma_8bit = 5, .temporal_correlation = 0.3F};
     for (int i = 0; i < kPatchArea; ++i) noise.spectrum[i] = 2 - static_cast<float>((i >> 3) + 2 * (i % 8)) / 12;
     for (int i = 0; i < kCurveKnots; ++i) noise.brightness_curve[i] = 1.4F - static_cast<float>(i) / 10;
     Group* groups = buffer<Group>(group_count);

@@ -18,18 +18,18 @@ class NoiseStages : public StageTest {
  protected:
   /// Samples as Gaussian noise of `variance(frequency, block)` would give them, over picture energy `picture(block)`.
   template <class Variance, class Picture>
-  NoiseMeasurement fit(double carry_over, Variance variance, Picture picture) {
+  NoiseMeasurement fit(double temporal_correlation, Variance variance, Picture picture) {
     auto* samples = buffer<NoiseSamples>(1);
     for (int block = 0; block < kNoiseBlocks; ++block) {
       samples->brightness[block] = block % 16 == 0 ? -1 : block / 4;
       for (int f = 0; f < kPatchArea; ++f) {
         const double sigma = std::sqrt(variance(f, block));
-        const double fresh = std::sqrt(1 - square(carry_over)) * sigma;
+        const double fresh = std::sqrt(1 - square(temporal_correlation)) * sigma;
         const double a = gaussian(sigma);
-        const double b = carry_over * a + gaussian(fresh);
+        const double b = temporal_correlation * a + gaussian(fresh);
         // The picture is matched only in part.
         const double detail = gaussian(std::sqrt(picture(block)));
-        const double c = carry_over * b + gaussian(fresh) + detail / 3;
+        const double c = temporal_correlation * b + gaussian(fresh) + detail / 3;
         samples->near[f][block] = (square(a - b) + square(b - c)) / 4;
         samples->far[f][block] = square(a - c) / 2;
         samples->signal[f][block] = square(a + b + c + 3 * detail) / 3;
@@ -86,7 +86,7 @@ TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
   }
 }
 
-TEST_P(NoiseStages, FitRecoversSpectrumCurveAndCarryOverPastTexture) {
+TEST_P(NoiseStages, FitRecoversSpectrumCurveAndTemporalCorrelationPastTexture) {
   const auto curve = [](int brightness) { return std::exp((128.0 - brightness) / 128) / 1.175; };
   const NoiseMeasurement measured = fit(
       0.35, [&](int f, int block) { return 9 * true_spectrum(f) * curve(block / 4); },
@@ -94,7 +94,7 @@ TEST_P(NoiseStages, FitRecoversSpectrumCurveAndCarryOverPastTexture) {
   EXPECT_NEAR(mean_ratio(measured, 9), 1, 0.12);
   for (int f = 1; f < kPatchArea; ++f) EXPECT_NEAR(measured.variances[f] / (9 * true_spectrum(f)), 1, 0.35) << f;
   for (int knot = 1; knot < kCurveKnots - 1; ++knot) EXPECT_NEAR(measured.curve[knot] / curve(32 * knot), 1, 0.12);
-  EXPECT_NEAR(measured.carry_over, 0.35, 0.08);
+  EXPECT_NEAR(measured.temporal_correlation, 0.35, 0.08);
 }
 
 TEST_P(NoiseStages, FitFindsTheTypicalLevelOfUnevenNoise) {
@@ -126,7 +126,7 @@ TEST_P(NoiseStages, ModelIsTheMedianAndAFixedSigmaSetsOnlyItsLevel) {
     auto* planes = buffer<NoiseMeasurement>(2);
     for (int i = 0; i < kPatchArea; ++i) planes[0].variances[i] = level * (i % 2 == 0 ? 1.5F : 0.5F);
     planes[0].curve.fill(level / 18);
-    planes[0].carry_over = level / 100;
+    planes[0].temporal_correlation = level / 100;
     planes[1] = planes[0];
     job.measurements[job.measurement_count++] = planes;
   }
@@ -137,7 +137,7 @@ TEST_P(NoiseStages, ModelIsTheMedianAndAFixedSigmaSetsOnlyItsLevel) {
     EXPECT_NEAR(model.spectrum[0], 1.5, 2e-3);
     EXPECT_NEAR(model.spectrum[63], 0.5, 2e-3);
     EXPECT_NEAR(model.brightness_curve[8], 2, 2e-3);
-    EXPECT_NEAR(model.carry_over, 0.36, 2e-3);
+    EXPECT_NEAR(model.temporal_correlation, 0.36, 2e-3);
   }
 }
 

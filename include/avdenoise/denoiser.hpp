@@ -20,15 +20,16 @@ struct NoiseEstimate {
   /// Relative variance where luma is 0, 32, ... 256 in 8-bit levels. Its mean over the picture is 1.
   std::array<float, 9> brightness_curve{};
   /// Correlation between the noise of one frame and the next.
-  float carry_over = 0;
+  float temporal_correlation = 0;
 };
 
 /// What `Denoiser::pull` tells of a frame.
 struct FrameInfo {
-  std::int64_t index = 0;     ///< Counts from 0, or from what `reset` was given.
-  std::int64_t tag = 0;       ///< As given to `push`.
-  bool starts_scene = false;  ///< The first frame after a cut, or frame 0.
-  bool is_repeat = false;     ///< Shows the previous frame again, noise included.
+  std::int64_t index = 0;  ///< Counts from 0, or from what `reset` was given.
+  std::int64_t tag = 0;    ///< As given to `push`.
+  /// The first frame after a cut, or frame 0. No cuts are sought where each frame is treated alone.
+  bool starts_scene = false;
+  bool is_repeat = false;  ///< Shows the previous frame again, noise included.
   /// Y, U and V. For RGB, the three opponent colours. For gray, only the first is filled.
   std::array<NoiseEstimate, 3> noise{};
 };

@@ -55,7 +55,7 @@ AVDENOISE_API int plane_count(const VideoFormat& format);
 AVDENOISE_API PlaneShape plane_shape(const VideoFormat& format, int plane);
 
 /// Where a frame's memory is. `avdenoise/cuda.hpp` fills this in for frames on a GPU.
-struct Location {
+struct FrameLocation {
   bool on_device = false;
   void* stream = nullptr;  ///< A `cudaStream_t` of the GPU that does the work.
 };
@@ -65,16 +65,18 @@ struct BasicPlaneView {
   Void* data = nullptr;             ///< The top row.
   std::ptrdiff_t stride_bytes = 0;  ///< From one row to the next. It may be negative.
 };
+using PlaneView = BasicPlaneView<void>;
+using ConstPlaneView = BasicPlaneView<const void>;
 
 /// A frame that the caller owns.
 struct ConstFrameView {
-  std::array<BasicPlaneView<const void>, kMaxPlanes> planes{};
-  Location location{};
+  std::array<ConstPlaneView, kMaxPlanes> planes{};
+  FrameLocation location{};
 };
 
 struct FrameView {
-  std::array<BasicPlaneView<void>, kMaxPlanes> planes{};
-  Location location{};
+  std::array<PlaneView, kMaxPlanes> planes{};
+  FrameLocation location{};
 
   operator ConstFrameView() const {  // NOLINT(google-explicit-constructor): as a pointer gains const
     ConstFrameView view{.location = location};
@@ -86,7 +88,8 @@ struct FrameView {
 /// One zeroed frame in the host memory that `device` copies fastest: pinned, for a GPU. Rows are 64-byte aligned.
 class AVDENOISE_API HostFrame {
  public:
-  explicit HostFrame(const VideoFormat& format, Device device = {DeviceKind::cpu});
+  /// Give it the device of the `Denoiser` or `Resampler` that the frame is for.
+  HostFrame(const VideoFormat& format, Device device);
 
   [[nodiscard]] FrameView view() { return view_; }
   [[nodiscard]] ConstFrameView view() const { return view_; }

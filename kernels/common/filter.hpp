@@ -87,8 +87,8 @@ AVD_SHARED float member_variance(const NoiseEstimate& noise, const Member& membe
 /// Carries the members' variances up the Haar ladder: each butterfly gives both outputs the mean of its inputs.
 /// Noise that carries over between frames moves variance from the differences to the sums, as far as the group is made
 /// of different frames.
-AVD_SHARED Across<float> band_variances(const Across<float>& v, float carry_over, int stand_ins) {
-  const float r = carry_over * (1 - static_cast<float>(stand_ins) / (kGroupSize - 1));
+AVD_SHARED Across<float> band_variances(const Across<float>& v, float temporal_correlation, int stand_ins) {
+  const float r = temporal_correlation * (1 - static_cast<float>(stand_ins) / (kGroupSize - 1));
   // The covariance of the two halves of a run of 2, 4 and 8 frames, under correlations of r, r^2, ...
   const float pairs = r;
   const float quads = r * square(1 + r) / 2;
@@ -116,7 +116,7 @@ inline Across<float> band_factors(const NoiseEstimate& noise, const Group& group
     variances[k] = member_variance(noise, group.members[k]);
     stand_ins += group.members[k].frame == reference;
   }
-  return band_variances(variances, noise.carry_over, stand_ins);
+  return band_variances(variances, noise.temporal_correlation, stand_ins);
 }
 
 /// 1 over the number of neighbours that a frequency has in its 8x8 plane.

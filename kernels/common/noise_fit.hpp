@@ -192,7 +192,7 @@ class NoiseFit {
   }
 
   /// The correlation between frames, if it falls off geometrically with distance.
-  [[nodiscard]] AVD_SHARED float carry_over() const {
+  [[nodiscard]] AVD_SHARED float temporal_correlation() const {
     if (other_count_ < 2) return 0;
     float growth = 0;
     float weight = 0;
@@ -235,13 +235,13 @@ class NoiseFit {
         });
     team_.each(kPatchArea, [&](int frequency) {
       NoiseMeasurement& measurement = candidate.measurement;
-      const float carried = carry_over();
+      const float carried = temporal_correlation();
       float variance = variance_at(frequency, carried);
       if (frequency == 0) {
         // Flicker and fades would pass for noise in a block's mean, so its variance continues the trend next to it.
         const float beside = (variance_at(1, carried) + variance_at(kPatchSide, carried)) / 2;
         variance = beside * clamped(beside * safe_reciprocal(variance_at(kPatchSide + 1, carried)), 1.F, 2.F);
-        measurement.carry_over = carried;
+        measurement.temporal_correlation = carried;
       }
       measurement.variances[frequency] = variance * state_.mean_gain;
       if (frequency < kCurveKnots) {
@@ -282,7 +282,7 @@ class NoiseFit {
       result_.variances[i] =
           is_measured ? presence * blend(floor.variances[i], typical.variances[i] * typical_scale) : 0;
       if (i < kCurveKnots) result_.curve[i] = is_measured ? blend(floor.curve[i], typical.curve[i]) : 1;
-      if (i == 0) result_.carry_over = blend(floor.carry_over, typical.carry_over);
+      if (i == 0) result_.temporal_correlation = blend(floor.temporal_correlation, typical.temporal_correlation);
     });
   }
 

@@ -20,7 +20,7 @@ AVD_SHARED float curve_at(const BrightnessCurve& curve, int brightness) {
 struct NoiseMeasurement {
   std::array<float, kPatchArea> variances;  ///< In levels squared. All zero where nothing could be measured.
   BrightnessCurve curve;
-  float carry_over;
+  float temporal_correlation;
 };
 
 /// The model of a frame is the median of the measurements within this many frames of it, in its scene.
@@ -65,7 +65,7 @@ AVD_SHARED void build_noise_model(const NoiseModelJob& job, int plane, Team& tea
   team.each(kPatchArea + kCurveKnots + 1, [&](int i) {
     const auto field = [i](auto& measurement) -> auto& {
       if (i < kPatchArea) return measurement.variances[i];
-      return i < kPatchArea + kCurveKnots ? measurement.curve[i - kPatchArea] : measurement.carry_over;
+      return i < kPatchArea + kCurveKnots ? measurement.curve[i - kPatchArea] : measurement.temporal_correlation;
     };
     field(medians) = window_median(job, plane, field);
   });
@@ -83,7 +83,7 @@ AVD_SHARED void build_noise_model(const NoiseModelJob& job, int plane, Team& tea
     if (i < kCurveKnots) model.brightness_curve[i] = blended(medians.curve[i]);
     if (i == 0) {
       model.sigma_8bit = is_fixed ? job.fixed_sigma[plane] : std::sqrt(level);
-      model.carry_over = medians.carry_over * shaped_share;
+      model.temporal_correlation = medians.temporal_correlation * shaped_share;
     }
   });
 }

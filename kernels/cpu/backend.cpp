@@ -37,7 +37,7 @@ class CpuBackend final : public Backend {
   Queue make_queue(bool /*is_urgent*/) override { return {}; }
   std::unique_ptr<Fence> make_fence() override { return std::make_unique<PassedFence>(); }
 
-  void copy(Queue /*queue*/, BasicPlaneView<void> to, BasicPlaneView<const void> from, PlaneShape shape) override {
+  void copy(Queue /*queue*/, PlaneView to, ConstPlaneView from, PlaneShape shape) override {
     pool_.for_ranges(shape.rows, kChunkBytes / shape.row_bytes + 1, [&](int first, int end) {
       for (int y = first; y < end; ++y) {
         std::memcpy(static_cast<std::byte*>(to.data) + y * to.stride_bytes,

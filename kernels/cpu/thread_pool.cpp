@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <system_error>
 
 #include "avdenoise/error.hpp"
 #include "kernels/common/portable.hpp"
@@ -29,7 +28,7 @@ void await_change(const std::atomic<unsigned>& value, unsigned old) {
 ThreadPool::ThreadPool(int threads) : shares_(threads > 0 ? threads : usable_cores()) {
   try {
     for (std::size_t thread = 1; thread < shares_.size(); ++thread) workers_.emplace_back([=, this] { serve(thread); });
-  } catch (const std::system_error& error) {
+  } catch (const std::exception& error) {
     stop();
     throw Error(ErrorCode::out_of_memory, std::string("cannot start a thread: ") + error.what());
   }

@@ -93,7 +93,7 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Fence> make_fence() override { return std::make_unique<EventFence>(device_); }
 
-  void copy(Queue queue, BasicPlaneView<void> to, BasicPlaneView<const void> from, PlaneShape shape) override {
+  void copy(Queue queue, PlaneView to, ConstPlaneView from, PlaneShape shape) override {
     const DeviceScope scope(device_);
     const auto row_bytes = static_cast<std::ptrdiff_t>(shape.row_bytes);
     if (to.stride_bytes == row_bytes && from.stride_bytes == row_bytes) {

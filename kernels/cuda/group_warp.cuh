@@ -112,7 +112,7 @@ class GroupWarp {
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) variances[k] = __shfl_sync(kWholeWarp, variance, k);
     const int stand_ins = __popc(__ballot_sync(kWholeWarp, own.frame == job_.reference) & 0xFF) - 1;
-    return band_variances(variances, target_.noise->carry_over, stand_ins);
+    return band_variances(variances, target_.noise->temporal_correlation, stand_ins);
   }
 
   /// The group's coefficients in levels, with the one for its mean set to zero: that one is never changed.

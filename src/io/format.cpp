@@ -46,7 +46,7 @@ int field_count(const VideoFormat& format) {
 
 Channel channel_of(const VideoFormat& format, const FrameView& frame, int component, int field) {
   const bool is_interleaved = is_semi_planar(format) && is_chroma(format, component);
-  const BasicPlaneView<void>& plane = frame.planes[component - (is_semi_planar(format) && component >= 2 ? 1 : 0)];
+  const PlaneView& plane = frame.planes[component - (is_semi_planar(format) && component >= 2 ? 1 : 0)];
   const std::ptrdiff_t offset =
       field * plane.stride_bytes + (is_interleaved ? component - 1 : 0) * sample_bytes(format);
   const Extent size = component_size(format, component);

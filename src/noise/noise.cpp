@@ -67,7 +67,7 @@ void NoiseMeter::measure(std::int64_t frame) {
   const Plan& plan = stream_.plan;
   const Window window = frames_to_compare(stream_, frame);
   const Picture& center = stream_.pictures[window.frames[window.center]];
-  const SampleSlot& slot = sample_slots_[frame];
+  const SampleSlot& slot = sample_slots_[sampled_count_++];
   NoiseSampleJob job{.plane_count = plan.plane_count,
                      .luma = center.levels[0].guide,
                      .seed = window.count > 1 ? static_cast<std::uint32_t>(frame) : 0,

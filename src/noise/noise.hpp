@@ -44,6 +44,7 @@ class NoiseMeter {
   Ring<SampleSlot> sample_slots_{2};  ///< One is filled while the other is fitted.
   Buffer device_memory_;
   Buffer host_memory_;
+  std::int64_t sampled_count_ = 0;
   std::int64_t measured_end_ = 0;
   std::int64_t modeled_end_ = 0;
 };

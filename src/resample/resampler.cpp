@@ -29,8 +29,8 @@ class Resampler::Impl {
     require_usable(output_format, output);
     if (!is_gpu()) return scaler_.run(queue_, input, output);
 
-    const Location& from = input.location;
-    const Location& to = output.location;
+    const FrameLocation& from = input.location;
+    const FrameLocation& to = output.location;
     const Queue queue = to.on_device ? Queue{to.stream} : (from.on_device ? Queue{from.stream} : queue_);
     const bool has_two_streams = from.on_device && from.stream != queue.handle;
     if (has_two_streams) order({from.stream}, queue);

@@ -125,7 +125,7 @@ Scene Video::scene() const {
 bool Video::same_frame(int index, const Video& other, int other_index) const {
   if (format_ != other.format_) return false;
   for (int plane = 0; plane < plane_count(format_); ++plane) {
-    const BasicPlaneView<void> own = views_[index].planes[plane];
+    const PlaneView own = views_[index].planes[plane];
     const std::size_t bytes = own.stride_bytes * plane_shape(format_, plane).rows;
     if (std::memcmp(own.data, other.views_[other_index].planes[plane].data, bytes) != 0) return false;
   }

@@ -21,6 +21,7 @@ constexpr const char* kUsage = R"(Usage: avdenoise IN OUT [options]
        avdenoise --output-dir DIR IN... [options]
 
 OUT's extension picks the container. - is Y4M on stdin or stdout.
+avdenoise-farm spreads one film over several GPUs or machines.
 )";
 constexpr const char* kExamples = R"(Examples:
   avdenoise in.mkv out.mkv                        measure the noise and remove it
@@ -121,7 +122,7 @@ class Parser {
 
   void add_denoising_options() {
     group_ = "Denoising";
-    add("--strength", "X", "1 (default) is most faithful, more is smoother",
+    add("--strength", "X", "Under 1 (default) keeps grain, over 1 is smoother",
         [this](Text text) { options_.luma_strength = options_.chroma_strength = read_number<float>(text); });
     add_number<float>("--luma-strength", options_.luma_strength, "For luma alone; 0 leaves it bit for bit");
     add_number<float>("--chroma-strength", options_.chroma_strength, "For chroma alone");

@@ -58,9 +58,9 @@ def unit_noise(like: Tensor, rng: np.random.Generator, is_colored: bool) -> Tens
     white_share = rng.uniform(0, 0.6) ** 2
     noise = blurred(noise, width * 1.2 ** rng.normal(), width) * math.sqrt(1 - white_share)
     noise += torch.randn_like(like) * math.sqrt(white_share)
-    carry_over = rng.uniform(0, 0.6) * (rng.random() < 0.5)
+    temporal_correlation = rng.uniform(0, 0.6) * (rng.random() < 0.5)
     for frame in range(1, len(noise)):
-        noise[frame] = carry_over * noise[frame - 1] + math.sqrt(1 - carry_over**2) * noise[frame]
+        noise[frame] = temporal_correlation * noise[frame - 1] + math.sqrt(1 - temporal_correlation**2) * noise[frame]
     return noise
 
 

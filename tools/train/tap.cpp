@@ -96,7 +96,7 @@ extern "C" AVDENOISE_API int avdenoise_groups(Sample* samples, int width, int he
   const Device cpu{DeviceKind::cpu};
   FrameRing ring(format, {.preset = Preset::fast, .device = cpu}, {cpu},
                  std::make_unique<WatchedBackend>(make_backend(cpu, 1), observe));
-  HostFrame output(format);
+  HostFrame output(format, {DeviceKind::cpu});
   for (int i = 0; i < frames; ++i) {
     ring.push(clip.view(samples, i), nullptr, 0);
     if (i == frames - 1) ring.flush();

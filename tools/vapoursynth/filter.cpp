@@ -153,7 +153,7 @@ struct CopyOut {
     api->mapSetInt(properties, "AvdenoiseSceneStart", output->info.starts_scene, maReplace);
     for (int plane = 0; plane < format.numPlanes; ++plane) {
       const PlaneShape shape = plane_shape(clip->output_format, plane);
-      const BasicPlaneView<void>& from = output->picture.view.planes[plane];
+      const PlaneView& from = output->picture.view.planes[plane];
       vsh::bitblt(api->getWritePtr(frame.get(), plane), api->getStride(frame.get(), plane), from.data,
                   from.stride_bytes, shape.row_bytes, shape.rows);
       api->mapSetFloat(properties, "AvdenoiseSigma", output->info.noise[plane].sigma_8bit,
