@@ -10,7 +10,8 @@ namespace {
 
 /// These codecs store a frame rate, or ticks too few for a container's fine time base.
 bool counts_frames(AVCodecID codec) {
-  return is_one_of(codec, {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_DVVIDEO});
+  return is_one_of(codec, {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_DVVIDEO,
+                           AV_CODEC_ID_THEORA});
 }
 
 }  // namespace

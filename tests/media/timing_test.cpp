@@ -82,6 +82,12 @@ TEST_F(Timing, ABroadcastClockMovesToZeroWithStreamsInStep) {
   expect_near(times("out.mkv", "frame=pts_time", "v"), times("in.ts", "frame=pts_time", "v"), -audio.at(0));
 }
 
+TEST_F(Timing, TheoraIsGivenTheFrameRateAndSoKeepsEveryFrame) {
+  make("in.mkv", "", {.frames = 40, .size = "64x48"});
+  denoise("in.mkv out.mkv --codec libtheora");
+  expect_near(times("out.mkv", "frame=pts_time", "v"), times("in.mkv", "frame=pts_time", "v"), 0);
+}
+
 TEST_F(Timing, JoinedBroadcastStreamsPlayOnInStep) {
   make("part.ts", std::string(kTone) + kH264 + "-c:a mp2");
   write("in.ts", read("part.ts") + read("part.ts"));
