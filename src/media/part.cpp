@@ -6,6 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include "src/media/timeline.hpp"
+
 namespace avdenoise::media {
 namespace {
 
@@ -58,7 +60,7 @@ Part::Packet Part::read() {
   const std::int64_t count = frame_count_ - std::ssize(awaited_);
   PacketPtr packet = read_video();
   if (!packet) throw FileError(path_, fmt::format("it has {} frames, not {}", count, frame_count_));
-  std::int64_t time = packet->pts != AV_NOPTS_VALUE ? packet->pts : packet->dts;
+  std::int64_t time = start_of(*packet);
   if (time == AV_NOPTS_VALUE) throw FileError(path_, "a frame has no time");
   if (count == 0) {
     if ((packet->flags & AV_PKT_FLAG_KEY) == 0) throw FileError(path_, "it does not start with a key frame");
