@@ -9,14 +9,16 @@ from workspace import AWKWARD, LOSSLESS, TONE, UNFILTERED, Workspace, run
 
 TWO_GPUS = r"cuda:0 Model A\ncuda:1 Model A\ncpu AVX2\n"
 # Like ssh, it hands the command to a shell in another directory. A host may have its own devices or locale.
+# Like a container's exec, which may replace ssh, it sets no $SHELL.
 SSH = """#!/usr/bin/env bash
 while [[ $1 != -- ]]; do host=$1; shift; done
 shift
 echo "$host" >>"$TOOLS/logins"
 [[ $host != down ]] || { echo "ssh: no route to host" >&2; exit 255; }
+[[ $host != nologin ]] || exit 0
 [[ $host != gpu* ]] || export DEVICES="cuda:0 Model ${host#gpu}\\ncpu AVX2\\n"
 [[ $host != ascii ]] || export LC_ALL=C PYTHONUTF8=0
-cd / && exec sh -c "$*"
+cd / && exec env -u SHELL sh -c "$*"
 """
 
 
@@ -67,6 +69,7 @@ class Scheduler(Workspace):
         log = self.farm(*job, "--hosts", "gpuA,:", status=1, DEVICES=r"cpu AVX2\n")
         self.assertIn("this machine: device cuda cannot be used", log)
         self.assertIn("no route to host", self.farm(*job, "--hosts", "down", status=1))
+        self.assertIn("ran no command", self.farm(*job, "--hosts", "nologin", status=1))
         self.assertEqual((self.take_calls(), self.files()), ([], ["in.mkv"]))
 
         self.farm(*job, "--device", "cuda:1", DEVICES=unlike)

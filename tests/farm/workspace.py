@@ -49,7 +49,7 @@ class Workspace(unittest.TestCase):
         self.tools.mkdir()
         (root / "work").mkdir()
         os.chdir(root / "work")
-        self.environment = os.environ | {"PARALLEL_HOME": str(self.tools), "TOOLS": str(self.tools)}
+        self.environment = os.environ | dict.fromkeys(("HOME", "PARALLEL_HOME", "TOOLS"), str(self.tools))
         # A version manager's shim for python3 would double the tests' time.
         self.environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
         self.program = PROGRAM

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from .system import DONE, Failure, capture, command_for_shell, messages_of
+from .system import DONE, PARALLEL, Failure, capture, command_for_shell, messages_of
 
 LOCAL = ":"  # GNU parallel's name for this machine.
 
@@ -46,7 +46,7 @@ def inspect_hosts(hosts: list[str], program: str, shared: list[str]) -> dict[str
     """Fails unless each host answers, and sees the `shared` files."""
 
     def inspect(host: str) -> Machine:
-        command = ["parallel", "--plain", "--sshlogin", f"1/{host}", command_for_shell("inspect", program, *shared)]
+        command = [*PARALLEL, "--sshlogin", f"1/{host}", command_for_shell("inspect", program, *shared)]
         result = subprocess.run(
             [*command, ":::", "0"],
             stdin=subprocess.DEVNULL,
@@ -55,7 +55,8 @@ def inspect_hosts(hosts: list[str], program: str, shared: list[str]) -> dict[str
             errors="surrogateescape",
         )
         if result.returncode != DONE or not result.stdout:
-            raise Failure(f"the host {host} cannot be used: {' '.join(result.stderr.splitlines())}")
+            cause = " ".join(result.stderr.splitlines()) or "its login ran no command"
+            raise Failure(f"the host {host} cannot be used: {cause}")
         return Machine(**json.loads(result.stdout.splitlines()[-1]))
 
     machines = {LOCAL: Machine.local(program)} if LOCAL in hosts else {}

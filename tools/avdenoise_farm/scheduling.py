@@ -11,7 +11,7 @@ from .joining import count_frames, join_parts
 from .machines import LOCAL, Machine, choose_device, inspect_hosts
 from .plan import MOST_PARTS, Plan, Recipe, Settings
 from .slurm import write_slurm_script
-from .system import DONE, Failure, command_for_shell, end_with_parent, messages_of, printable, say, stamp_of
+from .system import DONE, PARALLEL, Failure, command_for_shell, end_with_parent, messages_of, printable, say, stamp_of
 
 PARTS_A_SLOT = 4  # Evens out the end of a job. More would only add to the searching for each part's first frame.
 SLURM_PARTS = 16
@@ -49,7 +49,7 @@ def run_parallel(directory: Directory, plan: Plan, slots: dict[str, int], retrie
     if not parts:
         return
     log = "+jobs.log" if (directory.path / "jobs.log").exists() else "jobs.log"  # Appending writes no heading.
-    command = ["parallel", "--plain", "--joblog", log, "--retries", str(retries + 1), "--halt", "soon,fail=1"]
+    command = [*PARALLEL, "--joblog", log, "--retries", str(retries + 1), "--halt", "soon,fail=1"]
     command += ["--sshlogin", ",".join(f"{count}/{host}" for host, count in slots.items())]
     command += [command_for_shell("part", directory.path), ":::", *map(str, parts)]
     # GNU parallel stops at a hangup even under nohup, so it must then be out of the terminal's reach.

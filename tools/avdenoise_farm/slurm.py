@@ -21,7 +21,7 @@ def write_slurm_script(path: Path, directory: Directory, plan: Plan, most_at_onc
 {gpu}
 # Each task makes one part, and the last joins them. Submit this again to resume.
 # The digits spell the names of avdenoise-farm and of the job's directory, {ascii(str(directory.path))}.
-exec {command_for_shell("slurm", directory.path)} "${{SLURM_ARRAY_TASK_ID:?submit this with sbatch}}"
+{command_for_shell("slurm", directory.path)} "${{SLURM_ARRAY_TASK_ID:?submit this with sbatch}}"
 """
     )
     if not plan.settings.quiet:

@@ -18,6 +18,8 @@ DONE, FAILED, WRONG_USAGE, DAMAGED = 0, 1, 2, 3
 LAUNCHER = Path(sys.argv[0]).absolute()
 LIBC = ctypes.CDLL(None)
 PR_SET_PDEATHSIG = 1
+# Unless told, GNU parallel takes a host's shell from $SHELL there. Without one it runs nothing, and reports success.
+PARALLEL = ("env", "PARALLEL_SHELL=/bin/sh", "parallel", "--plain")
 
 
 class Failure(Exception):
@@ -114,7 +116,7 @@ def stamp_of(path: str) -> list[int]:
 
 
 def command_for_shell(*words: str | Path) -> str:
-    """A command that runs this program with these words, and with those that follow it."""
+    """A command that replaces the shell by this program, with these words and those that follow it."""
     start = "import os,sys;os.execv(sys.executable,[sys.executable,*map(bytes.fromhex,sys.argv[1].split(chr(44))),"
     digits = ",".join(os.fsencode(word).hex() for word in (LAUNCHER, "--internal", *words))
-    return f"python3 -c {shlex.quote(start + '*sys.argv[2:]])')} {digits}"
+    return f"exec python3 -c {shlex.quote(start + '*sys.argv[2:]])')} {digits}"
