@@ -124,16 +124,18 @@ void time_without(benchmark::State& state, const VideoFormat& format, const Opti
 
 void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
                const std::function<Replay(AnyJob)>& replay) {
-  std::vector<Replay> jobs;
+  // Successive frames filter different parts of the picture, and one alone would stay in the cache.
+  Ring<std::vector<Replay>> frames(6);
+  int frame = 0;
   std::unique_ptr<Backend> owned = make_backend(options.device, options.threads);
   Backend& backend = *owned;
   FrameRing ring(format, options, {options.device}, std::make_unique<WatchedBackend>(std::move(owned), [&](AnyJob job) {
-                   if (Replay again = replay(job)) jobs.push_back(std::move(again));
+                   if (Replay again = replay(job)) frames[frame].push_back(std::move(again));
                    return true;
                  }));
   Feeder feeder(format, ring.output_format(), options.device);
-  for (int i = 0; i < ring.delay() + 4; ++i) {
-    jobs.clear();
+  for (; frame < ring.delay() + 12; ++frame) {
+    frames[frame].clear();
     feeder.step(ring);
   }
   backend.drain();
@@ -141,7 +143,7 @@ void time_jobs(benchmark::State& state, const VideoFormat& format, const Options
   const Queue queue = backend.make_queue(false);
   benchmark::IterationCount left = state.max_iterations;
   for ([[maybe_unused]] auto iteration : state) {
-    for (const Replay& job : jobs) job(backend, queue);
+    for (const Replay& job : frames[frame++]) job(backend, queue);
     if (--left == 0) backend.drain();
   }
 }

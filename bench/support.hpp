@@ -28,7 +28,7 @@ void time_denoiser(benchmark::State& state, const VideoFormat& format, const Opt
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
                   const std::function<bool(AnyJob)>& is_left_out);
 
-/// Times the jobs of one type that a running denoiser gives its backend for one frame, replayed on their own.
+/// Times the jobs of one type that a running denoiser gives its backend for a frame, replayed on their own.
 /// `replay` copies a job of that type into a function that runs it again, and gives nothing for the others.
 using Replay = std::function<void(Backend&, Queue)>;
 void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,

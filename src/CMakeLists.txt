@@ -14,6 +14,7 @@ add_library(
   nl4d/layout.cpp
   nl4d/network.cpp
   nl4d/nl4d.cpp
+  nl4d/rota.cpp
   nlmeans/nlmeans.cpp
   noise/noise.cpp
   options.cpp

@@ -71,7 +71,7 @@ struct PlainFilter {
     double in_time = 8;
     for (int k = 0; k < kGroupSize; ++k) {
       variances[k] = square(noise.sigma_8bit * target.strength) * member_variance(noise, members[k]);
-      in_time -= members[k].frame == job.reference;
+      in_time -= members[k].frame == target.reference;
     }
     std::array<double, kGroupValues> energies{};
     for (int i = 0; i < kGroupValues; ++i) {
@@ -122,8 +122,12 @@ class Filter : public StageTest {
       }
       groups[index].members[3].frame = 4;
     }
-    FilterJob::Target target{
-        .extent = extent, .groups = groups, .group_count = group_count, .noise = copy_of(noise), .strength = 1.25F};
+    FilterJob::Target target{.extent = extent,
+                             .reference = 4,
+                             .groups = groups,
+                             .group_count = group_count,
+                             .noise = copy_of(noise),
+                             .strength = 1.25F};
     for (int frame = 0; frame < kFrames; ++frame) {
       const Plane<Sample> samples = plane<Sample>(extent);
       for_each_pixel(extent,
@@ -136,8 +140,7 @@ class Filter : public StageTest {
   }
 
   FilterJob job_for(std::initializer_list<FilterJob::Target> targets) {
-    FilterJob job{
-        .target_count = static_cast<int>(targets.size()), .reference = 4, .scale = 32, .bases = copy_of(make_bases())};
+    FilterJob job{.target_count = static_cast<int>(targets.size()), .scale = 32, .bases = copy_of(make_bases())};
     std::copy(targets.begin(), targets.end(), job.targets.begin());
     return job;
   }

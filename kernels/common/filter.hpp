@@ -20,29 +20,40 @@ struct LocalWeights {
   float differences;  ///< The mean over the other seven bands.
 };
 
-/// Transforms and shrinks the groups of one reference frame, and adds each member's correction to its own frame.
+/// Transforms and shrinks groups, and adds each member's correction to its own frame. Targets may share frames, so a
+/// backend steps through them together.
 struct FilterJob {
+  static constexpr int kMostTargets = 8;
+
   struct Frame {
     const Sample* samples = nullptr;
     Accumulator accumulator;  ///< Empty for a frame that only lends its patches.
   };
+  /// A run of the groups of one plane of one reference frame.
   struct Target {
     Extent extent;
+    int plane = 0;
     std::array<Frame, kMaxWindowFrames> frames;
+    int reference = 0;        ///< Its place in `frames`.
+    std::int64_t number = 0;  ///< The reference's, in a count that goes up by one with each place.
     const Group* groups = nullptr;
     int group_count = 0;
     const NoiseEstimate* noise = nullptr;
     float strength = 1;
-    bool is_chroma = false;
   };
 
-  std::array<Target, kColorPlanes> targets;
+  std::array<Target, kMostTargets> targets;
   int target_count = 0;
-  int reference = 0;
   int scale = 1;
   const Bases* bases = nullptr;
   const Network* network = nullptr;                      ///< Without one, coefficients are thresholded.
   std::array<LocalWeights, kGroupSize> local_weights{};  ///< For each band.
+
+  [[nodiscard]] int most_groups() const {
+    int most = 0;
+    for (int i = 0; i < target_count; ++i) most = greater(most, targets[i].group_count);
+    return most;
+  }
 };
 
 /// One value for each member, or for each Haar band: the sum, the difference of halves, two of pairs, four of members.

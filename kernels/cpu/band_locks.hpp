@@ -15,7 +15,7 @@ class BandLocks {
   /// Holds the bands of a patch whose top row is `y`.
   class Guard {
    public:
-    Guard(BandLocks& locks, int frame, int y)
+    Guard(BandLocks& locks, std::uint64_t frame, int y)
         : first_(&locks.of(frame, y)), second_(&locks.of(frame, y + kPatchSide - 1)) {
       if (second_ < first_) std::swap(first_, second_);  // One order for all threads rules out deadlock.
       acquire(*first_);
@@ -50,7 +50,9 @@ class BandLocks {
     std::atomic<bool> is_held = false;
   };
 
-  std::atomic<bool>& of(int frame, int y) { return locks_[frame % kFrames * kBands + y / kPatchSide % kBands].is_held; }
+  std::atomic<bool>& of(std::uint64_t frame, int y) {
+    return locks_[frame % kFrames * kBands + y / kPatchSide % kBands].is_held;
+  }
 
   std::array<Lock, kFrames * kBands> locks_;
 };

@@ -1,6 +1,8 @@
 #include "kernels/common/filter.hpp"
 
+#include <algorithm>
 #include <numeric>
+#include <span>
 
 #include "kernels/cpu/stages.hpp"
 
@@ -29,7 +31,7 @@ HWY_FLATTEN void threshold_range(const FilterJob& job, const FilterJob::Target& 
     if (index + 1 < end) transform.prefetch_samples(target.groups[index + 1]);
     transform.analyze(group, stack);
     transform.prefetch_sums(group);
-    const Across<float> bands = band_factors(noise, group, job.reference);
+    const Across<float> bands = band_factors(noise, group, target.reference);
     Patch kept{};
     for (int band = 0; band < kGroupSize; ++band) {
       const float scale = safe_reciprocal(bands[band]);
@@ -62,11 +64,14 @@ HWY_FLATTEN void learned_range(const FilterJob& job, const FilterJob::Target& ta
 void filter(const FilterJob& job, ThreadPool& pool) {
   BandLocks locks;
   const auto filter_range = job.network == nullptr ? threshold_range : learned_range;
-  for (int plane = 0; plane < job.target_count; ++plane) {
-    const FilterJob::Target& target = job.targets[plane];
-    pool.for_ranges(target.group_count, LearnedShrinkage::kBatch,
-                    [&](int first, int end) { filter_range(job, target, locks, first, end); });
-  }
+  constexpr int kRun = 10 * LearnedShrinkage::kBatch;
+  pool.for_ranges(job.most_groups(), LearnedShrinkage::kBatch, [&](int first, int end) {
+    for (int start = first; start < end; start += kRun) {
+      for (const FilterJob::Target& target : std::span(job.targets).first(job.target_count)) {
+        filter_range(job, target, locks, start, std::min({start + kRun, end, target.group_count}));
+      }
+    }
+  });
 }
 
 }  // namespace avdenoise::cpu::HWY_NAMESPACE

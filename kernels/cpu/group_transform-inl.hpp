@@ -127,7 +127,7 @@ class GroupTransform {
       if (accumulator.sums == nullptr) continue;
       sandwich(job_.bases->by_position[member.phase_y()], stack[k], job_.bases->by_frequency[member.phase_x()]);
       std::uint32_t* sums = accumulator.sums + offset_of(member);
-      const BandLocks::Guard guard(locks_, member.frame, member.y);
+      const BandLocks::Guard guard(locks_, target_.number - target_.reference + member.frame, member.y);
       for (int y = 0; y < kPatchSide; ++y) add_row(sums + y * target_.extent.stride, stack[k], y, weights[k]);
       accumulator.weights[offset_of(member)] += weights[k];
     }

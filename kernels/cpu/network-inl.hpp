@@ -71,7 +71,7 @@ class LearnedShrinkage {
   void describe(const Group& group, int row) {
     Stack& stack = stacks_[row];
     transform_.analyze(group, stack);
-    const Across<float> bands = band_factors(*target_.noise, group, job_.reference);
+    const Across<float> bands = band_factors(*target_.noise, group, target_.reference);
     for (int band = 0; band < kGroupSize; ++band) {
       inverse_deviations_[row][band] = std::sqrt(safe_reciprocal(variance_ * bands[band]));
       const auto scale = hn::Set(kFloats, inverse_deviations_[row][band]);
@@ -86,8 +86,8 @@ class LearnedShrinkage {
     }
     for (int i = 0; i < kContextValues; ++i) {
       inputs_[row][kGroupValues + i] =
-          context_value(i, variance_ * bands[i % kGroupSize], group.members[i % kGroupSize], job_.reference,
-                        *target_.noise, target_.is_chroma);
+          context_value(i, variance_ * bands[i % kGroupSize], group.members[i % kGroupSize], target_.reference,
+                        *target_.noise, target_.plane > 0);
     }
   }
 

@@ -16,7 +16,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 8) threshold_groups(const _
   __syncthreads();
 
   const BlockShare share(job, kGroupsPerBlock);
-  const FilterJob::Target& target = job.targets[share.plane];
+  const FilterJob::Target& target = job.targets[share.target];
   const GroupWarp warp(job, target, bases);
   const float2 spectrum = warp.spectrum();
   const float2 variances = warp.frequency_variances();

@@ -57,21 +57,18 @@ struct Coefficients {
   Across<float> odd;
 };
 
-/// Blocks take `groups_per_block` groups each, plane after plane.
+static_assert(sizeof(FilterJob) <= 4096, "CUDA 12.0 takes no larger parameters");
+
+/// Blocks take `groups_per_block` groups each, from each target in turn. Past a shorter target's end, they have none.
 struct BlockShare {
-  int plane = 0;
+  int target;
   int first_group;
 
-  __device__ BlockShare(const FilterJob& job, int groups_per_block) : first_group(blockIdx.x * groups_per_block) {
-    for (; first_group >= job.targets[plane].group_count; ++plane) {
-      first_group -= round_up(job.targets[plane].group_count, groups_per_block);
-    }
-  }
+  __device__ BlockShare(const FilterJob& job, int groups_per_block)
+      : target(blockIdx.x % job.target_count), first_group(blockIdx.x / job.target_count * groups_per_block) {}
 
   static unsigned block_count(const FilterJob& job, int groups_per_block) {
-    int count = 0;
-    for (int i = 0; i < job.target_count; ++i) count += divide_up(job.targets[i].group_count, groups_per_block);
-    return count;
+    return job.target_count * divide_up(job.most_groups(), groups_per_block);
   }
 };
 
@@ -111,7 +108,7 @@ class GroupWarp {
     Across<float> variances;
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) variances[k] = __shfl_sync(kWholeWarp, variance, k);
-    const int stand_ins = __popc(__ballot_sync(kWholeWarp, own.frame == job_.reference) & 0xFF) - 1;
+    const int stand_ins = __popc(__ballot_sync(kWholeWarp, own.frame == target_.reference) & 0xFF) - 1;
     return band_variances(variances, target_.noise->temporal_correlation, stand_ins);
   }
 

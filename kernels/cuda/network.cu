@@ -123,8 +123,8 @@ __device__ __forceinline__ float2 log_energy(float2 ratio) {
 }
 
 /// Transforms a group, and writes the network's inputs to `row`.
-__device__ __forceinline__ Held describe(const FilterJob& job, const FilterJob::Target& target, const GroupWarp& warp,
-                                         const Member& own, std::uint32_t* row) {
+__device__ __forceinline__ Held describe(const FilterJob::Target& target, const GroupWarp& warp, const Member& own,
+                                         std::uint32_t* row) {
   const int lane = warp.lane();
   const Coefficients values = warp.analyze(own);
   const Across<float> bands = warp.band_factors(own);
@@ -147,7 +147,7 @@ __device__ __forceinline__ Held describe(const FilterJob& job, const FilterJob::
     row[band * kWarpSize + lane] = pack_halves({energy.x - kEnergyCenter, energy.y - kEnergyCenter});
   }
   reinterpret_cast<__half*>(row)[kGroupValues + lane] =
-      __float2half(context_value(lane, variance, own, job.reference, *target.noise, target.is_chroma));
+      __float2half(context_value(lane, variance, own, target.reference, *target.noise, target.plane > 0));
   return held;
 }
 
@@ -197,12 +197,13 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 2) shrink_groups(const __gr
   __shared__ Activations<kNetworkInputs> values;
   __shared__ Activations<kHiddenUnits> hidden;
   const BlockShare share(job, kGroupsPerBlock);
-  const FilterJob::Target& target = job.targets[share.plane];
+  const FilterJob::Target& target = job.targets[share.target];
+  if (share.first_group >= target.group_count) return;
   const GroupWarp warp(job, target, bases);
   const int first_row = warp_in_block() * kGroupsPerWarp;
   const int first = share.first_group + first_row;
 
-  // Rows past the plane's last group repeat it, and are not scattered.
+  // Rows past the target's last group repeat it, and are not scattered.
   Held held[kGroupsPerWarp];
   AVD_UNROLL
   for (int i = 0; i < kGroupsPerWarp; ++i) held[i].own = warp.own_member(lesser(first + i, target.group_count - 1));
@@ -215,7 +216,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, 2) shrink_groups(const __gr
     held[kGroupsPerWarp - 1] = last;
   };
   AVD_NO_UNROLL
-  for (int i = 0; i < kGroupsPerWarp; ++i) rotate(describe(job, target, warp, held[0].own, values.rows[first_row + i]));
+  for (int i = 0; i < kGroupsPerWarp; ++i) rotate(describe(target, warp, held[0].own, values.rows[first_row + i]));
   run_network(*job.network, values, hidden);
   AVD_NO_UNROLL
   for (int i = 0; i < lesser(kGroupsPerWarp, target.group_count - first); ++i) {

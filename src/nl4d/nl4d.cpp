@@ -4,14 +4,22 @@
 
 #include "src/nl4d/layout.hpp"
 #include "src/nl4d/network.hpp"
+#include "src/nl4d/rota.hpp"
 
 namespace avdenoise {
 namespace {
 
 constexpr int kDefaultSpatialRadius = 5;
+/// Each part costs a frame's accumulators and groups. A fourth would gain `fast` 3%, and `medium` nothing.
+constexpr int kRotaParts = 3;
+
+/// `slow` is bound by arithmetic, not by memory.
+int rota_parts(const Plan& plan) {
+  return plan.options.preset == Preset::slow ? 1 : lesser(kRotaParts, plan.temporal_radius + 1);
+}
 
 /// A frame's correction is complete once every source frame within the temporal radius has been the reference. Source
-/// frames are numbered in order, and hold an accumulator only for that long.
+/// frames are numbered in order, and hold an accumulator only from their first writer until then.
 class Nl4d final : public Corrector {
  public:
   Nl4d(const Stream& stream, NoiseMeter& noise)
@@ -20,33 +28,40 @@ class Nl4d final : public Corrector {
         noise_(noise),
         densest_step_(reference_step(plan_.options.preset, 1)),
         scale_(accumulator_scale(densest_step_, plan_.temporal_radius)),
-        accumulators_(2 * plan_.temporal_radius + 1),
-        memory_(carve(stream.backend, Memory::device, [&](Carver& carver) { lay_out(carver); })) {
-    for (GroupSlot& slot : group_slots_) {
-      slot.grouped = stream.backend.make_fence();
-      slot.filtered = stream.backend.make_fence();
-    }
+        parts_(rota_parts(plan_)),
+        accumulators_(2 * plan_.temporal_radius + parts_),
+        group_slots_(parts_ + 1),
+        memory_(carve(stream.backend, Memory::device, [&](Carver& carver) { lay_out(carver); })),
+        grouped_(stream.backend.make_fence()),
+        rota_(parts_, blank_job(), [this](const FilterJob& job) { stream_.backend.run(stream_.queues.filter, job); }) {
+    for (GroupSlot& slot : group_slots_) slot.filtered = stream.backend.make_fence();
     if (network_ != nullptr)
       stream.backend.copy_bytes(stream.queues.filter, network_, &trained().network, sizeof(Network));
   }
 
   void reset(std::int64_t first) override {
-    if (reference_count_ > 0) {
+    if (rota_.added_count() > 0) {
       for (const Accumulators& slot : accumulators_) {
         for_filtered_planes([&](int plane) { clear(slot.planes[plane].sums, plane); });
         clear_weights(slot);
       }
     }
     next_reference_ = first;
-    reference_count_ = corrected_count_ = 0;
+    released_count_ = corrected_count_ = 0;
+    rota_.reset();
   }
 
   Corrections correct(std::int64_t frame) override {
     const Timeline& timeline = stream_.timeline;
-    const Window writers = timeline.window(frame, plan_.temporal_radius, plan_.write_reach, Timeline::Ends::stop);
-    for (; next_reference_ <= writers.frames[writers.count - 1]; ++next_reference_) {
-      if (timeline.source(next_reference_) == next_reference_) filter(next_reference_);
+    // References beyond the frame's writers are taken early, as far as the plan's reach and the accumulators allow.
+    const std::int64_t end = lesser(frame + plan_.write_reach + 1, timeline.decided_end());
+    const std::int64_t most = corrected_count_ + plan_.temporal_radius + parts_;
+    for (; next_reference_ < end && rota_.added_count() < most; ++next_reference_) {
+      if (timeline.source(next_reference_) == next_reference_) add_reference(next_reference_);
     }
+    const Window writers = timeline.window(frame, plan_.temporal_radius, plan_.write_reach, Timeline::Ends::stop);
+    rota_.take_turn(corrected_count_ + writers.count - writers.center);
+    release_groups();
 
     const Accumulators& slot = accumulators_[corrected_count_++];
     NormalizeJob job{.scale = scale_};
@@ -67,7 +82,6 @@ class Nl4d final : public Corrector {
   };
   struct GroupSlot {
     std::array<Group*, 2> groups{};  ///< Luma's and chroma's.
-    std::unique_ptr<Fence> grouped;
     std::unique_ptr<Fence> filtered;
   };
 
@@ -170,16 +184,30 @@ class Nl4d final : public Corrector {
     return job;
   }
 
-  void filter(std::int64_t reference) {
-    const Queues& queues = stream_.queues;
-    const Window window =
-        stream_.timeline.window(reference, plan_.temporal_radius, plan_.read_reach, Timeline::Ends::slide);
-    const std::int64_t number = reference_count_++;
-    GroupSlot& slot = group_slots_[number];
-    FilterJob job{.reference = window.center, .scale = scale_, .bases = stream_.bases, .network = network_};
+  [[nodiscard]] FilterJob blank_job() const {
+    FilterJob job{.scale = scale_, .bases = stream_.bases, .network = network_};
     if (network_ != nullptr) job.local_weights = trained().local_weights;
-    const NoiseEstimate* models = noise_.models(reference, queues.filter);
+    return job;
+  }
 
+  void release_groups() {
+    for (; released_count_ < rota_.finished_count(); ++released_count_) {
+      group_slots_[released_count_].filtered->signal(stream_.queues.filter);
+    }
+  }
+
+  /// Finds a frame's groups, and hands them to the rota.
+  void add_reference(std::int64_t frame) {
+    const Queues& queues = stream_.queues;
+    const std::int64_t number = rota_.added_count();
+    rota_.finish(number + 1 - parts_);
+    release_groups();
+
+    const Window window =
+        stream_.timeline.window(frame, plan_.temporal_radius, plan_.read_reach, Timeline::Ends::slide);
+    const NoiseEstimate* models = noise_.models(frame, queues.filter);
+    GroupSlot& slot = group_slots_[number];
+    FilterRota::Reference reference;
     slot.filtered->hold(queues.matching);
     int grouped_set = -1;
     int group_count = 0;
@@ -192,13 +220,15 @@ class Nl4d final : public Corrector {
         group_count = grouping.grid.count();
       }
 
-      FilterJob::Target& target = job.targets[job.target_count++];
+      FilterJob::Target& target = reference.planes[reference.plane_count++];
       target = {.extent = plan_.extents[plane],
+                .plane = plane,
+                .reference = window.center,
+                .number = number,
                 .groups = slot.groups[set],
                 .group_count = group_count,
                 .noise = models + plane,
-                .strength = plan_.strengths[plane],
-                .is_chroma = plane > 0};
+                .strength = plan_.strengths[plane]};
       for (int place = 0; place < window.count; ++place) {
         target.frames[place].samples = stream_.pictures[window.frames[place]].samples[plane].data;
         if (is_written(window, place)) {
@@ -206,11 +236,9 @@ class Nl4d final : public Corrector {
         }
       }
     });
-    slot.grouped->signal(queues.matching);
-
-    slot.grouped->hold(queues.filter);
-    stream_.backend.run(queues.filter, job);
-    slot.filtered->signal(queues.filter);
+    grouped_->signal(queues.matching);
+    grouped_->hold(queues.filter);
+    rota_.add(reference);
   }
 
   const Stream& stream_;
@@ -218,14 +246,17 @@ class Nl4d final : public Corrector {
   NoiseMeter& noise_;
   int densest_step_;
   int scale_;
+  int parts_;
   Ring<Accumulators> accumulators_;
   std::size_t weight_bytes_ = 0;
   std::array<Plane<float>, kColorPlanes> corrections_{};
-  Ring<GroupSlot> group_slots_{2};  ///< One is filled while the other is filtered.
+  Ring<GroupSlot> group_slots_;  ///< One is filled while the others are filtered.
   Network* network_ = nullptr;
   Buffer memory_;
+  std::unique_ptr<Fence> grouped_;
+  FilterRota rota_;
   std::int64_t next_reference_ = 0;
-  std::int64_t reference_count_ = 0;
+  std::int64_t released_count_ = 0;
   std::int64_t corrected_count_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "kernels/common/network.hpp"
 #include "src/bases.hpp"
@@ -44,14 +45,16 @@ struct Clip {
   }
 };
 
-GroupRecord record_group(const Clip& clip, const FilterJob& job, int frame, int plane, const Group& group) {
-  const FilterJob::Target& target = job.targets[plane];
-  GroupRecord record{.band_variances = band_factors(*target.noise, group, job.reference),
+GroupRecord record_group(const Clip& clip, const FilterJob::Target& target, const Group& group) {
+  const auto frame = static_cast<int>(target.number);
+  const int plane = target.plane;
+  GroupRecord record{.band_variances = band_factors(*target.noise, group, target.reference),
                      .stride = clip.stride(plane),
                      .spectrum = frame * kColorPlanes + plane};
   for (int k = 0; k < kGroupSize; ++k) {
     const Member& member = group.members[k];
-    record.offsets[k] = clip.offset(plane, frame + member.frame - job.reference) + member.y * record.stride + member.x;
+    record.offsets[k] =
+        clip.offset(plane, frame + member.frame - target.reference) + member.y * record.stride + member.x;
     record.band_variances[k] *= square(target.noise->sigma_8bit);
     record.phases_x[k] = member.phase_x();
     record.phases_y[k] = member.phase_y();
@@ -59,7 +62,7 @@ GroupRecord record_group(const Clip& clip, const FilterJob& job, int frame, int 
   }
   for (int i = 0; i < kContextValues; ++i) {
     record.context[i] = context_value(i, record.band_variances[i % kGroupSize], group.members[i % kGroupSize],
-                                      job.reference, *target.noise, target.is_chroma);
+                                      target.reference, *target.noise, plane > 0);
   }
   return record;
 }
@@ -77,18 +80,17 @@ extern "C" AVDENOISE_API int avdenoise_groups(Sample* samples, int width, int he
                                               int capacity, float* spectra) {
   const Clip clip{width, height, frames};
   int count = 0;
-  int frame = 0;
+  std::int64_t references = 0;
   const auto observe = [&](AnyJob any) {
     if (!std::holds_alternative<const FilterJob*>(any)) return true;
     const FilterJob& job = *std::get<const FilterJob*>(any);
-    for (int plane = 0; plane < kColorPlanes; ++plane) {
-      const FilterJob::Target& target = job.targets[plane];
-      std::ranges::copy(target.noise->spectrum, spectra + (frame * kColorPlanes + plane) * kPatchArea);
+    for (const FilterJob::Target& target : std::span(job.targets).first(job.target_count)) {
+      std::ranges::copy(target.noise->spectrum, spectra + (target.number * kColorPlanes + target.plane) * kPatchArea);
       for (int i = 0; i < target.group_count; ++i, ++count) {
-        if (count < capacity) records[count] = record_group(clip, job, frame, plane, target.groups[i]);
+        if (count < capacity) records[count] = record_group(clip, target, target.groups[i]);
       }
+      references = greater(references, target.number + 1);
     }
-    ++frame;
     return false;
   };
 
@@ -102,7 +104,7 @@ extern "C" AVDENOISE_API int avdenoise_groups(Sample* samples, int width, int he
     if (i == frames - 1) ring.flush();
     while (ring.ready()) ring.pull(output.view());
   }
-  return frame == frames ? count : 0;
+  return references == frames ? count : 0;
 }
 
 }  // namespace avdenoise
