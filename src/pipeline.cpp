@@ -86,8 +86,13 @@ void Pipeline::add(const FrameView& input, const FrameView& reference) {
     stream_.backend.run(queue, job);
   }
   build_pyramid(stream_.backend, queue, plan, picture.matched[0], picture);
-  if (plan.is_temporal() && frame > first_) compare_with_previous(frame);
-  pairs_[frame].analyzed->signal(queue);
+  Fence& analyzed = *pairs_[frame].analyzed;
+  analyzed.signal(queue);
+  if (plan.is_temporal() && frame > first_) {
+    analyzed.hold(stream_.queues.motion);
+    compare_with_previous(frame);
+    analyzed.signal(stream_.queues.motion);
+  }
 
   if (read_end_ + kReadbackDelay < added_end_) read_next_pair();
   noise_.advance(false);
@@ -101,7 +106,7 @@ void Pipeline::complete() {
 
 void Pipeline::compare_with_previous(std::int64_t frame) {
   Backend& backend = stream_.backend;
-  const Queue queue = stream_.queues.analysis;
+  const Queue queue = stream_.queues.motion;
   const Picture& current = stream_.pictures[frame];
   const Picture& previous = stream_.pictures[frame - 1];
   estimate_motion(backend, queue, stream_.plan, previous, current);

@@ -10,14 +10,15 @@ namespace avdenoise {
 struct Queues {
   explicit Queues(Backend& backend)
       : analysis(backend.make_queue(true)),
-        sampling(backend.make_queue(true)),
-        noise(backend.make_queue(true)),
+        motion(backend.make_queue(true)),
+        noise{backend.make_queue(true), backend.make_queue(true)},
         matching(backend.make_queue(true)),
         filter(backend.make_queue(false)) {}
 
-  Queue analysis;  ///< Ingest, pyramid, motion and pair statistics.
-  Queue sampling;  ///< Of noise. Beside the wide kernels, it and the fit together would take longer than a frame.
-  Queue noise;     ///< The fit and the model.
+  Queue analysis;  ///< Ingest and pyramid.
+  Queue motion;    ///< And pair statistics.
+  /// Frames take these in turn. Beside the wide kernels, measuring one frame's noise takes longer than filtering it.
+  std::array<Queue, 2> noise;
   Queue matching;
   Queue filter;  ///< Everything that writes corrections or output.
 };

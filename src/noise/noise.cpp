@@ -28,9 +28,8 @@ NoiseMeter::NoiseMeter(const Stream& stream, int length)
       slots_(length),
       device_memory_(carve(stream.backend, Memory::device,
                            [&](Carver& carver) {
-                             for (SampleSlot& slot : sample_slots_) {
-                               slot.samples = carver.take<NoiseSamples>(stream.plan.plane_count);
-                             }
+                             for (Lane& lane : lanes_)
+                               lane.samples = carver.take<NoiseSamples>(stream.plan.plane_count);
                              for (Slot& slot : slots_) {
                                slot.measurements = carver.take<NoiseMeasurement>(kColorPlanes);
                                slot.models = carver.take<NoiseEstimate>(kColorPlanes);
@@ -40,9 +39,9 @@ NoiseMeter::NoiseMeter(const Stream& stream, int length)
         for (Slot& slot : slots_) slot.host_models = carver.take<NoiseEstimate>(kColorPlanes);
       })) {
   for (Slot& slot : slots_) slot.modeled = stream.backend.make_fence();
-  for (SampleSlot& slot : sample_slots_) {
-    slot.sampled = stream.backend.make_fence();
-    slot.fitted = stream.backend.make_fence();
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    lanes_[i].queue = stream.queues.noise[i];
+    lanes_[i].fitted = stream.backend.make_fence();
   }
 }
 
@@ -67,12 +66,13 @@ void NoiseMeter::measure(std::int64_t frame) {
   const Plan& plan = stream_.plan;
   const Window window = frames_to_compare(stream_, frame);
   const Picture& center = stream_.pictures[window.frames[window.center]];
-  const SampleSlot& slot = sample_slots_[sampled_count_++];
+  std::swap(lanes_[0], lanes_[1]);
+  const Lane& lane = lanes_[0];
   NoiseSampleJob job{.plane_count = plan.plane_count,
                      .luma = center.levels[0].guide,
                      .seed = window.count > 1 ? static_cast<std::uint32_t>(frame) : 0,
                      .bases = stream_.bases,
-                     .samples = slot.samples};
+                     .samples = lane.samples};
   for (int plane = 0; plane < plan.plane_count; ++plane) {
     job.targets[plane] = {plan.extents[plane], plane == 0 ? Subsampling{} : plan.chroma_scale,
                           center.samples[plane].data};
@@ -86,14 +86,10 @@ void NoiseMeter::measure(std::int64_t frame) {
   }
   slots_[frame].is_temporal = job.other_count > 0;
 
-  const Queues& queues = stream_.queues;
-  slot.fitted->hold(queues.sampling);
-  stream_.backend.run(queues.sampling, job);
-  slot.sampled->signal(queues.sampling);
-  slot.sampled->hold(queues.noise);
-  stream_.backend.run(queues.noise,
-                      NoiseFitJob{slot.samples, plan.plane_count, job.other_count, slots_[frame].measurements});
-  slot.fitted->signal(queues.noise);
+  stream_.backend.run(lane.queue, job);
+  stream_.backend.run(lane.queue,
+                      NoiseFitJob{lane.samples, plan.plane_count, job.other_count, slots_[frame].measurements});
+  lane.fitted->signal(lane.queue);
 }
 
 void NoiseMeter::model(std::int64_t frame) {
@@ -110,9 +106,11 @@ void NoiseMeter::model(std::int64_t frame) {
     }
     if (job.measurement_count > 0) break;
   }
-  stream_.backend.run(stream_.queues.noise, job);
-  stream_.backend.copy_bytes(stream_.queues.noise, slot.host_models, slot.models, sizeof(NoiseEstimate) * kColorPlanes);
-  slot.modeled->signal(stream_.queues.noise);
+  const Queue queue = lanes_[0].queue;
+  lanes_[1].fitted->hold(queue);
+  stream_.backend.run(queue, job);
+  stream_.backend.copy_bytes(queue, slot.host_models, slot.models, sizeof(NoiseEstimate) * kColorPlanes);
+  slot.modeled->signal(queue);
 }
 
 }  // namespace avdenoise

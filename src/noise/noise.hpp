@@ -30,9 +30,10 @@ class NoiseMeter {
     NoiseEstimate* host_models = nullptr;
     std::unique_ptr<Fence> modeled;
   };
-  struct SampleSlot {
+  /// What belongs to one of the noise queues.
+  struct Lane {
+    Queue queue;
     NoiseSamples* samples = nullptr;
-    std::unique_ptr<Fence> sampled;
     std::unique_ptr<Fence> fitted;
   };
 
@@ -41,10 +42,9 @@ class NoiseMeter {
 
   const Stream& stream_;
   Ring<Slot> slots_;
-  Ring<SampleSlot> sample_slots_{2};  ///< One is filled while the other is fitted.
+  std::array<Lane, 2> lanes_;  ///< The one that measured last comes first.
   Buffer device_memory_;
   Buffer host_memory_;
-  std::int64_t sampled_count_ = 0;
   std::int64_t measured_end_ = 0;
   std::int64_t modeled_end_ = 0;
 };
