@@ -29,7 +29,7 @@ void check_frame_size(int width, int height) {
   }
 }
 
-Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>& cancelled, const AVInputFormat* format)
+Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* cancelled, const AVInputFormat* format)
     : io_(path, cancelled) {
   capture_ffmpeg_log();
   Dictionary options;

@@ -23,8 +23,8 @@ class Demuxer {
     streams,  ///< Also what decoding the first packets shows.
   };
 
-  /// Without `format`, the content decides, and stdin is Y4M.
-  Demuxer(const std::string& path, Probe probe, const std::atomic<bool>& cancelled,
+  /// `cancelled` ends a wait for input. Without `format`, the content decides, and stdin is Y4M.
+  Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* cancelled = nullptr,
           const AVInputFormat* format = nullptr);
 
   /// Returns null at the end. Cover art is not among the packets.

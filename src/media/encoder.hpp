@@ -28,6 +28,7 @@ class Encoder {
   void encode(AVFrame& frame, const AVFrame& original, Notifier& notifier, const PacketSink& sink);
   void flush(const PacketSink& sink);
 
+  [[nodiscard]] const OutputClock& clock() const { return clock_; }
   [[nodiscard]] const AVCodecContext& context() const { return *codec_; }
   [[nodiscard]] ParametersPtr parameters() const;
 

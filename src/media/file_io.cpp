@@ -56,7 +56,7 @@ void FreeIoContext::operator()(AVIOContext* context) const {
   avio_context_free(&context);
 }
 
-InputIo::InputIo(const std::string& path, const std::atomic<bool>& cancelled) : cancelled_(cancelled) {
+InputIo::InputIo(const std::string& path, const std::atomic<bool>* cancelled) : cancelled_(cancelled) {
   context_ = make_context(this, read, nullptr, [](void* opaque, std::int64_t offset, int whence) {
     return seek_in(static_cast<InputIo*>(opaque)->descriptor_, offset, whence);
   });
@@ -74,7 +74,7 @@ InputIo::~InputIo() { close(descriptor_); }
 
 int InputIo::read(void* opaque, std::uint8_t* bytes, int size) {
   InputIo& self = *static_cast<InputIo*>(opaque);
-  while (!self.cancelled_) {
+  while (self.cancelled_ == nullptr || !*self.cancelled_) {
     pollfd wanted{.fd = self.descriptor_, .events = POLLIN};
     if (poll(&wanted, 1, kCancelCheckMilliseconds) <= 0) continue;
     const ssize_t count = ::read(self.descriptor_, bytes, size);

@@ -17,8 +17,8 @@ using IoContextPtr = std::unique_ptr<AVIOContext, FreeIoContext>;
 /// Feeds a demuxer from a local file or stdin. FFmpeg never sees the name as a URL, and a wait can be cancelled.
 class InputIo {
  public:
-  /// A wait for more input ends soon after `cancelled` is set.
-  InputIo(const std::string& path, const std::atomic<bool>& cancelled);
+  /// A wait for more input ends soon after `cancelled`, which may be null, is set.
+  InputIo(const std::string& path, const std::atomic<bool>* cancelled);
   ~InputIo();
   InputIo(const InputIo&) = delete;
   InputIo& operator=(const InputIo&) = delete;
@@ -31,7 +31,7 @@ class InputIo {
  private:
   static int read(void* opaque, std::uint8_t* bytes, int size);
 
-  const std::atomic<bool>& cancelled_;
+  const std::atomic<bool>* cancelled_;
   int descriptor_ = -1;
   int read_error_ = 0;
   IoContextPtr context_;

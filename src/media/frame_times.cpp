@@ -12,8 +12,7 @@ namespace {
 /// Returns nothing where a decoder might give other frames or times, or where `Source` would repair them.
 std::optional<std::vector<FrameTime>> times_of_packets(const std::string& path, const Source& source) {
   if (!packets_are_frames(source.demuxer().video(), field_order_of(source.first_frame()))) return std::nullopt;
-  const std::atomic<bool> never_cancelled = false;
-  Demuxer scanner(path, Demuxer::Probe::streams, never_cancelled);
+  Demuxer scanner(path, Demuxer::Probe::streams);
   const std::int64_t first_time = source.first_frame().best_effort_timestamp;
   std::vector<FrameTime> frames;
   while (const PacketPtr packet = scanner.read()) {

@@ -43,11 +43,6 @@ VideoFormat upright_for_av1(const VideoProperties& input, const VideoFormat& den
   return upright;
 }
 
-AVCodecID codec_of(const Plan& plan) {
-  const AVCodec* encoder = avcodec_find_encoder_by_name(plan.encoder.c_str());
-  return encoder != nullptr ? encoder->id : AV_CODEC_ID_RAWVIDEO;  // Y4M goes by its own name.
-}
-
 /// Shrinking a picture drops the noise at the frequencies that it can no longer hold.
 float variance_kept(const NoiseEstimate& noise, const VideoFormat& from, const VideoFormat& to) {
   const auto share = [](int frequency, int old_side, int new_side) {
@@ -63,7 +58,7 @@ float variance_kept(const NoiseEstimate& noise, const VideoFormat& from, const V
 }  // namespace
 
 GrainStage::GrainStage(const Job& job, const Options& options, const VideoProperties& input,
-                       const VideoFormat& denoised, const Container& container, const Plan& plan, Notifier& notifier)
+                       const VideoFormat& denoised, const Plan& plan, const OutputClock& clock, Notifier& notifier)
     : job_(job),
       notifier_(notifier),
       input_(input),
@@ -72,7 +67,7 @@ GrainStage::GrainStage(const Job& job, const Options& options, const VideoProper
       tiling_(upright_for_av1(input, denoised, orientation_, plan)),
       file_(blaming(job.grain_table, [&] { return PendingFile(job.grain_table, true); })),
       segment_{grain::Statistics(tiling_)},
-      clock_(input.time_base, input.frame_rate, codec_of(plan), container) {
+      clock_(clock) {
   if (options.resize) {
     VideoFormat resized = denoised;
     resized.bit_depth = grain::kTileDepth;
@@ -124,7 +119,9 @@ void GrainStage::measure(const VideoItem& item) {
   segment_.sigma_sum += item.info.noise[0].sigma_8bit;
 
   std::array<NoiseEstimate, 3> noise = item.info.noise;
-  for (NoiseEstimate& plane : noise) plane.sigma_8bit *= std::sqrt(variance_kept(plane, input_.format, denoised_));
+  if (resampler_) {
+    for (NoiseEstimate& plane : noise) plane.sigma_8bit *= std::sqrt(variance_kept(plane, input_.format, denoised_));
+  }
   const int tiles = segment_.frames <= kThoroughFrames ? grain::kMostTiles : kLaterTiles;
   segment_.statistics.add(item.noisy_tiles, cut(item.picture.view, denoised_.bit_depth, item.index, tiles), noise);
 }

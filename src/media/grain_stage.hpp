@@ -6,7 +6,6 @@
 
 #include "avdenoise/resample.hpp"
 #include "src/grain/statistics.hpp"
-#include "src/media/container.hpp"
 #include "src/media/item.hpp"
 #include "src/media/job.hpp"
 #include "src/media/orientation.hpp"
@@ -19,9 +18,10 @@ namespace avdenoise::media {
 /// The table is for the upright picture, which is what an encoder is given. Nothing is left unless `commit` is reached.
 class GrainStage {
  public:
-  /// `options` are the denoiser's, and `plan` is the output's. Throws if AV1 cannot hold the grain of this video.
+  /// `options` are the denoiser's, and `plan` and `clock` the output's. Throws if AV1 cannot hold the grain of this
+  /// video.
   GrainStage(const Job& job, const Options& options, const VideoProperties& input, const VideoFormat& denoised,
-             const Container& container, const Plan& plan, Notifier& notifier);
+             const Plan& plan, const OutputClock& clock, Notifier& notifier);
 
   /// Keeps in the item what `measure` needs of its noisy picture. One other thread may call `measure` meanwhile.
   void sample(VideoItem& item);

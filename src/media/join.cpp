@@ -112,8 +112,7 @@ class JoinedVideo {
 
 /// Writes the joined video where the input has its own, so that the muxer need not hold either back for long.
 void interleave(const std::string& input, std::int64_t origin, JoinedVideo& video, OutputFile& output) {
-  const std::atomic<bool> never_cancelled = false;
-  Demuxer demuxer = blaming(input, [&] { return Demuxer(input, Demuxer::Probe::streams, never_cancelled); });
+  Demuxer demuxer = blaming(input, [&] { return Demuxer(input, Demuxer::Probe::streams); });
   while (const PacketPtr packet = blaming(input, [&] { return demuxer.read(); })) {
     const AVStream& stream = *demuxer.file().streams[packet->stream_index];
     if (&stream != &demuxer.video()) {

@@ -177,8 +177,7 @@ void warn_of_lost_metadata(const AVFormatContext& intended, const std::string& p
   const AVInputFormat* format = av_find_input_format(container.format().name);
   if (format == nullptr)
     return notifier.warn("whether " + container.name() + " holds the tags and chapters is unknown");
-  const std::atomic<bool> never_cancelled = false;
-  const Demuxer written(path, Demuxer::Probe::header, never_cancelled, format);
+  const Demuxer written(path, Demuxer::Probe::header, nullptr, format);
   std::set<std::string> lost;
   add_lost_tags(intended, written.file(), lost);
   add_lost_side_data(intended, written.file(), lost);

@@ -26,6 +26,7 @@ class Output {
   /// The depth that `write` needs: the video's, unless the encoder lacks it.
   [[nodiscard]] int picture_depth() const { return stored_.format.bit_depth; }
   [[nodiscard]] Plan plan() const;
+  [[nodiscard]] const OutputClock& clock() const { return encoder_.clock(); }
 
   void write(Item item);
   void finish(const TimeSpan& span);

@@ -37,7 +37,7 @@ auto encoding_of(const AVCodecParameters& codec) {
 
 }  // namespace
 
-Part::Part(const std::string& path) try : path_(path), demuxer_(path, Demuxer::Probe::streams, never_cancelled_) {
+Part::Part(const std::string& path) try : path_(path), demuxer_(path, Demuxer::Probe::streams) {
   demuxer_.ignore_other_streams();
   std::ignore = video();
 } catch (const std::runtime_error& error) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -36,7 +35,6 @@ class Part {
   PacketPtr read_video();
 
   std::string path_;
-  std::atomic<bool> never_cancelled_ = false;
   Demuxer demuxer_;
   std::int64_t frame_count_ = 0;
   std::multimap<std::int64_t, std::int64_t> awaited_;  ///< Frames by their time in the file, less `shift_`.

@@ -42,7 +42,7 @@ Source::Source(std::string path, bool with_other_streams)
 
 void Source::restart() {
   state_ = std::make_unique<State>();
-  state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, cancelled_);
+  state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, &cancelled_);
   state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_);
   if (!with_other_streams_) state_->demuxer->ignore_other_streams();
 }
@@ -103,7 +103,7 @@ void Source::seek(std::int64_t index) {
     return;
   }
   blaming(name_, [&] {
-    Demuxer scanner(path_, Demuxer::Probe::streams, cancelled_);
+    Demuxer scanner(path_, Demuxer::Probe::streams, &cancelled_);
     const auto point = find_seek_point(scanner, index, first_frame_->best_effort_timestamp);
     if (point && !jump(*point, index)) restart();
   });

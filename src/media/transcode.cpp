@@ -83,7 +83,7 @@ Outcome run(const Job& job, Listener& listener) {
   plan.expected_frames = expected_frames(source, job.frames);
   std::optional<GrainStage> grain;
   if (!job.grain_table.empty()) {
-    grain.emplace(job, options, inputs.video(), denoiser.output_format(), container, plan, notifier);
+    grain.emplace(job, options, inputs.video(), denoiser.output_format(), plan, output.clock(), notifier);
   }
   listener.started(plan);
 

@@ -231,7 +231,7 @@ class Parser {
   }
 
   /// Throws if an option whose name starts with one of `prefixes` was given.
-  void refuse(std::initializer_list<const char*> prefixes, Text reason) const {
+  void refuse(const std::vector<const char*>& prefixes, Text reason) const {
     for (const CLI::Option* option : app_.get_options()) {
       for (const char* prefix : prefixes) {
         if (option->count() > 0 && option->get_name().starts_with(prefix))
@@ -243,11 +243,8 @@ class Parser {
   void refuse_ignored_options() const {
     const Algorithm algorithm = options_.algorithm;
     const std::string ignored = "has no effect with --algorithm " + std::string(word_for(kAlgorithms, algorithm));
-    if (algorithm != Algorithm::nl4d) refuse({"--spatial-radius"}, ignored);
-    if (algorithm != Algorithm::nlmeans) refuse({"--nlmeans-"}, ignored);
-    if (algorithm == Algorithm::bilateral) {
-      refuse({"--preset", "--temporal-radius", "--prefilter", "--reference", "--motion-"}, ignored);
-    } else if (options_.guide != Guide::bilateral) {
+    refuse(options_ignored_by(algorithm), ignored);
+    if (algorithm != Algorithm::bilateral && options_.guide != Guide::bilateral) {
       refuse({"--bilateral-"}, ignored + " and no --prefilter bilateral");
     }
     if (options_.temporal_radius == 0) refuse({"--motion-"}, "has no effect with --temporal-radius 0");

@@ -1,9 +1,10 @@
 #pragma once
 
-// The words for enumerated options, on the command line and in the report.
+// The words for options, which the command line, its report and the plugin share.
 
 #include <array>
 #include <string_view>
+#include <vector>
 
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
@@ -33,6 +34,13 @@ inline constexpr std::array<Choice<std::optional<FieldOrder>>, 4> kFieldOrders{
      {"bff", FieldOrder::bottom_first}}};
 inline constexpr std::array<Choice<media::GrainTableMode>, 2> kGrainTableModes{
     {{"timed", media::GrainTableMode::timed}, {"single", media::GrainTableMode::single}}};
+
+/// The options that have no effect with `algorithm`. A name that ends in a dash stands for all that start so.
+inline std::vector<const char*> options_ignored_by(Algorithm algorithm) {
+  if (algorithm == Algorithm::nl4d) return {"--nlmeans-"};
+  if (algorithm == Algorithm::nlmeans) return {"--spatial-radius"};
+  return {"--spatial-radius", "--nlmeans-", "--preset", "--temporal-radius", "--prefilter", "--reference", "--motion-"};
+}
 
 /// The first word if `value` has none.
 template <class Choices, class Value>

@@ -3,6 +3,7 @@
 #include <VSConstants4.h>
 #include <VSHelper4.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <stdexcept>
@@ -55,13 +56,11 @@ struct Reader {
 };
 
 void refuse_ignored_arguments(const Reader& reader, Algorithm algorithm) {
-  const auto refuse = [&](const char* name) {
-    require(!reader.has(name),
-            std::string(name).append(" has no effect with algorithm ").append(word_for(cli::kAlgorithms, algorithm)));
-  };
-  if (algorithm != Algorithm::nl4d) refuse("spatial_radius");
-  if (algorithm == Algorithm::bilateral) {
-    for (const char* name : {"preset", "temporal_radius", "prefilter", "reference"}) refuse(name);
+  for (const char* option : cli::options_ignored_by(algorithm)) {
+    std::string name = std::string(option).substr(2);
+    std::ranges::replace(name, '-', '_');
+    require(!reader.has(name.c_str()),
+            name + " has no effect with algorithm " + std::string(word_for(cli::kAlgorithms, algorithm)));
   }
   require(!reader.has("prefilter") || !reader.has("reference"), "give prefilter or reference, not both");
 }
