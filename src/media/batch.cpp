@@ -40,6 +40,7 @@ fs::path resolved(const fs::path& path) {
 void check_files(const Job& job, const std::vector<std::string>& other_outputs) {
   std::vector<std::string> taken{job.input == kStandardStream ? "/dev/stdin" : job.input};
   if (!job.reference.empty()) taken.push_back(job.reference);
+  if (job.output == kStandardStream) taken.emplace_back("/dev/stdout");
   std::vector<std::string> outputs = other_outputs;
   if (!job.grain_table.empty()) outputs.push_back(job.grain_table);
   if (!job.output.empty() && job.output != kStandardStream) outputs.push_back(job.output);
