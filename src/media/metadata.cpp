@@ -93,8 +93,11 @@ void add_lost_color(const AVFormatContext& intended, const AVCodecParameters& ke
     const bool is_rgb = codec.color_space == AVCOL_SPC_RGB;
     if (!is_rgb && codec.color_range == AVCOL_RANGE_JPEG && kept.color_range != AVCOL_RANGE_JPEG)
       lost.insert("the full-range flag");
+    // Ut Video's tag names the matrix, which only a decoder reads from it.
+    const bool is_in_tag =
+        codec.codec_id == AV_CODEC_ID_UTVIDEO && is_one_of(codec.color_space, {AVCOL_SPC_BT470BG, AVCOL_SPC_BT709});
     if (codec.color_primaries != kept.color_primaries || codec.color_trc != kept.color_trc ||
-        (!is_rgb && codec.color_space != kept.color_space)) {
+        (!is_rgb && !is_in_tag && codec.color_space != kept.color_space)) {
       lost.insert("the colour tags");
     }
     return;

@@ -131,6 +131,14 @@ TEST_F(Pictures, ColorAspectAndFieldsSurvive) {
   EXPECT_TRUE(contains(lines_of(read("top.y4m")).at(0), " It A16:15"));
 }
 
+TEST_F(Pictures, UtVideoKeepsItsMatrixInAviWithoutAWarning) {
+  for (const std::string matrix : {"bt709", "bt470bg"}) {
+    make(matrix + ".avi", "-c:v utvideo -colorspace " + matrix, {.frames = 2});
+    EXPECT_EQ(denoise(matrix + ".avi out.avi --overwrite --quiet"), "");
+    EXPECT_TRUE(contains(probe("out.avi", "stream=color_space"), matrix));
+  }
+}
+
 TEST_F(Pictures, AChangeOfAspectOrInterlacingGetsAWarning) {
   make("a.m2v", "-c:v mpeg2video -aspect 4:3", {.frames = 3});
   make("b.m2v", "-c:v mpeg2video -aspect 16:9 -flags +ildct -vf setfield=tff", {.frames = 3});
