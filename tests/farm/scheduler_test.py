@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -91,7 +92,16 @@ class Scheduler(Workspace):
 
         tasks = [subprocess.Popen(["bash", script], stderr=subprocess.DEVNULL, **self.task(each)) for each in range(3)]
         self.assertEqual([task.wait(300) for task in tasks], [0, 0, 0])
+        self.assertEqual(run("bash", script, **self.task(1)).returncode, 0)  # As when it is requeued.
         self.assert_only_result(source, output, "job.sh")
+
+    def test_a_slurm_task_does_not_take_an_old_output_for_its_own(self):
+        Path("out.mkv").write_text("earlier")
+        self.farm("in.mkv", "out.mkv", "--slurm", "job.sh", "--device", "cpu", "--overwrite", *UNFILTERED)
+        shutil.rmtree("out.mkv.farm")
+        result = run("bash", Path("job.sh").absolute(), **self.task(0))
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("holds no job", result.stderr)
 
     def test_a_slurm_task_on_another_gpu_model_fails(self):
         self.use_stand_in()

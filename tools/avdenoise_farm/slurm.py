@@ -1,17 +1,24 @@
 """The job as a Slurm array."""
 
+import os
 from pathlib import Path
 
 from .directory import Directory
 from .plan import Plan
-from .system import command_for_shell, say
+from .system import command_for_shell, say, stamp_of
 
 CORES_A_TASK = 4
+
+
+def state_of(output: str) -> str:
+    """Once the plan is gone, a change in this is how a task knows that another has joined the parts."""
+    return str(stamp_of(output)) if os.path.exists(output) else ""
 
 
 def write_slurm_script(path: Path, directory: Directory, plan: Plan, most_at_once: int | None) -> None:
     gpu = "#SBATCH --gres=gpu:1\n" if plan.recipe.device_kind == "cuda" else ""
     throttle = f"%{most_at_once}" if most_at_once else ""
+    command = command_for_shell("slurm", directory.path, state_of(plan.settings.output))
     path.write_text(
         f"""#!/usr/bin/env bash
 #SBATCH --job-name=avdenoise
@@ -21,7 +28,7 @@ def write_slurm_script(path: Path, directory: Directory, plan: Plan, most_at_onc
 {gpu}
 # Each task makes one part, and the last joins them. Submit this again to resume.
 # The digits spell the names of avdenoise-farm and of the job's directory, {ascii(str(directory.path))}.
-{command_for_shell("slurm", directory.path)} "${{SLURM_ARRAY_TASK_ID:?submit this with sbatch}}"
+{command} "${{SLURM_ARRAY_TASK_ID:?submit this with sbatch}}"
 """
     )
     if not plan.settings.quiet:

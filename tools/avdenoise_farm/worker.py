@@ -13,6 +13,7 @@ from .directory import Directory
 from .joining import join_parts
 from .machines import Machine
 from .plan import Plan
+from .slurm import state_of
 from .system import DAMAGED, DONE, Failure, describe, locked, messages_of, say, stamp_of, try_lock, write_json
 
 
@@ -76,17 +77,22 @@ def run_internal(verb: str, path: str, *arguments: str) -> int:
         print(json.dumps(dataclasses.asdict(Machine.local(path))))
         return DONE
     directory, part = Directory(Path(path)), int(arguments[-1])
+
+    def another_task_has_joined() -> bool:
+        output = path.removesuffix(Directory.SUFFIX)
+        return verb == "slurm" and directory.read_plan() is None and state_of(output) not in ("", arguments[0])
+
     plan = directory.read_plan()
-    if plan is None and verb == "slurm" and os.path.exists(path.removesuffix(Directory.SUFFIX)):
-        return DONE  # Another task has joined the parts.
     if plan is None or part not in plan.parts():
+        if another_task_has_joined():
+            return DONE
         raise Failure(f"{path} holds no job with a part {part}: it was finished, or removed")
     try:
         if verb == "slurm":
             return run_slurm_task(directory, plan, part)
         make_part(directory, plan, part, plan.settings.threads, shares_gpus=True)
     except (Failure, OSError) as error:
-        if verb == "slurm" and directory.read_plan() is None and os.path.exists(plan.settings.output):
-            return DONE  # Another task joined the parts meanwhile.
+        if another_task_has_joined():
+            return DONE
         raise Failure(f"part {part} on {socket.gethostname()}: {describe(error)}") from None
     return DONE
