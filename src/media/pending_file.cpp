@@ -103,9 +103,9 @@ void refuse_existing(const std::string& path, bool overwrite) {
 bool is_same_file(const std::string& a, const std::string& b) {
   struct stat first{};
   struct stat second{};
-  // std::filesystem::equivalent refuses to compare pipes.
+  // std::filesystem::equivalent refuses to compare pipes. Any number of outputs can share a device such as /dev/null.
   if (stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0) {
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return !S_ISCHR(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
   }
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(a, error), error);

@@ -358,6 +358,7 @@ TEST_F(Grain, RefusalsAndFailuresLeaveNothing) {
   expect_refusal("in.mkv out.mkv --grain-table r.json --report r.json", 2, "would overwrite");
   expect_refusal("in.mkv out.mkv --grain-table dv.mkv", 2, "a name for video");
   EXPECT_TRUE(contains(output_of("avdenoise in.mkv - --grain-table /dev/stdout 2>&1 | cat"), "would overwrite"));
+  denoise("in.mkv - --grain-table /dev/null >/dev/null");
   expect_refusal("in.mkv out.mkv --grain-table -", 2, "a name for video");
   expect_refusal("in.mkv out.mkv --grain-table missing/grain.tbl", 1, "missing/grain.tbl: cannot create");
   expect_refusal("in.mkv --field-order tff" + table, 1, "AV1 has no fields");
