@@ -46,6 +46,7 @@ Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* 
                                          options.address());
   file_.reset(file);  // Null after a failure.
   io_.check_reads();
+  if (opened < 0 && io_.context()->bytes_read == 0) throw std::runtime_error("it is empty");
   check(opened, is_stdin ? "read it as Y4M" : "read it as video");
   video_end_byte_ = avio_tell(io_.context());
 

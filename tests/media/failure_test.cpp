@@ -134,11 +134,14 @@ TEST_F(Failures, CorruptFilesEndInAnOutputOrAClearError) {
 
 TEST_F(Failures, UnusableInputIsNamed) {
   write("empty.mkv", "");
+  write("text.mkv", "no video");
   write("wide.y4m", "YUV4MPEG2 W16386 H2 F25:1 C420jpeg\nFRAME\n");
   write("no_frames.y4m", "YUV4MPEG2 W16 H16 F25:1 C420jpeg\n");
   ffmpeg(std::string(kTone) + "audio.mkv");
   expect_refusal("absent.mkv out.mkv", 1, "absent.mkv: cannot open");
-  expect_refusal("empty.mkv out.mkv", 1, "empty.mkv: cannot read it as video");
+  expect_refusal("empty.mkv out.mkv", 1, "empty.mkv: it is empty");
+  expect_refusal("- out.mkv <empty.mkv", 1, "it is empty");
+  expect_refusal("text.mkv out.mkv", 1, "text.mkv: cannot read it as video");
   expect_refusal("audio.mkv out.mkv", 1, "audio.mkv: it has no video stream");
   expect_refusal("wide.y4m out.mkv", 1, "wide.y4m: frames of 16386x2 are over the limit");
   expect_refusal("no_frames.y4m out.mkv", 1, "no_frames.y4m: it has no frame");
