@@ -127,6 +127,12 @@ std::string describe(const VideoFormat& format) {
   return fmt::format("{}x{} {}", format.width, format.height, name_of(pixel_format_for(samples_of(format))));
 }
 
+/// What to try when no encoder can put the format into the container.
+const char* way_out(const VideoFormat& format, const Container& container) {
+  if (format.bit_depth == kFloatDepth) return "write a .mov with --codec exr, or a .mkv with --depth 16";
+  return container.is({Kind::matroska}) ? "pick a --codec" : "write a .mkv, or pick a --codec";
+}
+
 }  // namespace
 
 const AVCodec& find_encoder(const std::string& name) {
@@ -148,7 +154,8 @@ Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& so
   const std::vector<const AVCodec*> codecs =
       is_named ? std::vector{&find_encoder(settings.codec)} : default_encoders(video, source, container);
   if (is_named && !container.knows(codecs[0]->id)) {
-    throw UsageError(fmt::format("{} cannot hold {}; .mkv holds most codecs", container.name(), settings.codec));
+    throw UsageError(fmt::format("{} cannot hold {}; {}", container.name(), settings.codec,
+                                 container.is({Kind::matroska}) ? "try a .mov" : ".mkv holds most codecs"));
   }
 
   // A format is reduced only where the user left no choice, and for ProRes 4444, which FFmpeg encodes from 10 bits.
@@ -178,8 +185,9 @@ Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& so
     return std::move(*encoder);
   }
   if (is_named && !search.first_refusal().empty()) throw std::runtime_error(search.first_refusal());
-  throw std::runtime_error(fmt::format("{} cannot hold {} {}; write a .mkv, or pick a --codec", container.name(),
-                                       wanted, is_named ? "as " + settings.codec : "without loss"));
+  throw std::runtime_error(fmt::format("{} cannot hold {} {}; {}", container.name(), wanted,
+                                       is_named ? "as " + settings.codec : "without loss",
+                                       way_out(video.format, container)));
 }
 
 }  // namespace avdenoise::media

@@ -109,6 +109,19 @@ TEST_F(Pictures, NothingIsReducedSilently) {
   EXPECT_LT(rms_difference(samples("out.ts"), samples("in.mkv", "-pix_fmt yuv422p")), 10);
 }
 
+TEST_F(Pictures, FloatVideoIsRefusedWithWaysOutThatWork) {
+  for (const std::string format : {"gbrpf32le", "grayf32le"}) {
+    SCOPED_TRACE(format);
+    make("in.mov", "-c:v exr", {.frames = 2, .pixel_format = format});
+    expect_refusal("in.mov refused.mkv", 1, "write a .mov with --codec exr, or a .mkv with --depth 16");
+    expect_refusal("in.mov refused.mkv --codec exr", 2, "try a .mov");
+    denoise("in.mov out.mov --codec exr --strength 0 --overwrite");
+    EXPECT_TRUE(samples("out.mov") == samples("in.mov"));
+    denoise("in.mov out.mkv --depth 16 --overwrite");
+    EXPECT_TRUE(contains(probe("out.mkv", "stream=pix_fmt"), "16le"));
+  }
+}
+
 TEST_F(Pictures, AlphaSurvivesWebm) {
   make("in.webm", "-c:v libvpx-vp9 -lossless 1", {.frames = 2, .pixel_format = "yuva420p"});
   denoise(std::string("in.webm out.mkv") + kExact);
