@@ -8,6 +8,7 @@ project(
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(BuildSettings)
 include(Cuda)
+include(Layers)
 
 option(AVDENOISE_BUILD_CLI "Build the avdenoise program (needs FFmpeg)" ${PROJECT_IS_TOP_LEVEL})
 option(AVDENOISE_BUILD_VAPOURSYNTH "Build the VapourSynth plugin if its headers are found" ${PROJECT_IS_TOP_LEVEL})
@@ -20,13 +21,13 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 
-add_subdirectory(src)
+add_subdirectory(kernels)
+add_subdirectory(src/library)
 if(AVDENOISE_INSTALL_LIBRARY)
   include(InstallLibrary)
 endif()
 
 if(AVDENOISE_BUILD_CLI)
-  add_subdirectory(src/grain)
   add_subdirectory(src/media)
   add_subdirectory(tools/cli)
   add_subdirectory(tools/join)

@@ -31,7 +31,7 @@ const std::array kRegistered{
     register_preset("medium", Preset::medium),
     register_preset("slow", Preset::slow),
     stage<IngestJob>("ingest"),
-    stage<GuideJob>("guide"),
+    stage<ProxyJob>("proxy"),
     stage<ReduceJob>("pyramid"),
     stage<MotionJob>("motion"),
     stage<PairJob>("scene"),

@@ -1,6 +1,6 @@
 #include "bench/support.hpp"
-#include "src/io/format.hpp"
-#include "src/resample/scaler.hpp"
+#include "src/library/filters/resample/scaler.hpp"
+#include "src/library/frames/format.hpp"
 
 namespace avdenoise::bench {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 #include <thread>
 
-#include "src/frame_ring.hpp"
-#include "src/watched_backend.hpp"
+#include "kernels/watched_backend.hpp"
+#include "src/library/pipeline/engine.hpp"
 
 #if AVDENOISE_CUDA
 #include <cuda_runtime_api.h>
@@ -57,7 +57,7 @@ class Feeder {
 
   ConstFrameView next_input() { return moving_frame(format_, device_, index_++); }
   FrameView output() { return output_.view(); }
-  void step(FrameRing& ring) {
+  void step(Engine& ring) {
     ring.push(next_input(), nullptr, 0);
     ring.pull(output());
   }
@@ -112,9 +112,9 @@ void time_denoiser(benchmark::State& state, const VideoFormat& format, const Opt
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
                   const std::function<bool(AnyJob)>& is_left_out) {
   bool is_timing = false;
-  FrameRing ring(format, options, {options.device},
-                 std::make_unique<WatchedBackend>(make_backend(options.device, options.threads),
-                                                  [&](AnyJob job) { return !is_timing || !is_left_out(job); }));
+  Engine ring(format, options, {options.device},
+              std::make_unique<WatchedBackend>(make_backend(options.device, options.threads),
+                                               [&](AnyJob job) { return !is_timing || !is_left_out(job); }));
   Feeder feeder(format, ring.output_format(), options.device);
   // Every slot of every ring then holds a real result.
   for (int i = 0; i < 2 * (ring.delay() + ring.reach()); ++i) feeder.step(ring);
@@ -129,10 +129,10 @@ void time_jobs(benchmark::State& state, const VideoFormat& format, const Options
   int frame = 0;
   std::unique_ptr<Backend> owned = make_backend(options.device, options.threads);
   Backend& backend = *owned;
-  FrameRing ring(format, options, {options.device}, std::make_unique<WatchedBackend>(std::move(owned), [&](AnyJob job) {
-                   if (Replay again = replay(job)) frames[frame].push_back(std::move(again));
-                   return true;
-                 }));
+  Engine ring(format, options, {options.device}, std::make_unique<WatchedBackend>(std::move(owned), [&](AnyJob job) {
+                if (Replay again = replay(job)) frames[frame].push_back(std::move(again));
+                return true;
+              }));
   Feeder feeder(format, ring.output_format(), options.device);
   for (; frame < ring.delay() + 12; ++frame) {
     frames[frame].clear();

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "src/backend.hpp"
+#include "kernels/backend.hpp"
 #include "tests/support/video.hpp"
 
 namespace avdenoise::bench {

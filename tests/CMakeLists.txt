@@ -1,16 +1,18 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(avdenoise_tests support/devices.cpp support/video.cpp ${test_sources})
+include_directories(${PROJECT_SOURCE_DIR})
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS kernels/*.cpp library/*.cpp support/*.cpp)
+add_executable(avdenoise_tests ${test_sources})
 target_link_libraries(avdenoise_tests PRIVATE avdenoise_core GTest::gtest_main)
 # The references are plain loops, and heavier optimisation of GoogleTest's macros only slows the build.
 target_compile_options(avdenoise_tests PRIVATE -O1)
 target_compile_definitions(avdenoise_tests PRIVATE AVDENOISE_CUDA=$<BOOL:${AVDENOISE_CUDA}>)
 # The assembler embeds the recording, so that the test program runs wherever it is copied.
-set(recording ${CMAKE_CURRENT_SOURCE_DIR}/data/network.bin)
-set_source_files_properties(network_test.cpp PROPERTIES COMPILE_DEFINITIONS AVDENOISE_RECORDING="${recording}"
-                                                        OBJECT_DEPENDS ${recording})
+set(recording ${CMAKE_CURRENT_SOURCE_DIR}/library/filters/nl4d/network_recording.bin)
+set_source_files_properties(library/filters/nl4d/network_test.cpp
+                            PROPERTIES COMPILE_DEFINITIONS AVDENOISE_RECORDING="${recording}" OBJECT_DEPENDS ${recording})
 gtest_discover_tests(avdenoise_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 if(AVDENOISE_BUILD_CLI)

@@ -38,7 +38,7 @@ struct FilterJob {
     std::int64_t number = 0;  ///< The reference's, in a count that goes up by one with each place.
     const Group* groups = nullptr;
     int group_count = 0;
-    const NoiseEstimate* noise = nullptr;
+    const NoiseModel* noise = nullptr;
     float strength = 1;
   };
 
@@ -89,7 +89,7 @@ AVD_SHARED Across<float> inverse_haar(const Across<float>& h) {
 }
 
 /// A member's noise variance, relative to its plane's level.
-AVD_SHARED float member_variance(const NoiseEstimate& noise, const Member& member) {
+AVD_SHARED float member_variance(const NoiseModel& noise, const Member& member) {
   // What no confidence adds. Twice as much gains chroma 0.05 dB, and costs luma 0.02.
   constexpr float kDoubtVariance = 0.1F;
   return curve_at(noise.brightness_curve, member.brightness) * (1 + kDoubtVariance / kFullDoubt * member.doubt);
@@ -120,7 +120,7 @@ AVD_SHARED Across<float> band_variances(const Across<float>& v, float temporal_c
 }
 
 /// The variance of each of a group's bands, relative to its plane's level.
-inline Across<float> band_factors(const NoiseEstimate& noise, const Group& group, int reference) {
+inline Across<float> band_factors(const NoiseModel& noise, const Group& group, int reference) {
   Across<float> variances{};
   int stand_ins = -1;
   for (int k = 0; k < kGroupSize; ++k) {

@@ -16,7 +16,7 @@ struct alignas(8) Member {
   std::uint16_t y;
   std::uint8_t frame;       ///< In the job's window.
   std::uint8_t phases;      ///< Across in the low four bits, down in the high four.
-  std::uint8_t brightness;  ///< The guide's mean over the patch.
+  std::uint8_t brightness;  ///< The proxy's mean over the patch.
   std::uint8_t doubt;       ///< The greatest `match_doubt` on the way here.
 
   [[nodiscard]] AVD_SHARED int phase_x() const { return phases & 15; }
@@ -42,11 +42,11 @@ struct ReferenceGrid {
 /// Finds one group for each reference patch of a frame.
 struct GroupJob {
   struct Frame {
-    const std::uint8_t* guide = nullptr;
+    const std::uint8_t* proxy = nullptr;
     const Match* matches = nullptr;  ///< The field that leads here from the next frame towards the reference.
   };
 
-  Extent plane;  ///< The size of the filtered plane, and the stride of the guides.
+  Extent plane;  ///< The size of the filtered plane, and the stride of the proxies.
   Extent field;
   Subsampling field_scale;
   std::array<Frame, kMaxWindowFrames> frames;
@@ -54,10 +54,10 @@ struct GroupJob {
   int reference = 0;
   ReferenceGrid grid;
   int spatial_radius = 0;
-  std::uint32_t noise_patch_cost = 0;  ///< The patch cost that the guide's noise alone gives.
+  std::uint32_t noise_patch_cost = 0;  ///< The patch cost that the proxy's noise alone gives.
   std::uint32_t noise_match_cost = 0;  ///< The same for a motion match.
   std::uint32_t confidence_threshold_cost = 1;
-  bool guides_are_input = true;  ///< Then a perfect match means the same noise again.
+  bool proxies_are_input = true;  ///< Then a perfect match means the same noise again.
   Group* groups = nullptr;
 };
 

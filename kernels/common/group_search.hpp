@@ -19,7 +19,7 @@ struct Candidates {
   std::array<std::uint32_t, kMaxWindowFrames> costs;
 };
 
-/// Builds one group. Costs are sums of squared differences from the reference, which `Matcher(guide, stride)` holds.
+/// Builds one group. Costs are sums of squared differences from the reference, which `Matcher(proxy, stride)` holds.
 /// Given a pointer to a patch's first pixel, it has `window_costs`, `patch_cost`, `run_costs` and `patch_sum`.
 template <class Matcher>
 class GroupSearch {
@@ -72,7 +72,7 @@ class GroupSearch {
   [[nodiscard]] AVD_SHARED int last_x() const { return job_.plane.width - kPatchSide; }
   [[nodiscard]] AVD_SHARED int last_y() const { return job_.plane.height - kPatchSide; }
   [[nodiscard]] AVD_SHARED const std::uint8_t* pixel(int frame, int x, int y) const {
-    return job_.frames[frame].guide + (y * job_.plane.stride + x);
+    return job_.frames[frame].proxy + (y * job_.plane.stride + x);
   }
   [[nodiscard]] AVD_SHARED Member member(int frame, int x, int y) const {
     return {static_cast<std::uint16_t>(x),
@@ -110,7 +110,7 @@ class GroupSearch {
         y += best / 3 - 1;
       }
       // A copy of the reference, noise included, would be taken for picture.
-      if (job_.guides_are_input && costs[4] * 8 < lesser(costs[3] + costs[5], costs[1] + costs[7]) / 2 &&
+      if (job_.proxies_are_input && costs[4] * 8 < lesser(costs[3] + costs[5], costs[1] + costs[7]) / 2 &&
           costs[4] * 8 < job_.noise_patch_cost) {
         continue;
       }

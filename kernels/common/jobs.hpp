@@ -6,7 +6,7 @@ namespace avdenoise {
 
 // A job is the small parameter struct of one stage. Each is defined with its stage's arithmetic.
 struct IngestJob;
-struct GuideJob;
+struct ProxyJob;
 struct ReduceJob;
 struct MotionJob;
 struct PairJob;
@@ -27,7 +27,7 @@ using PointerToOneOf = std::variant<const Jobs*...>;
 
 /// Every stage. A backend has one function for each.
 using AnyJob =
-    PointerToOneOf<IngestJob, GuideJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob, NoiseModelJob,
+    PointerToOneOf<IngestJob, ProxyJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob, NoiseModelJob,
                    GroupJob, FilterJob, NormalizeJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
 
 }  // namespace avdenoise

@@ -4,7 +4,7 @@
 
 namespace avdenoise {
 
-/// A motion field has one match for each cell of a guide, found with the block centred on that cell.
+/// A motion field has one match for each cell of a proxy, found with the block centred on that cell.
 inline constexpr int kCellSide = 8;
 inline constexpr int kMaxPyramidLevels = 8;
 /// A match's cost is the mean absolute difference of its block, in these units a level.
@@ -20,8 +20,8 @@ using MotionField = Plane<const Match>;
 /// Matches one pyramid level of two frames, both ways.
 struct MotionJob {
   struct Direction {
-    GuidePlane from;
-    GuidePlane to;
+    ProxyPlane from;
+    ProxyPlane to;
     MotionField parents;  ///< The next coarser level's field. It has no data at the coarsest level.
     Plane<Match> field;
   };
@@ -83,7 +83,7 @@ class BlockSearch {
     return cell * kCellSide + (kCellSide - job_.block_size) / 2;
   }
 
-  /// Shortens a vector until its cell touches the picture, which keeps every read within the guide's border.
+  /// Shortens a vector until its cell touches the picture, which keeps every read within the proxy's border.
   [[nodiscard]] AVD_SHARED Match inside(int dx, int dy) const {
     const int x = cell_x_ * kCellSide;
     const int y = cell_y_ * kCellSide;
@@ -153,12 +153,12 @@ class BlockSearch {
   std::uint32_t best_score_ = ~0U;
 };
 
-/// For a plane that is smaller than the field's guide by `scale`: the match of the cell that holds its pixel (x, y),
+/// For a plane that is smaller than the field's proxy by `scale`: the match of the cell that holds its pixel (x, y),
 /// with the vector rounded to its pixels.
 AVD_SHARED Match match_at(const MotionField& field, Subsampling scale, int x, int y) {
   Match match = field.row(clamped(y * (1 << scale.shift_y) / kCellSide, 0,
                                   field.height - 1))[clamped(x * (1 << scale.shift_x) / kCellSide, 0, field.width - 1)];
-  // Halves round towards zero, so that a jitter of one guide pixel is no motion.
+  // Halves round towards zero, so that a jitter of one proxy pixel is no motion.
   const auto scaled = [](int distance, int shift) {
     const int length = (magnitude(distance) + ((1 << shift) - 1) / 2) >> shift;
     return static_cast<std::int16_t>(distance < 0 ? -length : length);

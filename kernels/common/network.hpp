@@ -71,7 +71,7 @@ AVD_SHARED int learned_weight(float share) {
 /// Context value `index`. `band_variance` is that of band `index` modulo 8, at the spectrum's mean, and `member` is the
 /// member with that number. Everything is scaled to about +-1.
 AVD_SHARED float context_value(int index, float band_variance, const Member& member, int reference,
-                               const NoiseEstimate& noise, bool is_chroma) {
+                               const NoiseModel& noise, bool is_chroma) {
   constexpr float kTiny = 1e-4F;
   const int place = index % kGroupSize;
   if (index < kGroupSize) return 0.25F * std::log(band_variance / 64 + kTiny);

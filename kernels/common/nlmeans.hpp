@@ -36,7 +36,7 @@ struct TrackJob {
   std::array<Hop, kMaxWindowFrames> hops;
   int frame_count = 0;
   int center = 0;
-  Subsampling field_scale;  ///< How much larger the fields' guide is than the planes.
+  Subsampling field_scale;  ///< How much larger the fields' proxy is than the planes.
   std::uint32_t confidence_threshold_cost = 1;
   float hop_cost = 0;  ///< What each hop takes from log2 of the confidence.
   Tracks tracks;
@@ -80,8 +80,8 @@ struct NlMeansJob {
   int center = 0;
   Tracks tracks;
   /// The noise of the guides and of the values, measured alike, for each plane. Null where the guides are the values.
-  const NoiseEstimate* guide_noise = nullptr;
-  const NoiseEstimate* value_noise = nullptr;
+  const NoiseModel* guide_noise = nullptr;
+  const NoiseModel* value_noise = nullptr;
   int patch_radius = 1;
   int search_radius = 1;
 

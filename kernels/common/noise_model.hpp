@@ -1,6 +1,5 @@
 #pragma once
 
-#include "avdenoise/denoiser.hpp"
 #include "kernels/common/plane.hpp"
 
 namespace avdenoise {
@@ -15,6 +14,15 @@ AVD_SHARED float curve_at(const BrightnessCurve& curve, int brightness) {
   const float fraction = static_cast<float>(brightness % kKnotSpacing) / kKnotSpacing;
   return curve[knot] + (curve[knot + 1] - curve[knot]) * fraction;
 }
+
+/// The noise that the filters assume for one plane of one frame. The public `NoiseEstimate` is copied from it, so this
+/// layout is free to change.
+struct NoiseModel {
+  float sigma_8bit = 0;
+  std::array<float, kPatchArea> spectrum{};  ///< Relative variance of each DCT frequency, row by row. Its mean is 1.
+  BrightnessCurve brightness_curve{};        ///< Relative variance at each knot. Its mean over the picture is 1.
+  float temporal_correlation = 0;            ///< Between the noise of one frame and the next.
+};
 
 /// What one frame shows of one plane's noise.
 struct NoiseMeasurement {
@@ -34,7 +42,7 @@ struct NoiseModelJob {
   int measurement_count = 0;
   int plane_count = 0;
   std::array<float, kColorPlanes> fixed_sigma{};  ///< 0 where the level is measured.
-  NoiseEstimate* models = nullptr;
+  NoiseModel* models = nullptr;
 };
 
 /// The median of `pick(measurement)` over the job's window.
@@ -78,7 +86,7 @@ AVD_SHARED void build_noise_model(const NoiseModelJob& job, int plane, Team& tea
     const float level = is_fixed ? square(job.fixed_sigma[plane]) : greater(measured, square(kMinSigma));
     const float shaped_share = lesser(measured * kMaxScaling * safe_reciprocal(level), 1.F) * 0.999F;
     const auto blended = [&](float shape) { return 1 + (shape - 1) * shaped_share; };
-    NoiseEstimate& model = job.models[plane];
+    NoiseModel& model = job.models[plane];
     model.spectrum[i] = blended(medians.variances[i] * safe_reciprocal(measured));
     if (i < kCurveKnots) model.brightness_curve[i] = blended(medians.curve[i]);
     if (i == 0) {

@@ -33,7 +33,7 @@ struct NoiseSampleJob {
   int plane_count = 0;
   int other_count = 0;                ///< With two, the center frame lies between them. With none, `near` is `signal`.
   std::array<MotionField, 2> fields;  ///< From the center frame to each other one.
-  GuidePlane luma;
+  ProxyPlane luma;
   std::uint32_t seed = 0;
   const Bases* bases = nullptr;
   NoiseSamples* samples = nullptr;  ///< One for each plane.
@@ -164,7 +164,7 @@ AVD_SHARED void transform(const Bases& bases, const Block& block, Take take) {
   }
 }
 
-AVD_SHARED int brightness_of(const GuidePlane& luma, Subsampling scale, Point at) {
+AVD_SHARED int brightness_of(const ProxyPlane& luma, Subsampling scale, Point at) {
   int sum = 0;
   for (int y = at.y; y < at.y + kPatchSide; ++y) {
     AVD_UNROLL

@@ -33,9 +33,9 @@ AVD_SHARED float weight_from_log(float x) {
 struct Pass {
   Extent extent;
   int plane_count = 1;
-  Subsampling scale;                     ///< From luma to these planes.
-  const NoiseEstimate* noise = nullptr;  ///< One for each plane.
-  GuidePlane half_luma;                  ///< Level 1 of the pyramid, for a brightness with little noise in it.
+  Subsampling scale;                  ///< From luma to these planes.
+  const NoiseModel* noise = nullptr;  ///< One for each plane.
+  ProxyPlane half_luma;               ///< Level 1 of the pyramid, for a brightness with little noise in it.
 
   /// Of the noise at a pixel inside the planes, in samples squared, averaged over the planes.
   [[nodiscard]] AVD_SHARED float variance_at(int x, int y) const {

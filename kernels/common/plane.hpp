@@ -17,9 +17,9 @@ inline constexpr int kSamplesPerLevel = 256;
 /// Smaller planes are mirrored out to this size, which leaves room for the 8 different patches of a group.
 inline constexpr int kMinPlaneSide = 10;
 
-/// A guide is an 8-bit picture to match on. Its edge pixels are repeated over a border this wide, so that searches
+/// A proxy is an 8-bit picture to match on. Its edge pixels are repeated over a border this wide, so that searches
 /// need no clamping: the widest reads 22 pixels outside, and its loads may run on into the next row.
-inline constexpr int kGuideBorder = 32;
+inline constexpr int kProxyBorder = 32;
 
 /// Rows start at multiples of this many elements, and planes hold a whole number of patches down.
 inline constexpr int kRowAlignment = 32;
@@ -48,6 +48,6 @@ struct Plane : Extent {
   }
 };
 
-using GuidePlane = Plane<const std::uint8_t>;
+using ProxyPlane = Plane<const std::uint8_t>;
 
 }  // namespace avdenoise

@@ -4,21 +4,21 @@
 
 namespace avdenoise {
 
-/// Rounds samples to an 8-bit guide of the same size, and fills its border.
-struct GuideJob {
+/// Rounds samples to an 8-bit proxy of the same size, and fills its border.
+struct ProxyJob {
   Plane<const Sample> source;
-  Plane<std::uint8_t> guide;
+  Plane<std::uint8_t> proxy;
 };
 
-/// Shrinks a guide by powers of two, and fills the border of the result. Halving filters by [1 3 3 1] / 8.
+/// Shrinks a proxy by powers of two, and fills the border of the result. Halving filters by [1 3 3 1] / 8.
 struct ReduceJob {
-  GuidePlane source;
-  Plane<std::uint8_t> guide;
+  ProxyPlane source;
+  Plane<std::uint8_t> proxy;
   int shift_x = 1;  ///< 0 to 2.
   int shift_y = 1;
 };
 
-AVD_SHARED std::uint8_t to_guide(Sample sample) {
+AVD_SHARED std::uint8_t to_proxy(Sample sample) {
   return static_cast<std::uint8_t>(lesser((sample + kSamplesPerLevel / 2) / kSamplesPerLevel, 255));
 }
 
@@ -32,8 +32,8 @@ struct ReduceTaps {
   [[nodiscard]] AVD_SHARED int sum_bits() const { return 2 * shift + 1; }
 };
 
-/// The pixel at (x, y) inside the reduced guide.
-AVD_SHARED std::uint8_t reduced_pixel(const GuidePlane& source, ReduceTaps across, ReduceTaps down, int x, int y) {
+/// The pixel at (x, y) inside the reduced proxy.
+AVD_SHARED std::uint8_t reduced_pixel(const ProxyPlane& source, ReduceTaps across, ReduceTaps down, int x, int y) {
   const int bits = across.sum_bits() + down.sum_bits();
   int sum = 1 << (bits - 1);
   for (int j = 0; j < down.count(); ++j) {

@@ -54,8 +54,8 @@ struct PairJob {
   std::array<Plane<const Sample>, kColorPlanes> current;
   std::array<Plane<const Sample>, kColorPlanes> previous;
   int plane_count = 0;
-  GuidePlane current_guide;  ///< At `kCutLevel`.
-  GuidePlane previous_guide;
+  ProxyPlane current_proxy;  ///< At `kCutLevel`.
+  ProxyPlane previous_proxy;
   std::array<MotionField, kCutLevel + 1> to_previous;
   PairStatistics* statistics = nullptr;
 };
@@ -107,8 +107,8 @@ AVD_SHARED void count_cut_evidence(const PairJob& job, int cell_x, int cell_y, A
   const Match match = job.to_previous[kCutLevel].row(cell_y)[cell_x];
   const auto for_pixels = [&](auto visit) {
     for (int y = cell_y * kCellSide; y < (cell_y + 1) * kCellSide; ++y) {
-      const std::uint8_t* now = job.current_guide.row(y) + cell_x * kCellSide;
-      const std::uint8_t* before = job.previous_guide.row(y + match.dy) + cell_x * kCellSide + match.dx;
+      const std::uint8_t* now = job.current_proxy.row(y) + cell_x * kCellSide;
+      const std::uint8_t* before = job.previous_proxy.row(y + match.dy) + cell_x * kCellSide + match.dx;
       AVD_UNROLL
       for (int x = 0; x < kCellSide; ++x) visit(now[x], before[x]);
     }

@@ -19,7 +19,7 @@ namespace avdenoise::cpu::HWY_NAMESPACE {
 HWY_FLATTEN void threshold_range(const FilterJob& job, const FilterJob::Target& target, BandLocks& locks, int first,
                                  int end) {
   const GroupTransform transform(job, target, locks);
-  const NoiseEstimate& noise = *target.noise;
+  const NoiseModel& noise = *target.noise;
   Patch inverse_variances;
   for (int i = 0; i < kPatchArea; ++i) {
     inverse_variances[i] = safe_reciprocal(square(noise.sigma_8bit * target.strength) * noise.spectrum[i]);

@@ -14,7 +14,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 template <int kSize>
 class BlockMatcher {
  public:
-  BlockMatcher(const GuidePlane& from, const GuidePlane& to, int left, int top, int /*size*/)
+  BlockMatcher(const ProxyPlane& from, const ProxyPlane& to, int left, int top, int /*size*/)
       : block_(from.row(top) + left), origin_(to.row(top) + left), stride_(from.stride) {}
 
   [[nodiscard]] std::uint32_t cost(int dx, int dy) const { return costs_in_row<1>(dx, dy)[0]; }

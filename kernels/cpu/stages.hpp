@@ -17,7 +17,7 @@
 namespace avdenoise::cpu {
 
 void run(const IngestJob& job, ThreadPool& pool);
-void run(const GuideJob& job, ThreadPool& pool);
+void run(const ProxyJob& job, ThreadPool& pool);
 void run(const ReduceJob& job, ThreadPool& pool);
 void run(const MotionJob& job, ThreadPool& pool);
 void run(const PairJob& job, ThreadPool& pool);

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "src/backend.hpp"
+#include "kernels/backend.hpp"
 
 namespace avdenoise::cuda {
 

@@ -13,7 +13,7 @@ constexpr int kThreads = 64;
 template <int kTile, int kTilesAcross>
 class BlockMatcher {
  public:
-  __device__ BlockMatcher(const GuidePlane& from, const GuidePlane& to, int left, int top, int /*size*/)
+  __device__ BlockMatcher(const ProxyPlane& from, const ProxyPlane& to, int left, int top, int /*size*/)
       : block_(from.row(top) + left), origin_(to.row(top) + left), stride_(from.stride) {
     if (kTilesAcross == 1) load_tile(0);
   }

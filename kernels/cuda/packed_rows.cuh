@@ -4,7 +4,7 @@
 
 namespace avdenoise::cuda {
 
-/// Four pixels of a guide in each word, for the byte instructions.
+/// Four pixels of a proxy in each word, for the byte instructions.
 template <int kCount>
 struct Words {
   std::uint32_t words[kCount];

@@ -8,7 +8,7 @@
 namespace avdenoise::cuda {
 
 void launch(const IngestJob& job, cudaStream_t stream);
-void launch(const GuideJob& job, cudaStream_t stream);
+void launch(const ProxyJob& job, cudaStream_t stream);
 void launch(const ReduceJob& job, cudaStream_t stream);
 void launch(const MotionJob& job, cudaStream_t stream);
 void launch(const PairJob& job, cudaStream_t stream);

@@ -1,44 +1,13 @@
 find_package(FFmpeg REQUIRED)
 
-add_library(
-  avdenoise_media STATIC
-  batch.cpp
-  codec_choice.cpp
-  container.cpp
-  decoder.cpp
-  demuxer.cpp
-  denoise_stage.cpp
-  encoder.cpp
-  excerpt.cpp
-  ffmpeg.cpp
-  file_io.cpp
-  frame_times.cpp
-  grain_stage.cpp
-  hdr.cpp
-  join.cpp
-  metadata.cpp
-  muxer.cpp
-  nvdec.cpp
-  orientation.cpp
-  output.cpp
-  output_clock.cpp
-  output_file.cpp
-  part.cpp
-  pending_file.cpp
-  picture.cpp
-  pixel_conversion.cpp
-  pixel_format.cpp
-  preview.cpp
-  preview_sheet.cpp
-  seek_point.cpp
-  source.cpp
-  subtitle_converter.cpp
-  timeline.cpp
-  tracks.cpp
-  transcode.cpp
-  video_properties.cpp)
-target_include_directories(avdenoise_media PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(
-  avdenoise_media
-  PUBLIC avdenoise_core
-  PRIVATE avdenoise_grain FFmpeg::FFmpeg fmt::fmt-header-only Threads::Threads)
+# The arithmetic of --grain-table needs no FFmpeg.
+avdenoise_add_layer(avdenoise_media_grain STATIC grain USES fmt::fmt-header-only)
+
+# Each layer can use only those before it in this list.
+set(below avdenoise_media_grain avdenoise_core)
+foreach(layer ffmpeg files video input output jobs)
+  avdenoise_add_layer(avdenoise_media_${layer} STATIC ${layer} USES ${below})
+  target_link_libraries(avdenoise_media_${layer} PRIVATE FFmpeg::FFmpeg)
+  set(below avdenoise_media_${layer})
+endforeach()
+add_library(avdenoise_media ALIAS avdenoise_media_jobs)

@@ -1,7 +1,7 @@
 # These run the program, and use the ffmpeg and ffprobe on the PATH to make its inputs and to inspect its outputs.
 add_executable(avdenoise_media_tests command_line_test.cpp failure_test.cpp grain_table_test.cpp grain_test.cpp picture_test.cpp streams_test.cpp
                                      timing_test.cpp workspace.cpp)
-target_link_libraries(avdenoise_media_tests PRIVATE avdenoise_grain avdenoise_media FFmpeg::FFmpeg GTest::gtest_main)
+target_link_libraries(avdenoise_media_tests PRIVATE avdenoise_media FFmpeg::FFmpeg GTest::gtest_main)
 target_compile_definitions(avdenoise_media_tests PRIVATE AVDENOISE_PROGRAM="$<TARGET_FILE:avdenoise_cli>")
 target_compile_options(avdenoise_media_tests PRIVATE -O0) # They wait for other programs, so only build time counts.
 add_dependencies(avdenoise_media_tests avdenoise_cli)

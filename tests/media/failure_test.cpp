@@ -12,8 +12,8 @@
 #include <string>
 
 #include "avdenoise/error.hpp"
-#include "src/media/job.hpp"
-#include "src/media/pending_file.hpp"
+#include "src/media/files/pending_file.hpp"
+#include "src/media/files/request.hpp"
 #include "workspace.hpp"
 
 namespace avdenoise::media::test {
@@ -110,7 +110,7 @@ TEST_F(Failures, CorruptFilesEndInAnOutputOrAClearError) {
       bytes[random() % reach] = static_cast<char>(random());
     }
     if (random() % 3 == 0) bytes.resize(random() % bytes.size());
-    Job job{.input = "bad" + extension, .output = round % 2 == 0 ? "out.mkv" : "out.mov"};
+    Request job{.input = "bad" + extension, .output = round % 2 == 0 ? "out.mkv" : "out.mov"};
     job.options = {.preset = Preset::fast, .temporal_radius = 1, .device = {DeviceKind::cpu}, .threads = 1};
     job.tracks = TrackPolicy::drop_unsupported;
     job.encoder.codec = "ffv1";

@@ -7,8 +7,8 @@
 #include <random>
 #include <sstream>
 
-#include "src/grain/statistics.hpp"
-#include "src/grain/table.hpp"
+#include "src/media/grain/statistics.hpp"
+#include "src/media/grain/table.hpp"
 
 namespace avdenoise::grain {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "src/media/nvdec.hpp"
+#include "src/media/video/nvdec.hpp"
 #include "workspace.hpp"
 
 namespace avdenoise::media::test {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "src/media/source.hpp"
-#include "src/media/timeline.hpp"
+#include "src/media/input/source.hpp"
+#include "src/media/input/timeline.hpp"
 #include "workspace.hpp"
 
 namespace avdenoise::media::test {

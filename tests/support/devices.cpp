@@ -47,15 +47,15 @@ std::byte* StageTest::guarded(std::size_t bytes) {
   return start + kGuardBytes;
 }
 
-Plane<std::uint8_t> StageTest::empty_guide(int width, int height) {
+Plane<std::uint8_t> StageTest::empty_proxy(int width, int height) {
   Carver measure(nullptr);
-  measure.guide(width, height);
-  return Carver(guarded(measure.bytes())).guide(width, height);
+  measure.proxy(width, height);
+  return Carver(guarded(measure.bytes())).proxy(width, height);
 }
 
-void StageTest::fill_border(const Plane<std::uint8_t>& guide) {
-  for (int y = -kGuideBorder; y < guide.height + kGuideBorder; ++y) {
-    for (int x = -kGuideBorder; x < guide.stride - kGuideBorder; ++x) guide.row(y)[x] = clamped_at(guide, x, y);
+void StageTest::fill_border(const Plane<std::uint8_t>& proxy) {
+  for (int y = -kProxyBorder; y < proxy.height + kProxyBorder; ++y) {
+    for (int x = -kProxyBorder; x < proxy.stride - kProxyBorder; ++x) proxy.row(y)[x] = clamped_at(proxy, x, y);
   }
 }
 

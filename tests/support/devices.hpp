@@ -5,7 +5,7 @@
 #include <random>
 #include <vector>
 
-#include "src/arena.hpp"
+#include "src/library/frames/arena.hpp"
 
 namespace avdenoise::test {
 
@@ -40,17 +40,17 @@ class StageTest : public DeviceTest {
   Plane<T> plane(const Extent& extent) {
     return {extent, buffer<T>(Carver::element_count(extent))};
   }
-  /// A guide whose pixels are `pixel(x, y)`, with its border filled.
+  /// A proxy whose pixels are `pixel(x, y)`, with its border filled.
   template <class Pixel>
-  Plane<std::uint8_t> guide(int width, int height, Pixel pixel) {
-    const Plane<std::uint8_t> result = empty_guide(width, height);
+  Plane<std::uint8_t> proxy(int width, int height, Pixel pixel) {
+    const Plane<std::uint8_t> result = empty_proxy(width, height);
     for (int y = 0; y < height; ++y) {
       for (int x = 0; x < width; ++x) result.row(y)[x] = static_cast<std::uint8_t>(pixel(x, y));
     }
     fill_border(result);
     return result;
   }
-  Plane<std::uint8_t> empty_guide(int width, int height);
+  Plane<std::uint8_t> empty_proxy(int width, int height);
 
   /// Runs a job to its end.
   template <class Job>
@@ -69,7 +69,7 @@ class StageTest : public DeviceTest {
   };
 
   std::byte* guarded(std::size_t bytes);
-  static void fill_border(const Plane<std::uint8_t>& guide);
+  static void fill_border(const Plane<std::uint8_t>& proxy);
   void run_any(AnyJob job);
 
   std::unique_ptr<Backend> backend_;

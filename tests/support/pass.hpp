@@ -12,8 +12,8 @@ namespace avdenoise::test {
 class PassTest : public StageTest {
  protected:
   /// Coloured noise that differs between the planes and grows with brightness.
-  NoiseEstimate* noise_models(float sigma) {
-    auto* models = buffer<NoiseEstimate>(kMaxPassPlanes);
+  NoiseModel* noise_models(float sigma) {
+    auto* models = buffer<NoiseModel>(kMaxPassPlanes);
     for (int plane = 0; plane < kMaxPassPlanes; ++plane) {
       models[plane].sigma_8bit = sigma * (1 + 0.2F * plane);
       for (int i = 0; i < kPatchArea; ++i) models[plane].spectrum[i] = i < kPatchArea / 2 ? 1.5F : 0.5F;
@@ -28,7 +28,7 @@ class PassTest : public StageTest {
             .plane_count = plane_count,
             .scale = {plane_count - 1, plane_count - 1},
             .noise = noise_models(5),
-            .half_luma = guide(width, height, [&](int, int) { return random(0, 255); })};
+            .half_luma = proxy(width, height, [&](int, int) { return random(0, 255); })};
   }
 
   /// In levels squared.

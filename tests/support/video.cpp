@@ -4,7 +4,7 @@
 #include <cstring>
 #include <numbers>
 
-#include "src/io/format.hpp"
+#include "src/library/frames/format.hpp"
 
 namespace avdenoise::test {
 namespace {

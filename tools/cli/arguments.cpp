@@ -269,7 +269,7 @@ class Parser {
   std::vector<std::string> files_;
   ResampleFilter resize_filter_ = Resize{}.filter;
   Arguments result_;
-  media::Job& job_ = result_.job;
+  media::Request& job_ = result_.job;
   Options& options_ = job_.options;
 };
 

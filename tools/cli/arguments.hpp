@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "src/media/job.hpp"
+#include "src/media/files/request.hpp"
 
 namespace avdenoise::cli {
 
 struct Arguments {
-  media::Job job;  ///< In a batch, without its input and output.
+  media::Request job;  ///< In a batch, without its input and output.
   std::vector<std::string> batch_inputs;
   std::string output_directory;  ///< Not empty in a batch.
   std::string report;

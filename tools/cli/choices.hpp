@@ -8,7 +8,7 @@
 
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
-#include "src/media/job.hpp"
+#include "src/media/files/request.hpp"
 
 namespace avdenoise::cli {
 

@@ -35,7 +35,7 @@ void print_line(const std::string& text) {
   std::fputs((line + '\n').c_str(), stderr);
 }
 
-Console::Console(const media::Job& job, bool quiet, Report* report)
+Console::Console(const media::Request& job, bool quiet, Report* report)
     : job_(job), quiet_(quiet), is_terminal_(isatty(STDERR_FILENO) != 0), report_(report) {}
 
 void Console::warning(const std::string& message) {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "report.hpp"
-#include "src/media/job.hpp"
+#include "src/media/files/request.hpp"
 
 namespace avdenoise::cli {
 
@@ -16,7 +16,7 @@ void print_line(const std::string& text);
 class Console : public media::Listener {
  public:
   /// `report` may be null.
-  Console(const media::Job& job, bool quiet, Report* report);
+  Console(const media::Request& job, bool quiet, Report* report);
   ~Console() override { clear_bar(); }
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
@@ -36,7 +36,7 @@ class Console : public media::Listener {
   [[nodiscard]] std::string progress() const;
   void clear_bar();
 
-  const media::Job& job_;
+  const media::Request& job_;
   bool quiet_;
   bool is_terminal_;
   Report* report_;

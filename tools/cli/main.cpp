@@ -7,8 +7,8 @@
 #include "arguments.hpp"
 #include "console.hpp"
 #include "report.hpp"
-#include "src/media/batch.hpp"
-#include "src/media/pending_file.hpp"
+#include "src/media/files/pending_file.hpp"
+#include "src/media/jobs/batch.hpp"
 
 namespace avdenoise::cli {
 namespace {
@@ -17,14 +17,14 @@ enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 
 void print_error(const std::exception& error) { print_line(std::string("avdenoise: error: ") + error.what()); }
 
-bool skips(const media::Job& job, const Arguments& arguments) {
+bool skips(const media::Request& job, const Arguments& arguments) {
   std::error_code ignored;
   if (!arguments.skip_existing || !std::filesystem::is_regular_file(job.output, ignored)) return false;
   if (!arguments.quiet) print_line(job.output + " exists: skipped");
   return true;
 }
 
-ExitStatus denoise_file(const media::Job& job, const Arguments& arguments) {
+ExitStatus denoise_file(const media::Request& job, const Arguments& arguments) {
   std::optional<Report> report;
   if (!arguments.report.empty()) report.emplace(arguments.report);
   Console console(job, arguments.quiet, report ? &*report : nullptr);
@@ -34,11 +34,11 @@ ExitStatus denoise_file(const media::Job& job, const Arguments& arguments) {
 }
 
 ExitStatus run_one(const Arguments& arguments) {
-  const media::Job& job = arguments.job;
+  const media::Request& job = arguments.job;
   if (job.output == media::kStandardStream && isatty(STDOUT_FILENO) != 0) {
     throw media::UsageError("stdout is a terminal; send the video to a pipe or a file");
   }
-  media::Job checked = job;
+  media::Request checked = job;
   checked.overwrite = job.overwrite || arguments.skip_existing;
   std::vector<std::string> other_outputs{arguments.report, arguments.preview};
   std::erase(other_outputs, "");
@@ -55,7 +55,7 @@ ExitStatus run_one(const Arguments& arguments) {
 
 ExitStatus run_batch(const Arguments& arguments) {
   const std::string& directory = arguments.output_directory;
-  const std::vector<media::Job> jobs = media::plan_batch(arguments.job, arguments.batch_inputs, directory);
+  const std::vector<media::Request> jobs = media::plan_batch(arguments.job, arguments.batch_inputs, directory);
   media::open_device(arguments.job);  // A missing device is one error, not one for each file.
   std::error_code error;
   std::filesystem::create_directories(directory, error);
@@ -64,7 +64,7 @@ ExitStatus run_batch(const Arguments& arguments) {
   std::size_t skipped = 0;
   std::vector<std::string> damaged;
   std::vector<std::string> failed;
-  for (const media::Job& job : jobs) {
+  for (const media::Request& job : jobs) {
     try {
       if (skips(job, arguments)) {
         ++skipped;

@@ -21,7 +21,7 @@ std::string to_text(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-Json describe_options(const media::Job& job) {
+Json describe_options(const media::Request& job) {
   const Options& options = job.options;
   return {
       {"algorithm", word_for(kAlgorithms, options.algorithm)},
@@ -59,7 +59,7 @@ Json describe_frame(const media::FrameRecord& frame, int scene) {
 Report::Report(const std::string& path)
     : path_(path), file_(media::blaming(path, [&] { return media::PendingFile(path, true); })) {}
 
-void Report::write(const media::Job& job, const media::Plan& plan, const media::Outcome& outcome, double seconds) {
+void Report::write(const media::Request& job, const media::Plan& plan, const media::Outcome& outcome, double seconds) {
   const Json summary{
       {"version", version()},
       {"input", job.input},

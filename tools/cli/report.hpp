@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "src/media/job.hpp"
-#include "src/media/pending_file.hpp"
+#include "src/media/files/pending_file.hpp"
+#include "src/media/files/request.hpp"
 
 namespace avdenoise::cli {
 
@@ -15,7 +15,7 @@ class Report {
 
   void add(const media::FrameRecord& frame) { frames_.push_back(frame); }
   void add_warning(const std::string& message) { warnings_.push_back(message); }
-  void write(const media::Job& job, const media::Plan& plan, const media::Outcome& outcome, double seconds);
+  void write(const media::Request& job, const media::Plan& plan, const media::Outcome& outcome, double seconds);
 
  private:
   std::string path_;

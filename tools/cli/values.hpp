@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "src/media/job.hpp"
+#include "src/media/files/request.hpp"
 
 namespace avdenoise::cli {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "src/media/join.hpp"
-#include "src/media/pending_file.hpp"
+#include "src/media/files/pending_file.hpp"
+#include "src/media/jobs/join.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -37,7 +37,7 @@ class Warnings : public Listener {
 };
 
 ExitStatus run_join(const std::vector<std::string>& words) {
-  Job job{.input = words[1], .output = words[2]};
+  Request job{.input = words[1], .output = words[2]};
   if (words[3] == "supported") job.tracks = TrackPolicy::drop_unsupported;
   if (words[3] == "video") job.tracks = TrackPolicy::video_only;
   std::vector<PartFile> parts;

@@ -5,9 +5,9 @@
 #include <span>
 
 #include "kernels/common/network.hpp"
-#include "src/bases.hpp"
-#include "src/frame_ring.hpp"
-#include "src/watched_backend.hpp"
+#include "kernels/watched_backend.hpp"
+#include "src/library/frames/bases.hpp"
+#include "src/library/pipeline/engine.hpp"
 
 namespace avdenoise {
 namespace {
@@ -96,8 +96,8 @@ extern "C" AVDENOISE_API int avdenoise_groups(Sample* samples, int width, int he
 
   const VideoFormat format{.width = width, .height = height, .bit_depth = 16};
   const Device cpu{DeviceKind::cpu};
-  FrameRing ring(format, {.preset = Preset::fast, .device = cpu}, {cpu},
-                 std::make_unique<WatchedBackend>(make_backend(cpu, 1), observe));
+  Engine ring(format, {.preset = Preset::fast, .device = cpu}, {cpu},
+              std::make_unique<WatchedBackend>(make_backend(cpu, 1), observe));
   HostFrame output(format, {DeviceKind::cpu});
   for (int i = 0; i < frames; ++i) {
     ring.push(clip.view(samples, i), nullptr, 0);

@@ -21,7 +21,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Errors below this mean square are under the rounding of 8-bit video, and are not worth chasing.
 NEGLIGIBLE_ERROR = 0.05
 CHROMA_SHARE = 0.3
-# Frames, height and width of the recorded clip. `tests/network_test.cpp` has the same.
+# Frames, height and width of the recorded clip. `tests/library/filters/nl4d/network_test.cpp` has the same.
 RECORDED_SHAPE = (9, 32, 48)
 
 
@@ -80,8 +80,8 @@ def record(network: Network, scenes: SceneMaker, tap: Tap) -> bytes:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--tap", type=Path, default=ROOT / "build/lib/libavdenoise_tap.so", help="the built tap")
-    parser.add_argument("--weights", type=Path, default=ROOT / "src/nl4d/weights.bin", help="where to write them")
-    parser.add_argument("--recording", type=Path, default=ROOT / "tests/data/network.bin", help="where to write it")
+    parser.add_argument("--weights", type=Path, default=ROOT / "src/library/filters/nl4d/weights.bin", help="where to write them")
+    parser.add_argument("--recording", type=Path, default=ROOT / "tests/library/filters/nl4d/network_recording.bin", help="where to write it")
     parser.add_argument("--seed", type=int, default=1, help="of the pictures, the noise and the training")
     parser.add_argument("--stills", type=int, default=320, help="pictures to make the clips from")
     parser.add_argument("--clips", type=int, default=2600, help="each takes 9 MB on the device")

@@ -72,8 +72,8 @@ struct CopyIn {
     return make_ticket(call, clip->inputs.put(call.n, std::move(input)));
   }
 
-  media::Picture copy_picture(const VSAPI* api, const Frame& frame) const {
-    media::Picture picture = clip->input_pool.take();
+  Picture copy_picture(const VSAPI* api, const Frame& frame) const {
+    Picture picture = clip->input_pool.take();
     for (int plane = 0; plane < plane_count(clip->format); ++plane) {
       const PlaneShape shape = plane_shape(clip->format, plane);
       vsh::bitblt(picture.view.planes[plane].data, picture.view.planes[plane].stride_bytes,

@@ -5,20 +5,20 @@
 #include <memory>
 
 #include "avdenoise/denoiser.hpp"
-#include "src/media/picture.hpp"
+#include "src/library/frames/picture.hpp"
 #include "tools/vapoursynth/handles.hpp"
 #include "tools/vapoursynth/shelf.hpp"
 
 namespace avdenoise::vapoursynth {
 
 struct Input {
-  media::Picture picture;
-  media::Picture reference;
+  Picture picture;
+  Picture reference;
   std::shared_ptr<const VSMap> properties;
 };
 
 struct Output {
-  media::Picture picture;
+  Picture picture;
   FrameInfo info;
   std::shared_ptr<const VSMap> properties;  ///< The input's.
 };
@@ -32,8 +32,8 @@ struct Clip {
   const Options options;
   const int length;
   const int kept;  ///< How many of its latest outputs a stream holds.
-  media::PicturePool input_pool;
-  media::PicturePool output_pool;
+  PicturePool input_pool;
+  PicturePool output_pool;
   Shelf<Input> inputs;
   Shelf<Output> outputs;
 };

@@ -1,0 +1,26 @@
+# avdenoise_show_folder(TARGET FOLDER)
+#
+# Lets TARGET, and whatever links it, include the headers below FOLDER. Headers are named from the project's root, but
+# no part of the product has that root on its include path. Each gets a skeleton of it with one link, to its own folder.
+# So code that includes from a target that it does not link fails to compile.
+function(avdenoise_show_folder target folder)
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${folder})
+  cmake_path(GET path PARENT_PATH parent)
+  set(skeleton ${PROJECT_BINARY_DIR}/layers/${target})
+  file(MAKE_DIRECTORY ${skeleton}/${parent})
+  file(CREATE_LINK ${folder} ${skeleton}/${path} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${skeleton} ${PROJECT_SOURCE_DIR}/include)
+endfunction()
+
+# avdenoise_add_layer(TARGET KIND FOLDER USES targets...)
+#
+# Makes a library of that KIND from all the sources below FOLDER.
+function(avdenoise_add_layer target kind folder)
+  cmake_parse_arguments(PARSE_ARGV 3 layer "" "" USES)
+  cmake_path(ABSOLUTE_PATH folder NORMALIZE)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
+  add_library(${target} ${kind} ${sources})
+  avdenoise_show_folder(${target} ${folder})
+  target_link_libraries(${target} PUBLIC ${layer_USES})
+endfunction()

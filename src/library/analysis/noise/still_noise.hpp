@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/common/noise_fit.hpp"
+#include "src/library/analysis/analysis.hpp"
+
+namespace avdenoise {
+
+/// Measures noise from one picture alone, for pictures that the stream's noise model does not describe, or not yet.
+class StillNoise {
+ public:
+  /// It measures the planes that matching looks at.
+  explicit StillNoise(const Stream& stream);
+
+  /// Enqueues a measurement, and returns the device's models of the planes, which last until the next one on `queue`.
+  /// `luma` gives the brightness. A fixed sigma above 0 replaces a plane's measured level.
+  const NoiseModel* measure(Queue queue, const SamplePlanes& planes, ProxyPlane luma,
+                            const std::array<float, kColorPlanes>& fixed_sigmas = {});
+
+ private:
+  const Stream& stream_;
+  NoiseSamples* samples_ = nullptr;
+  NoiseMeasurement* measurements_ = nullptr;
+  NoiseModel* models_ = nullptr;
+  Buffer memory_;
+};
+
+}  // namespace avdenoise

@@ -1,0 +1,36 @@
+#include "avdenoise/denoiser.hpp"
+
+#include "src/library/pipeline/engine.hpp"
+
+namespace avdenoise {
+
+class Denoiser::Impl : public Engine {
+  using Engine::Engine;
+};
+
+Denoiser::Denoiser(const VideoFormat& format, const Options& options) {
+  validate(format);
+  validate(options);
+  const DeviceInfo device = select_device(options.device);
+  impl_ = std::make_unique<Impl>(format, options, device, make_backend(device.device, options.threads));
+}
+
+Denoiser::~Denoiser() = default;
+Denoiser::Denoiser(Denoiser&&) noexcept = default;
+Denoiser& Denoiser::operator=(Denoiser&&) noexcept = default;
+
+void Denoiser::push(const ConstFrameView& frame, std::int64_t tag) { impl_->push(frame, nullptr, tag); }
+void Denoiser::push(const ConstFrameView& frame, const ConstFrameView& reference, std::int64_t tag) {
+  impl_->push(frame, &reference, tag);
+}
+bool Denoiser::ready() const { return impl_->ready(); }
+std::optional<FrameInfo> Denoiser::pull(const FrameView& frame) { return impl_->pull(frame); }
+void Denoiser::flush() { impl_->flush(); }
+void Denoiser::reset(std::int64_t first_index) { impl_->reset(first_index); }
+int Denoiser::reach() const { return impl_->reach(); }
+int Denoiser::delay() const { return impl_->delay(); }
+const VideoFormat& Denoiser::input_format() const { return impl_->input_format(); }
+const VideoFormat& Denoiser::output_format() const { return impl_->output_format(); }
+const DeviceInfo& Denoiser::device() const { return impl_->device(); }
+
+}  // namespace avdenoise

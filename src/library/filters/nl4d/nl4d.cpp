@@ -1,0 +1,269 @@
+#include "src/library/filters/nl4d/nl4d.hpp"
+
+#include <numbers>
+
+#include "src/library/filters/nl4d/layout.hpp"
+#include "src/library/filters/nl4d/network.hpp"
+#include "src/library/filters/nl4d/rota.hpp"
+
+namespace avdenoise {
+namespace {
+
+constexpr int kDefaultSpatialRadius = 5;
+/// Each part costs a frame's accumulators and groups. A fourth would gain `fast` 3%, and `medium` nothing.
+constexpr int kRotaParts = 3;
+
+/// `slow` is bound by arithmetic, not by memory.
+int rota_parts(const Setup& setup) {
+  return setup.options.preset == Preset::slow ? 1 : lesser(kRotaParts, setup.temporal_radius + 1);
+}
+
+/// A frame's correction is complete once every source frame within the temporal radius has been the reference. Source
+/// frames are numbered in order, and hold an accumulator only from their first writer until then.
+class Nl4d final : public Corrector {
+ public:
+  Nl4d(const Stream& stream, NoiseMeter& noise)
+      : stream_(stream),
+        setup_(stream.setup),
+        noise_(noise),
+        densest_step_(reference_step(setup_.options.preset, 1)),
+        scale_(accumulator_scale(densest_step_, setup_.temporal_radius)),
+        parts_(rota_parts(setup_)),
+        accumulators_(2 * setup_.temporal_radius + parts_),
+        group_slots_(parts_ + 1),
+        memory_(carve(stream.backend, Memory::device, [&](Carver& carver) { lay_out(carver); })),
+        grouped_(stream.backend.make_fence()),
+        rota_(parts_, blank_job(), [this](const FilterJob& job) { stream_.backend.run(stream_.queues.filter, job); }) {
+    for (GroupSlot& slot : group_slots_) slot.filtered = stream.backend.make_fence();
+    if (network_ != nullptr)
+      stream.backend.copy_bytes(stream.queues.filter, network_, &trained().network, sizeof(Network));
+  }
+
+  void reset(std::int64_t first) override {
+    if (rota_.added_count() > 0) {
+      for (const Accumulators& slot : accumulators_) {
+        for_filtered_planes([&](int plane) { clear(slot.planes[plane].sums, plane); });
+        clear_weights(slot);
+      }
+    }
+    next_reference_ = first;
+    released_count_ = corrected_count_ = 0;
+    rota_.reset();
+  }
+
+  Corrections correct(std::int64_t frame) override {
+    const Timeline& timeline = stream_.timeline;
+    // References beyond the frame's writers are taken early, as far as the setup's reach and the accumulators allow.
+    const std::int64_t end = lesser(frame + setup_.write_reach + 1, timeline.decided_end());
+    const std::int64_t most = corrected_count_ + setup_.temporal_radius + parts_;
+    for (; next_reference_ < end && rota_.added_count() < most; ++next_reference_) {
+      if (timeline.source(next_reference_) == next_reference_) add_reference(next_reference_);
+    }
+    const Window writers = timeline.window(frame, setup_.temporal_radius, setup_.write_reach, Timeline::Ends::stop);
+    rota_.take_turn(corrected_count_ + writers.count - writers.center);
+    release_groups();
+
+    const Accumulators& slot = accumulators_[corrected_count_++];
+    NormalizeJob job{.scale = scale_};
+    Corrections corrections{};
+    for_filtered_planes([&](int plane) {
+      job.targets[job.target_count++] = {slot.planes[plane], corrections_[plane]};
+      corrections[plane] = corrections_[plane];
+    });
+    stream_.backend.run(stream_.queues.filter, job);
+    clear_weights(slot);
+    return corrections;
+  }
+
+ private:
+  struct Accumulators {
+    std::array<Accumulator, kColorPlanes> planes;
+    std::uint32_t* weights = nullptr;  ///< Those of all planes, which lie together.
+  };
+  struct GroupSlot {
+    std::array<Group*, 2> groups{};  ///< Luma's and chroma's.
+    std::unique_ptr<Fence> filtered;
+  };
+
+  template <class Visit>
+  void for_filtered_planes(Visit visit) const {
+    for (int plane = 0; plane < setup_.plane_count; ++plane) {
+      if (setup_.strengths[plane] > 0) visit(plane);
+    }
+  }
+
+  /// U and V share groups, and share luma's where they have its size.
+  [[nodiscard]] int group_set(int plane) const {
+    return plane > 0 && setup_.chroma_scale.shift_x + setup_.chroma_scale.shift_y > 0;
+  }
+
+  void lay_out(Carver& carver) {
+    if (setup_.options.preset != Preset::fast) network_ = carver.take<Network>(1);
+    for (Accumulators& slot : accumulators_) {
+      for_filtered_planes(
+          [&](int plane) { slot.planes[plane].sums = carver.plane<std::uint32_t>(setup_.extents[plane]).data; });
+      const std::size_t start = carver.bytes();
+      slot.weights = carver.take<std::uint32_t>(0);
+      for_filtered_planes(
+          [&](int plane) { slot.planes[plane].weights = carver.plane<std::uint32_t>(setup_.extents[plane]).data; });
+      weight_bytes_ = carver.bytes() - start;
+    }
+    for_filtered_planes([&](int plane) { corrections_[plane] = carver.plane<float>(setup_.extents[plane]); });
+    for (GroupSlot& slot : group_slots_) {
+      for (int set = 0; set <= group_set(setup_.plane_count - 1); ++set) {
+        const Extent& plane = setup_.extents[set];
+        slot.groups[set] = carver.take<Group>(static_cast<std::size_t>(plane.width / densest_step_ + 1) *
+                                              (plane.height / densest_step_ + 1));
+      }
+    }
+  }
+
+  void clear(std::uint32_t* data, int plane) const {
+    stream_.backend.clear(stream_.queues.filter, data, Carver::element_count(setup_.extents[plane]) * sizeof(*data));
+  }
+  void clear_weights(const Accumulators& slot) const {
+    stream_.backend.clear(stream_.queues.filter, slot.weights, weight_bytes_);
+  }
+
+  [[nodiscard]] bool is_written(const Window& window, int place) const {
+    return magnitude(place - window.center) <= setup_.temporal_radius &&
+           magnitude(window.frames[place] - window.frames[window.center]) <= setup_.write_reach;
+  }
+
+  [[nodiscard]] ReferenceGrid grid_for(const Window& window, int set) const {
+    int different_frames = 1;
+    for (int place = 1; place < window.count; ++place) {
+      different_frames += is_written(window, place - 1) && is_written(window, place) &&
+                          stream_.timeline.is_fresh_between(window.frames[place - 1], window.frames[place]);
+    }
+    // Where frames come in twos or threes, the grid still goes through all its shifts.
+    const std::int64_t frame = window.frames[window.center];
+    const std::int64_t hold = window.center > 0 ? frame - window.frames[window.center - 1] : 1;
+    // A frame on its own keeps one shift, or a long hold would flicker each time it is filtered anew.
+    const std::int64_t phase = window.count > 1 ? frame / hold : 0;
+    return reference_grid(setup_.extents[set], reference_step(setup_.options.preset, different_frames), phase);
+  }
+
+  /// The provisional noise of the pairs near the reference, in levels: the highest, since some may be frozen.
+  [[nodiscard]] float match_noise(const Window& window, int level) const {
+    float noise = 0;
+    for (int place = 0; place < window.count; ++place) {
+      if (place == window.center || magnitude(place - window.center) > 2) continue;
+      noise = greater(noise, stream_.timeline.summary(window.motion_frame(place)).match_noise[level]);
+    }
+    return noise;
+  }
+
+  [[nodiscard]] GroupJob make_group_job(const Window& window, int set, Group* groups) const {
+    const int level = set == 0 ? 0 : chroma_level(setup_);
+    const float noise = match_noise(window, level);
+    // Shrinking one axis takes out about half as much noise, in dB, as shrinking both.
+    const float proxy_noise =
+        set == 1 && has_own_chroma_proxy(setup_) ? std::sqrt(noise * match_noise(window, 1)) : noise;
+    GroupJob job{
+        .plane = setup_.extents[set],
+        .field_scale = set == 0 ? Subsampling{} : chroma_field_scale(setup_),
+        .frame_count = window.count,
+        .reference = window.center,
+        .grid = grid_for(window, set),
+        .spatial_radius = setup_.options.spatial_radius.value_or(kDefaultSpatialRadius),
+        // A Gaussian's variance is pi / 2 times the square of its mean magnitude.
+        .noise_patch_cost = static_cast<std::uint32_t>(kPatchArea * square(proxy_noise) * std::numbers::pi / 2),
+        .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
+        .confidence_threshold_cost = setup_.confidence_threshold_cost,
+        .proxies_are_input = setup_.options.guide != Guide::reference,
+        .groups = groups};
+    for (int place = 0; place < window.count; ++place) {
+      const WorkingFrame& picture = stream_.pictures[window.frames[place]];
+      const ProxyPlane proxy = set == 0 ? picture.levels[0].proxy : picture.chroma_proxy;
+      const MotionField field = stream_.motion_into(window, place, level);
+      job.plane.stride = proxy.stride;
+      job.field = field;
+      job.frames[place] = {proxy.data, field.data};
+    }
+    return job;
+  }
+
+  [[nodiscard]] FilterJob blank_job() const {
+    FilterJob job{.scale = scale_, .bases = stream_.bases, .network = network_};
+    if (network_ != nullptr) job.local_weights = trained().local_weights;
+    return job;
+  }
+
+  void release_groups() {
+    for (; released_count_ < rota_.finished_count(); ++released_count_) {
+      group_slots_[released_count_].filtered->signal(stream_.queues.filter);
+    }
+  }
+
+  /// Finds a frame's groups, and hands them to the rota.
+  void add_reference(std::int64_t frame) {
+    const Queues& queues = stream_.queues;
+    const std::int64_t number = rota_.added_count();
+    rota_.finish(number + 1 - parts_);
+    release_groups();
+
+    const Window window =
+        stream_.timeline.window(frame, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
+    const NoiseModel* models = noise_.models(frame, queues.filter);
+    GroupSlot& slot = group_slots_[number];
+    FilterRota::Reference reference;
+    slot.filtered->hold(queues.matching);
+    int grouped_set = -1;
+    int group_count = 0;
+    for_filtered_planes([&](int plane) {
+      const int set = group_set(plane);
+      if (set != grouped_set) {
+        const GroupJob grouping = make_group_job(window, set, slot.groups[set]);
+        stream_.backend.run(queues.matching, grouping);
+        grouped_set = set;
+        group_count = grouping.grid.count();
+      }
+
+      FilterJob::Target& target = reference.planes[reference.plane_count++];
+      target = {.extent = setup_.extents[plane],
+                .plane = plane,
+                .reference = window.center,
+                .number = number,
+                .groups = slot.groups[set],
+                .group_count = group_count,
+                .noise = models + plane,
+                .strength = setup_.strengths[plane]};
+      for (int place = 0; place < window.count; ++place) {
+        target.frames[place].samples = stream_.pictures[window.frames[place]].samples[plane].data;
+        if (is_written(window, place)) {
+          target.frames[place].accumulator = accumulators_[number + place - window.center].planes[plane];
+        }
+      }
+    });
+    grouped_->signal(queues.matching);
+    grouped_->hold(queues.filter);
+    rota_.add(reference);
+  }
+
+  const Stream& stream_;
+  const Setup& setup_;
+  NoiseMeter& noise_;
+  int densest_step_;
+  int scale_;
+  int parts_;
+  Ring<Accumulators> accumulators_;
+  std::size_t weight_bytes_ = 0;
+  std::array<Plane<float>, kColorPlanes> corrections_{};
+  Ring<GroupSlot> group_slots_;  ///< One is filled while the others are filtered.
+  Network* network_ = nullptr;
+  Buffer memory_;
+  std::unique_ptr<Fence> grouped_;
+  FilterRota rota_;
+  std::int64_t next_reference_ = 0;
+  std::int64_t released_count_ = 0;
+  std::int64_t corrected_count_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Corrector> make_nl4d(const Stream& stream, NoiseMeter& noise) {
+  return std::make_unique<Nl4d>(stream, noise);
+}
+
+}  // namespace avdenoise

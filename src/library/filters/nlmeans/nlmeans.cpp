@@ -1,0 +1,135 @@
+#include "src/library/filters/nlmeans/nlmeans.hpp"
+
+#include "kernels/common/nlmeans.hpp"
+#include "src/library/analysis/noise/still_noise.hpp"
+#include "src/library/filters/passes.hpp"
+
+namespace avdenoise {
+namespace {
+
+struct Radii {
+  int patch;
+  int search;
+};
+/// By preset. The setup has the temporal radii.
+constexpr std::array<Radii, 3> kPresetRadii{{{2, 3}, {4, 2}, {3, 2}}};
+
+// These gave the best PSNR on camera clips under white noise of sigma 4 and 20 and under film grain. Luma has more
+// detail to lose than chroma, so it prefers near pixels and frames more strongly. The jobs say what each one means.
+constexpr float kNoisyTolerance = 0.55F;
+constexpr float kCleanTolerance = 0.4F;
+constexpr float kLeastOwnWeight = 0.15F;
+constexpr std::array kOffsetCostsAtRadius{2.F, 0.85F};  ///< So that a wider search widens the prior too.
+constexpr std::array kHopCosts{0.4F, 0.2F};
+
+/// The part of a job that is the same for every frame.
+NlMeansJob settings_for(const Setup& setup, int pass) {
+  const Options& options = setup.options;
+  const Radii preset = kPresetRadii[static_cast<int>(options.preset)];
+  const int patch_radius = options.nlmeans.patch_radius.value_or(preset.patch);
+  const int search_radius = options.nlmeans.search_radius.value_or(preset.search);
+  // The tolerances are for 9x9 patches. Smaller ones give noisier distances; the power was fitted at radii 1 to 4.
+  const float widening = std::pow(9 / static_cast<float>(2 * patch_radius + 1), 0.7F);
+  return {.patch_radius = patch_radius,
+          .search_radius = search_radius,
+          .strength = setup.strengths[pass],
+          .noisy_tolerance = kNoisyTolerance * widening,
+          .clean_tolerance = kCleanTolerance * widening,
+          .offset_cost = kOffsetCostsAtRadius[pass] / static_cast<float>(square(search_radius)),
+          .least_own_weight = kLeastOwnWeight};
+}
+
+/// Each frame gathers from its window and writes only itself, so nothing is kept from one to the next.
+class NlMeans final : public Corrector {
+ public:
+  NlMeans(const Stream& stream, NoiseMeter& noise)
+      : stream_(stream),
+        setup_(stream.setup),
+        noise_(noise),
+        memory_(carve(stream.backend, Memory::device, [&](Carver& carver) {
+          corrections_.lay_out(carver, setup_);
+          const Tracks luma = tracks_for(0);
+          tracks_ =
+              carver.take<Track>(static_cast<std::size_t>(luma.columns) * luma.rows * (2 * setup_.temporal_radius + 1));
+        })) {
+    if (setup_.options.guide == Guide::input) return;
+    guide_noise_.emplace(stream);
+    value_noise_.emplace(stream);
+  }
+
+  void reset(std::int64_t /*first*/) override {}
+
+  Corrections correct(std::int64_t frame) override {
+    const Queue queue = stream_.queues.filter;
+    const WorkingFrame& picture = stream_.pictures[frame];
+    const Window window =
+        stream_.timeline.window(frame, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
+    const NoiseModel* models = noise_.models(frame, queue);
+    // One frame understates coarse noise, so the guide is compared with the input as one frame shows that too.
+    const ProxyPlane luma = picture.levels[0].proxy;
+    const NoiseModel* in_guides = guide_noise_ ? guide_noise_->measure(queue, picture.matched, luma) : nullptr;
+    const NoiseModel* in_values = value_noise_ ? value_noise_->measure(queue, picture.samples, luma) : nullptr;
+
+    for (int pass = 0; pass < pass_count(setup_); ++pass) {
+      if (setup_.strengths[pass] == 0) continue;
+      NlMeansJob job = settings_for(setup_, pass);
+      job.pass = make_pass(setup_, pass, picture, models);
+      for (int place = 0; place < window.count; ++place) {
+        const WorkingFrame& other = stream_.pictures[window.frames[place]];
+        job.frames[place] = {pass_data<const Sample*>(other.matched, pass),
+                             pass_data<const Sample*>(other.samples, pass)};
+      }
+      job.frame_count = window.count;
+      job.center = window.center;
+      job.tracks = tracks_for(pass);
+      if (guide_noise_) {
+        job.guide_noise = in_guides + pass;
+        job.value_noise = in_values + pass;
+      }
+      job.corrections = pass_data<float*>(corrections_.planes, pass);
+      stream_.backend.run(queue, make_track_job(window, pass));
+      stream_.backend.run(queue, job);
+    }
+    return corrections_.view();
+  }
+
+ private:
+  /// The passes take turns with one buffer.
+  [[nodiscard]] Tracks tracks_for(int pass) const {
+    const Extent& extent = setup_.extents[pass];
+    return {divide_up(extent.width, kCellSide), divide_up(extent.height, kCellSide), tracks_};
+  }
+
+  [[nodiscard]] TrackJob make_track_job(const Window& window, int pass) const {
+    const int level = pass == 0 ? 0 : chroma_level(setup_);
+    TrackJob job{.frame_count = window.count,
+                 .center = window.center,
+                 .field_scale = pass == 0 ? Subsampling{} : chroma_field_scale(setup_),
+                 .confidence_threshold_cost = setup_.confidence_threshold_cost,
+                 .hop_cost = kHopCosts[pass],
+                 .tracks = tracks_for(pass)};
+    for (int place = 0; place < window.count; ++place) {
+      if (place == window.center) continue;
+      const float noise = stream_.timeline.summary(window.motion_frame(place)).match_noise[level];
+      job.hops[place] = {stream_.motion_into(window, place, level), static_cast<std::uint32_t>(noise * kCostPerLevel)};
+    }
+    return job;
+  }
+
+  const Stream& stream_;
+  const Setup& setup_;
+  NoiseMeter& noise_;
+  std::optional<StillNoise> guide_noise_;
+  std::optional<StillNoise> value_noise_;
+  CorrectionPlanes corrections_;
+  Track* tracks_ = nullptr;
+  Buffer memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<Corrector> make_nlmeans(const Stream& stream, NoiseMeter& noise) {
+  return std::make_unique<NlMeans>(stream, noise);
+}
+
+}  // namespace avdenoise

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "avdenoise/resample.hpp"
+#include "kernels/backend.hpp"
+#include "kernels/common/resample.hpp"
+
+namespace avdenoise {
+
+/// Resamples frames that the backend can reach. It holds the tables for one pair of formats.
+class Scaler {
+ public:
+  /// The formats and the options are valid. `queue` is the backend's own, and carries the tables to the device.
+  Scaler(Backend& backend, Queue queue, const VideoFormat& input, const VideoFormat& output,
+         const ResampleOptions& options);
+
+  void run(Queue queue, const ConstFrameView& input, const FrameView& output) const;
+
+ private:
+  Backend& backend_;
+  VideoFormat input_;
+  VideoFormat output_;
+  std::vector<ResampleJob::Tables> tables_;  ///< [field][component]
+  Buffer memory_{nullptr, nullptr};
+};
+
+}  // namespace avdenoise

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "avdenoise/frame.hpp"
+#include "avdenoise/options.hpp"
+#include "kernels/common/motion.hpp"
+
+namespace avdenoise {
+
+/// All that follows from the options and the format, for one field of the video.
+struct Setup {
+  Setup(const VideoFormat& video_format, const Options& given, int field_index);
+
+  VideoFormat format;
+  Options options;
+  int field;
+
+  int plane_count;
+  std::array<Extent, kColorPlanes> extents{};  ///< Of the working planes.
+  Subsampling chroma_scale;
+  std::array<float, kColorPlanes> strengths{};
+  std::array<float, kColorPlanes> fixed_sigmas{};  ///< In the working planes; 0 where the level is measured.
+
+  int temporal_radius;
+  int pyramid_levels;  ///< With temporal radius 0 there is no motion, but proxies are still needed.
+  std::uint32_t confidence_threshold_cost;
+
+  // Searches skip repeated frames, so each has a cap in input frames. All are 0 where frames are treated alone.
+  int read_reach;   ///< From a reference frame to a frame that lends it patches.
+  int write_reach;  ///< From a reference frame to a frame whose output it changes.
+  int noise_reach;  ///< From a frame to one that its noise is measured against.
+  int noise_window_radius;
+
+  [[nodiscard]] bool is_temporal() const { return temporal_radius > 0; }
+  /// NL4D matches on luma alone.
+  [[nodiscard]] int matched_plane_count() const { return options.algorithm == Algorithm::nl4d ? 1 : plane_count; }
+  /// From a frame to the furthest one that its noise model or its groups depend on.
+  [[nodiscard]] int context_reach() const { return greater(read_reach, noise_reach + noise_window_radius); }
+};
+
+}  // namespace avdenoise

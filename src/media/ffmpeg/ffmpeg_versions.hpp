@@ -1,0 +1,132 @@
+#pragma once
+
+// Every difference between FFmpeg 5.1 and later versions.
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "avdenoise/frame.hpp"
+#include "src/media/ffmpeg/ffmpeg.hpp"
+
+#if LIBAVFORMAT_VERSION_INT < AV_VERSION_INT(59, 27, 100)
+#error "avdenoise needs FFmpeg 5.1 or later"
+#endif
+
+#define AVDENOISE_FFMPEG_6_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(60, 31, 100))
+#define AVDENOISE_FFMPEG_7_0 (LIBAVCODEC_VERSION_MAJOR >= 61)
+#define AVDENOISE_FFMPEG_7_1 (LIBAVCODEC_VERSION_INT >= AV_VERSION_INT(61, 19, 100))
+
+namespace avdenoise::media {
+
+/// Earlier Matroska muxers drop a display matrix without a word.
+inline constexpr bool kMatroskaHoldsRotation = AVDENOISE_FFMPEG_6_1;
+/// Later Matroska muxers store an audio codec's delay apart, so that its packets may start that far before zero.
+inline constexpr bool kMatroskaHoldsCodecDelay = AVDENOISE_FFMPEG_6_1;
+inline constexpr bool kX265CarriesCaptions = AVDENOISE_FFMPEG_6_1;
+
+#if AVDENOISE_FFMPEG_7_0
+using BytesToWrite = const std::uint8_t*;
+#else
+using BytesToWrite = std::uint8_t*;
+#endif
+
+#if AVDENOISE_FFMPEG_6_1
+
+inline std::int64_t frame_duration(const AVFrame& frame) { return frame.duration; }
+inline void set_frame_duration(AVFrame& frame, std::int64_t duration) { frame.duration = duration; }
+
+inline FieldOrder field_order_of(const AVFrame& frame) {
+  if ((frame.flags & AV_FRAME_FLAG_INTERLACED) == 0) return FieldOrder::progressive;
+  return (frame.flags & AV_FRAME_FLAG_TOP_FIELD_FIRST) != 0 ? FieldOrder::top_first : FieldOrder::bottom_first;
+}
+
+inline void set_field_order(AVFrame& frame, FieldOrder order) {
+  frame.flags &= ~(AV_FRAME_FLAG_INTERLACED | AV_FRAME_FLAG_TOP_FIELD_FIRST);
+  if (order != FieldOrder::progressive) frame.flags |= AV_FRAME_FLAG_INTERLACED;
+  if (order == FieldOrder::top_first) frame.flags |= AV_FRAME_FLAG_TOP_FIELD_FIRST;
+}
+
+inline std::span<const AVPacketSideData> side_data_of(const AVStream& stream) {
+  return {stream.codecpar->coded_side_data, static_cast<std::size_t>(stream.codecpar->nb_coded_side_data)};
+}
+
+/// Replaces any side data of the same type.
+inline void set_side_data(AVStream& stream, AVPacketSideDataType type, std::span<const std::uint8_t> bytes) {
+  AVCodecParameters& codec = *stream.codecpar;
+  const AVPacketSideData* added =
+      allocated(av_packet_side_data_new(&codec.coded_side_data, &codec.nb_coded_side_data, type, bytes.size(), 0));
+  std::copy(bytes.begin(), bytes.end(), added->data);
+}
+
+#else
+
+inline std::int64_t frame_duration(const AVFrame& frame) { return frame.pkt_duration; }
+inline void set_frame_duration(AVFrame& frame, std::int64_t duration) { frame.pkt_duration = duration; }
+
+inline FieldOrder field_order_of(const AVFrame& frame) {
+  if (frame.interlaced_frame == 0) return FieldOrder::progressive;
+  return frame.top_field_first != 0 ? FieldOrder::top_first : FieldOrder::bottom_first;
+}
+
+inline void set_field_order(AVFrame& frame, FieldOrder order) {
+  frame.interlaced_frame = order != FieldOrder::progressive;
+  frame.top_field_first = order == FieldOrder::top_first;
+}
+
+inline std::span<const AVPacketSideData> side_data_of(const AVStream& stream) {
+  return {stream.side_data, static_cast<std::size_t>(stream.nb_side_data)};
+}
+
+inline void set_side_data(AVStream& stream, AVPacketSideDataType type, std::span<const std::uint8_t> bytes) {
+  std::copy(bytes.begin(), bytes.end(), allocated(av_stream_new_side_data(&stream, type, bytes.size())));
+}
+
+#endif
+
+/// Offers an encoder, before it is opened, data that holds for the whole stream. Earlier versions have no such way.
+inline void offer_side_data([[maybe_unused]] AVCodecContext& encoder, [[maybe_unused]] AVFrameSideDataType type,
+                            [[maybe_unused]] std::span<const std::uint8_t> bytes) {
+#if AVDENOISE_FFMPEG_7_0
+  const AVFrameSideData* added = allocated(
+      av_frame_side_data_new(&encoder.decoded_side_data, &encoder.nb_decoded_side_data, type, bytes.size(), 0));
+  std::copy(bytes.begin(), bytes.end(), added->data);
+#endif
+}
+
+/// Whether a stream's side data is about the picture, and so holds for any encoding of it.
+inline bool describes_picture(AVPacketSideDataType type) {
+#if AVDENOISE_FFMPEG_7_1
+  if (is_one_of(type, {AV_PKT_DATA_AMBIENT_VIEWING_ENVIRONMENT, AV_PKT_DATA_FRAME_CROPPING})) return true;
+#endif
+  return is_one_of(type,
+                   {AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_CONTENT_LIGHT_LEVEL, AV_PKT_DATA_DISPLAYMATRIX,
+                    AV_PKT_DATA_STEREO3D, AV_PKT_DATA_SPHERICAL, AV_PKT_DATA_ICC_PROFILE});
+}
+
+/// Whether a stream's side data counts pixels, and so is void once the picture is resized or turned.
+inline bool counts_pixels([[maybe_unused]] AVPacketSideDataType type) {
+#if AVDENOISE_FFMPEG_7_1
+  return type == AV_PKT_DATA_FRAME_CROPPING;
+#else
+  return false;
+#endif
+}
+
+/// Empty if the encoder takes any.
+inline std::vector<AVPixelFormat> pixel_formats_of(const AVCodec& encoder) {
+#if AVDENOISE_FFMPEG_7_1
+  const void* list = nullptr;
+  check(avcodec_get_supported_config(nullptr, &encoder, AV_CODEC_CONFIG_PIX_FORMAT, 0, &list, nullptr),
+        "list an encoder's pixel formats");
+  const auto* format = static_cast<const AVPixelFormat*>(list);
+#else
+  const AVPixelFormat* format = encoder.pix_fmts;
+#endif
+  std::vector<AVPixelFormat> formats;
+  for (; format != nullptr && *format != AV_PIX_FMT_NONE; ++format) formats.push_back(*format);
+  return formats;
+}
+
+}  // namespace avdenoise::media

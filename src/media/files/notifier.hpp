@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "src/media/files/request.hpp"
+
+namespace avdenoise::media {
+
+/// Lets any thread speak to a `Listener`.
+class Notifier {
+ public:
+  explicit Notifier(Listener& listener) : listener_(listener) {}
+
+  /// A warning that was given before is not repeated.
+  void warn(const std::string& message) {
+    const std::scoped_lock lock(mutex_);
+    if (given_.insert(message).second) listener_.warning(message);
+  }
+
+  void frame_done(const FrameRecord& frame) {
+    const std::scoped_lock lock(mutex_);
+    listener_.frame_done(frame);
+  }
+
+ private:
+  Listener& listener_;
+  std::mutex mutex_;
+  std::set<std::string> given_;
+};
+
+}  // namespace avdenoise::media

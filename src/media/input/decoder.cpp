@@ -1,0 +1,81 @@
+#include "src/media/input/decoder.hpp"
+
+#include <stdexcept>
+#include <string>
+
+#include "avdenoise/frame.hpp"
+#include "src/media/video/nvdec.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+/// Each of a decoder's threads may hold one failed frame. More failures in a row mean that it is stuck.
+constexpr int kMostErrorsInARow = 64;
+
+const AVCodec& find_decoder(const AVStream& stream) {
+  const AVCodecID id = stream.codecpar->codec_id;
+  // WebM stores alpha beside the picture, where only libvpx looks for it.
+  if (is_one_of(id, {AV_CODEC_ID_VP8, AV_CODEC_ID_VP9}) && tag_value(stream.metadata, "alpha_mode") == "1") {
+    const AVCodec* libvpx = avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
+    if (libvpx == nullptr) throw std::runtime_error("its alpha channel needs libvpx, which this FFmpeg lacks");
+    return *libvpx;
+  }
+  const AVCodec* decoder = avcodec_find_decoder(id);
+  if (decoder == nullptr) throw std::runtime_error(std::string("this FFmpeg cannot decode ") + avcodec_get_name(id));
+  return *decoder;
+}
+
+}  // namespace
+
+Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device) {
+  const AVCodec& decoder = nvdec_device ? find_nvdec_decoder(stream.codecpar->codec_id) : find_decoder(stream);
+  codec_.reset(allocated(avcodec_alloc_context3(&decoder)));
+  check(avcodec_parameters_to_context(codec_.get(), stream.codecpar), "set up the decoder");
+  codec_->pkt_timebase = stream.time_base;
+  codec_->opaque = &damage_;
+  codec_->thread_count = 0;
+  codec_->max_pixels = std::int64_t{kMaxFrameSide} * kMaxFrameSide;
+  codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Or a crop on the left is rounded down.
+  codec_->err_recognition |= AV_EF_CRCCHECK;
+  if (nvdec_device) attach_nvdec(*codec_, *nvdec_device);
+  check(avcodec_open2(codec_.get(), &decoder, nullptr), std::string("start the decoder ") + decoder.name);
+}
+
+std::vector<FramePtr> Decoder::decode(const AVPacket* packet) {
+  std::vector<FramePtr> frames;
+  if (packet != nullptr && packet->size == 0) return frames;  // A skipped frame. FFmpeg would take it for the end.
+  int result = avcodec_send_packet(codec_.get(), packet);
+  if (result == AVERROR(EAGAIN)) {
+    receive(frames);
+    result = avcodec_send_packet(codec_.get(), packet);
+  }
+  if (result < 0) note_error(result);
+  receive(frames);
+  return frames;
+}
+
+void Decoder::receive(std::vector<FramePtr>& frames) {
+  for (int errors = 0; errors < kMostErrorsInARow;) {
+    FramePtr frame = make_frame();
+    const int result = avcodec_receive_frame(codec_.get(), frame.get());
+    if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
+    if (result < 0) {
+      note_error(result);
+      ++errors;
+      continue;
+    }
+    if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
+      damage_.note("a frame is corrupt");
+    }
+    if (codec_->hw_device_ctx != nullptr) release_nvdec_surface(*frame);
+    frames.push_back(std::move(frame));
+  }
+}
+
+void Decoder::note_error(int result) {
+  if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (result == AVERROR_EXTERNAL && codec_->hw_device_ctx != nullptr) check(result, "decode with NVDEC");
+  damage_.note("a frame cannot be decoded: " + error_text(result));
+}
+
+}  // namespace avdenoise::media

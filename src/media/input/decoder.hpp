@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "src/media/ffmpeg/ffmpeg.hpp"
+
+namespace avdenoise::media {
+
+/// Decodes one video stream on all cores or with NVDEC, going on past damage and counting it.
+class Decoder {
+ public:
+  /// With `nvdec_device`, the frames are in that GPU's memory.
+  Decoder(const AVStream& stream, std::optional<int> nvdec_device);
+
+  /// Returns the frames that became complete. A null `packet` ends the stream.
+  std::vector<FramePtr> decode(const AVPacket* packet);
+
+  [[nodiscard]] DamageLog& damage() { return damage_; }
+
+ private:
+  void receive(std::vector<FramePtr>& frames);
+  void note_error(int result);
+
+  DamageLog damage_;
+  CodecPtr codec_;
+};
+
+}  // namespace avdenoise::media

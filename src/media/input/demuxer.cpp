@@ -1,0 +1,147 @@
+#include "src/media/input/demuxer.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+
+#include "src/media/files/request.hpp"
+#include "src/media/video/video_properties.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+/// A demuxer that fails this often without moving on is stuck.
+constexpr int kMostErrorsInOnePlace = 32;
+/// Only damage gives larger times. Below this, sums and changes of time base cannot overflow.
+constexpr std::int64_t kLargestTime = std::int64_t{1} << 56;
+constexpr double kLargestSeconds = 1e10;
+
+bool is_plausible(std::int64_t time, AVRational time_base) {
+  return time > -kLargestTime && time < kLargestTime &&
+         static_cast<double>(std::abs(time)) * av_q2d(time_base) < kLargestSeconds;
+}
+
+}  // namespace
+
+Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* cancelled, const AVInputFormat* format)
+    : io_(path, cancelled) {
+  capture_ffmpeg_log();
+  Dictionary options;
+  options.set("protocol_whitelist", "file");  // For what playlists and reference movies point to.
+  options.set("pattern_type", "none");        // A picture's name may hold a %.
+  options.set("scan_all_pmts", "1");
+
+  const bool is_stdin = path == kStandardStream;
+  const std::string url = "file:" + path;
+  AVFormatContext* file = allocated(avformat_alloc_context());
+  file->pb = io_.context();
+  file->opaque = &damage_;
+  const int opened = avformat_open_input(&file, url.c_str(), is_stdin ? av_find_input_format("yuv4mpegpipe") : format,
+                                         options.address());
+  file_.reset(file);  // Null after a failure.
+  io_.check_reads();
+  if (opened < 0 && io_.context()->bytes_read == 0) throw std::runtime_error("it is empty");
+  check(opened, is_stdin ? "read it as Y4M" : "read it as video");
+  video_end_byte_ = avio_tell(io_.context());
+
+  choose_video();
+  if (probe == Probe::header) return;
+  const int probed = avformat_find_stream_info(file, nullptr);
+  io_.check_reads();
+  check(probed, "identify its streams");
+  choose_video();
+}
+
+void Demuxer::choose_video() {
+  const auto is_default = [](const AVStream* stream) { return (stream->disposition & AV_DISPOSITION_DEFAULT) != 0; };
+  video_ = nullptr;
+  for (AVStream* stream : streams_of(*file_)) {
+    if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO || is_cover_art(*stream)) continue;
+    if (video_ == nullptr || (is_default(stream) && !is_default(video_))) video_ = stream;
+  }
+  if (video_ != nullptr) check_frame_size(video_->codecpar->width, video_->codecpar->height);
+}
+
+AVStream& Demuxer::video() const {
+  if (video_ == nullptr) throw std::runtime_error("it has no video stream");
+  return *video_;
+}
+
+bool Demuxer::is(std::string_view format_name) const {
+  const std::string_view names = file_->iformat->name;
+  return names.substr(0, names.find(',')) == format_name;
+}
+
+PacketPtr Demuxer::read() {
+  PacketPtr packet = make_packet();
+  int errors_here = 0;
+  while (!ended_) {
+    const std::int64_t position = avio_tell(io_.context());
+    const int result = av_read_frame(file_.get(), packet.get());
+    io_.check_reads();
+    if (result >= 0) {
+      if (!is_cover_art(*file_->streams[packet->stream_index])) {
+        inspect(*packet);
+        return packet;
+      }
+      av_packet_unref(packet.get());
+    } else if (result == AVERROR_EOF) {
+      check_for_silent_truncation();
+      ended_ = true;
+    } else if (result == AVERROR(ENOMEM)) {
+      throw std::bad_alloc();
+    } else {
+      if (errors_here == 0 && result != AVERROR(EAGAIN)) damage_.note(error_text(result));
+      errors_here = avio_tell(io_.context()) > position ? 1 : errors_here + 1;
+      ended_ = errors_here > kMostErrorsInOnePlace;
+    }
+  }
+  return nullptr;
+}
+
+void Demuxer::inspect(AVPacket& packet) {
+  const AVStream& stream = *file_->streams[packet.stream_index];
+  if ((packet.flags & AV_PKT_FLAG_CORRUPT) != 0) damage_.note("a packet is incomplete");
+  for (std::int64_t* time : {&packet.pts, &packet.dts}) {
+    if (*time == AV_NOPTS_VALUE || is_plausible(*time, stream.time_base)) continue;
+    damage_.note("a timestamp is out of range");
+    *time = AV_NOPTS_VALUE;
+  }
+  if (packet.duration < 0 || packet.duration > INT32_MAX) packet.duration = 0;
+  if ((file_->iformat->flags & AVFMT_TS_DISCONT) != 0) splicer_.adjust(packet, stream);
+  if (&stream == video_) {
+    video_end_byte_ = packet.pos + packet.size;
+    if (packet.dts != AV_NOPTS_VALUE) video_end_time_ = packet.dts + std::max<std::int64_t>(packet.duration, 1);
+  }
+}
+
+/// These demuxers report a cut-off file as a clean end.
+void Demuxer::check_for_silent_truncation() {
+  bool truncated = false;
+  if (is("yuv4mpegpipe")) {
+    truncated = avio_tell(io_.context()) > video_end_byte_;
+  } else if (is("avi")) {
+    // The header counts skipped frames too, which may come last. The index is at the very end, so its loss decides.
+    const int entries = avformat_index_get_entries_count(video_);
+    const bool index_was_read = video_->duration == video_->nb_frames && entries > 0;
+    truncated = seekable() && video_end_time_ < video_->nb_frames && !index_was_read;
+  } else if (is("mov") && seekable()) {
+    for (AVStream* stream : streams_of(*file_)) {
+      const AVIndexEntry* last = avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
+      truncated = truncated || (last != nullptr && last->pos > avio_size(io_.context()) - last->size);
+    }
+  }
+  if (truncated) damage_.note("the file is truncated");
+}
+
+bool Demuxer::seek(std::int64_t video_time) {
+  return av_seek_frame(file_.get(), video().index, video_time, AVSEEK_FLAG_BACKWARD) >= 0;
+}
+
+void Demuxer::ignore_other_streams() {
+  for (AVStream* stream : streams_of(*file_)) {
+    if (stream != video_) stream->discard = AVDISCARD_ALL;
+  }
+}
+
+}  // namespace avdenoise::media

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "src/media/ffmpeg/ffmpeg.hpp"
+#include "src/media/files/file_io.hpp"
+#include "src/media/input/timeline.hpp"
+
+namespace avdenoise::media {
+
+/// Reads the packets of a local file that has a video stream, going on past damage and counting it.
+class Demuxer {
+ public:
+  enum class Probe {
+    header,   ///< Only what the container states.
+    streams,  ///< Also what decoding the first packets shows.
+  };
+
+  /// `cancelled` ends a wait for input. Without `format`, the content decides, and stdin is Y4M.
+  Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* cancelled = nullptr,
+          const AVInputFormat* format = nullptr);
+
+  /// Returns null at the end. Cover art is not among the packets.
+  PacketPtr read();
+  /// Goes to a key frame at or before `video_time`.
+  bool seek(std::int64_t video_time);
+  /// Stops reading every stream but the video.
+  void ignore_other_streams();
+
+  [[nodiscard]] AVFormatContext& file() const { return *file_; }
+  /// The stream to denoise. Throws if there is none.
+  [[nodiscard]] AVStream& video() const;
+  [[nodiscard]] bool is(std::string_view format_name) const;
+  [[nodiscard]] bool seekable() const { return io_.seekable(); }
+  [[nodiscard]] const DamageLog& damage() const { return damage_; }
+  [[nodiscard]] int clock_restarts() const { return splicer_.restarts(); }
+
+ private:
+  void choose_video();
+  void inspect(AVPacket& packet);
+  void check_for_silent_truncation();
+
+  DamageLog damage_;
+  InputIo io_;
+  std::unique_ptr<AVFormatContext, FreedBy<avformat_close_input>> file_;
+  AVStream* video_ = nullptr;
+  ClockSplicer splicer_;
+  std::int64_t video_end_byte_ = 0;
+  std::int64_t video_end_time_ = 0;
+  bool ended_ = false;
+};
+
+}  // namespace avdenoise::media

@@ -1,0 +1,139 @@
+#include "src/media/input/excerpt.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+namespace avdenoise::media {
+namespace {
+
+/// How far a muxer lets one stream lag behind another. FFmpeg's own limit.
+constexpr int kLargestLagSeconds = 10;
+constexpr std::int64_t kEndOfTime = std::numeric_limits<std::int64_t>::max();
+
+std::optional<VideoItem> next_frame(Source& source) {
+  while (auto item = source.next()) {
+    if (auto* video = std::get_if<VideoItem>(&*item)) return std::move(*video);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+MissingFrame::MissingFrame(const std::string& name, std::int64_t index, std::int64_t frame_count)
+    : FileError(name, fmt::format("there is no frame {}: the video has {} frames", index, frame_count)),
+      frame_count_(frame_count) {}
+
+Excerpt::Excerpt(Source& source, Source* reference, FrameRange range, int reach, std::int64_t origin)
+    : source_(source), reference_(reference), range_(range), reach_(reach), span_{.origin = origin} {
+  for (const AVStream* stream : streams_of(source.demuxer().file())) {
+    const bool is_awaited = stream != &source.demuxer().video() && stream->discard != AVDISCARD_ALL &&
+                            !is_cover_art(*stream) && stream->codecpar->codec_type != AVMEDIA_TYPE_ATTACHMENT;
+    past_end_.push_back(!is_awaited);
+  }
+}
+
+std::optional<Item> Excerpt::next() {
+  while (ready_.empty() && !done_) {
+    if (auto item = source_.next()) {
+      std::visit([this](auto& content) { take(std::move(content)); }, *item);
+    } else {
+      finish();
+    }
+  }
+  return take_front(ready_);
+}
+
+void Excerpt::take(VideoItem video) {
+  const std::int64_t time = video.frame->pts;
+  if (video.index == range_.first && range_.first > 0) span_.origin = time;
+  if (video.index == range_.end) span_.end = time;
+  frames_seen_ = video.index + 1;
+  settle_packets_ending_before(span_.end ? kEndOfTime : time);
+
+  if (span_.end && frames_seen_ >= range_.end + reach_) {
+    const AVRational time_base = source_.demuxer().video().time_base;
+    done_ = other_streams_are_complete() || av_compare_ts(time - *span_.end, time_base, kLargestLagSeconds, {1, 1}) > 0;
+  }
+  if (video.index < range_.first - reach_ || video.index >= range_.end + reach_) return;
+  if (reference_ != nullptr) video.reference_frame = reference_frame(video.index);
+  video.frame->pts -= span_.origin;
+  ready_.emplace_back(std::move(video));
+}
+
+void Excerpt::take(PacketPtr packet) {
+  if (range_ == FrameRange{} || span_.end) {
+    emit(std::move(packet));
+  } else {
+    held_.push_back(std::move(packet));
+  }
+}
+
+void Excerpt::settle_packets_ending_before(std::int64_t time) {
+  const bool has_begun = frames_seen_ > range_.first;
+  std::deque<PacketPtr> unsettled;
+  std::set<int> waiting_streams;  // Each stream keeps its order.
+  for (PacketPtr& packet : held_) {
+    const std::int64_t limit = time == kEndOfTime ? time : in_time_base_of(*packet, time);
+    if (waiting_streams.contains(packet->stream_index) || start_of(*packet) + packet->duration >= limit) {
+      waiting_streams.insert(packet->stream_index);
+      unsettled.push_back(std::move(packet));
+    } else if (has_begun) {
+      emit(std::move(packet));
+    }
+  }
+  held_ = std::move(unsettled);
+}
+
+void Excerpt::emit(PacketPtr packet) {
+  const std::int64_t origin = in_time_base_of(*packet, span_.origin);
+  if (const std::int64_t start = start_of(*packet); start != AV_NOPTS_VALUE) {
+    const AVStream& stream = *source_.demuxer().file().streams[packet->stream_index];
+    const bool is_subtitle = stream.codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
+    if (span_.end && start >= in_time_base_of(*packet, *span_.end)) {
+      if (packet->stream_index < std::ssize(past_end_)) past_end_[packet->stream_index] = true;
+      return;
+    }
+    if (range_.first > 0 && start < origin) {
+      if (!is_subtitle || start + packet->duration <= origin) return;
+      packet->duration -= origin - start;
+      packet->pts = packet->dts = origin;
+    }
+    if (is_subtitle && span_.end) {
+      packet->duration = std::min(packet->duration, in_time_base_of(*packet, *span_.end) - start_of(*packet));
+    }
+  }
+  move_times(*packet, -origin);
+  ready_.emplace_back(std::move(packet));
+}
+
+void Excerpt::finish() {
+  done_ = true;
+  if (frames_seen_ <= range_.first) throw MissingFrame(source_.name(), range_.first, frames_seen_);
+  settle_packets_ending_before(kEndOfTime);
+  if (reference_ != nullptr && frames_seen_ <= range_.end + reach_ && next_frame(*reference_)) {
+    throw FileError(reference_->name(),
+                    fmt::format("the reference is longer than the input's {} frames", frames_seen_));
+  }
+}
+
+FramePtr Excerpt::reference_frame(std::int64_t index) {
+  while (auto video = next_frame(*reference_)) {
+    if (video->index == index) return std::move(video->frame);
+  }
+  throw FileError(reference_->name(),
+                  fmt::format("the reference is shorter than the input: it has no frame {}", index));
+}
+
+std::int64_t Excerpt::in_time_base_of(const AVPacket& packet, std::int64_t video_time) const {
+  const Demuxer& demuxer = source_.demuxer();
+  return av_rescale_q(video_time, demuxer.video().time_base, demuxer.file().streams[packet.stream_index]->time_base);
+}
+
+bool Excerpt::other_streams_are_complete() const {
+  return std::find(past_end_.begin(), past_end_.end(), false) == past_end_.end();
+}
+
+}  // namespace avdenoise::media

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "avdenoise/denoiser.hpp"
+#include "src/library/frames/picture.hpp"
+#include "src/media/ffmpeg/ffmpeg.hpp"
+#include "src/media/grain/tiling.hpp"
+
+namespace avdenoise::media {
+
+/// One frame on its way from the decoder to the encoder.
+struct VideoItem {
+  std::int64_t index = 0;
+  /// As decoded. Once `picture` is set, only its time, duration and side data remain.
+  FramePtr frame;
+  FramePtr reference_frame;
+  Picture picture;
+  Picture reference_picture;
+  std::vector<grain::Tile> noisy_tiles;  ///< For a grain table.
+  FrameInfo info;                        ///< Set once denoised.
+};
+
+/// A frame, or a packet of another stream.
+using Item = std::variant<VideoItem, PacketPtr>;
+
+inline std::optional<Item> take_front(std::deque<Item>& items) {
+  std::optional<Item> item;
+  if (!items.empty()) {
+    item.emplace(std::move(items.front()));
+    items.pop_front();
+  }
+  return item;
+}
+
+}  // namespace avdenoise::media

@@ -1,0 +1,178 @@
+#include "src/media/input/source.hpp"
+
+#include "src/media/video/video_properties.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace avdenoise::media {
+namespace {
+
+/// What FFmpeg assumes too, when a file gives no hint.
+constexpr AVRational kDefaultFrameRate{25, 1};
+
+/// A seek lands this much early: streams are not stored exactly in step, and a subtitle may have begun long before.
+constexpr int kSeekLeadSeconds = 2;
+constexpr int kSubtitleSeekLeadSeconds = 60;
+
+int seek_lead_seconds(const Demuxer& demuxer, bool with_other_streams) {
+  if (demuxer.is("yuv4mpegpipe")) return 0;
+  for (const AVStream* stream : streams_of(demuxer.file())) {
+    if (with_other_streams && stream->codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE) return kSubtitleSeekLeadSeconds;
+  }
+  return kSeekLeadSeconds;
+}
+
+}  // namespace
+
+Source::Source(std::string path, bool with_other_streams)
+    : path_(std::move(path)), name_(input_name(path_)), with_other_streams_(with_other_streams) {
+  blaming(name_, [&] {
+    restart();
+    frame_rate_ = av_guess_frame_rate(&demuxer().file(), &demuxer().video(), nullptr);
+    if (frame_rate_.num <= 0 || frame_rate_.den <= 0) frame_rate_ = kDefaultFrameRate;
+    while (!first_frame_ && !state_->ended) advance();
+    if (first_frame_) return;
+    const DamageLog& damage = demuxer().damage().count() > 0 ? demuxer().damage() : state_->decoder->damage();
+    throw std::runtime_error("it has no frame that can be decoded" +
+                             (damage.count() > 0 ? " (" + damage.first_fault() + ")" : ""));
+  });
+}
+
+void Source::restart() {
+  state_ = std::make_unique<State>();
+  state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, &cancelled_);
+  state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_);
+  if (!with_other_streams_) state_->demuxer->ignore_other_streams();
+}
+
+void Source::decode_with_nvdec(int device_index) {
+  blaming(name_, [&] {
+    if (!demuxer().seekable()) throw std::runtime_error("--hwdec needs a file, not a pipe");
+    nvdec_device_ = device_index;
+    restart();
+  });
+}
+
+std::optional<Item> Source::next() {
+  blaming(name_, [&] {
+    while (state_->ready.empty() && !state_->ended) advance();
+  });
+  return take_front(state_->ready);
+}
+
+void Source::advance() {
+  PacketPtr packet = state_->demuxer->read();
+  if (packet && packet->stream_index != demuxer().video().index) {
+    if (with_other_streams_) state_->ready.emplace_back(std::move(packet));
+    return;
+  }
+  if (packet && is_before_key(*packet)) return;
+  for (FramePtr& frame : state_->decoder->decode(packet.get())) accept(std::move(frame));
+  if (!packet) {
+    accept(nullptr);
+    state_->ended = true;
+  }
+}
+
+bool Source::is_before_key(const AVPacket& packet) {
+  if (!state_->destination || state_->passed_key) return false;
+  state_->passed_key = (packet.flags & AV_PKT_FLAG_KEY) != 0 && packet.pts >= state_->destination->key_time;
+  return !state_->passed_key;
+}
+
+/// Takes the next decoded frame, or null at the end, and releases the one before it.
+void Source::accept(FramePtr frame) {
+  State& state = *state_;
+  if (frame) {
+    check_frame_size(frame->width, frame->height);
+    if (!first_frame_) first_frame_.reset(allocated(av_frame_clone(frame.get())));
+    if (state.destination && frame->best_effort_timestamp < state.destination->frame_time) return;
+  }
+  const std::int64_t next_time = frame ? frame->best_effort_timestamp : AV_NOPTS_VALUE;
+  FramePtr previous = std::exchange(state.latest, std::move(frame));
+  if (!previous) return;
+  if (frame_duration(*previous) <= 0) set_frame_duration(*previous, usual_duration());
+  previous->pts = state.clock.place(previous->best_effort_timestamp, next_time, frame_duration(*previous));
+  state.ready.emplace_back(VideoItem{.index = state.next_index++, .frame = std::move(previous)});
+}
+
+void Source::seek(std::int64_t index) {
+  if (index == 0 || !demuxer().seekable() || !packets_are_frames(demuxer().video(), field_order_of(*first_frame_))) {
+    return;
+  }
+  blaming(name_, [&] {
+    Demuxer scanner(path_, Demuxer::Probe::streams, &cancelled_);
+    const auto point = find_seek_point(scanner, index, first_frame_->best_effort_timestamp);
+    if (point && !jump(*point, index)) restart();
+  });
+}
+
+void Source::seek_roughly(std::int64_t index) {
+  const std::int64_t start = first_frame_->best_effort_timestamp;
+  if (index == 0 || !demuxer().seekable() || start == AV_NOPTS_VALUE) return;
+  blaming(name_, [&] {
+    // Half a frame early, as containers round their times.
+    const AVRational half_frame = av_mul_q(av_inv_q(frame_rate_), {1, 2});
+    const std::int64_t time = start + av_rescale_q(2 * index - 1, half_frame, demuxer().video().time_base);
+    jump({.key_time = AV_NOPTS_VALUE, .frame_time = time}, index);
+    if (state_->next_index == index && !state_->latest) restart();
+  });
+}
+
+/// Returns whether the first frame to come is the one at `point.frame_time`.
+bool Source::jump(const SeekPoint& point, std::int64_t index) {
+  restart();
+  State& state = *state_;
+  const std::int64_t lead =
+      av_rescale_q(seek_lead_seconds(demuxer(), with_other_streams_), {1, 1}, demuxer().video().time_base);
+  const std::int64_t landing = (point.key_time != AV_NOPTS_VALUE ? point.key_time : point.frame_time) - lead;
+  if (landing > first_frame_->best_effort_timestamp) state.demuxer->seek(landing);
+
+  state.destination = point;
+  state.next_index = index;
+  while (!state.latest && !state.ended) advance();
+  state.destination.reset();
+  state.decoder->damage().clear();  // Frames before the wanted one may have lacked their references.
+
+  for (const Item& item : state.ready) {
+    if (const auto* video = std::get_if<VideoItem>(&item)) return video->frame->pts == point.frame_time;
+  }
+  return state.latest && state.latest->best_effort_timestamp == point.frame_time;
+}
+
+int Source::report_faults(Notifier& notifier) const {
+  if (const int restarts = demuxer().clock_restarts(); restarts > 0) {
+    notifier.warn(fmt::format("the clock restarts {} time(s); the parts were joined", restarts));
+  }
+  if (const int repairs = state_->clock.repairs(); repairs > 0) {
+    notifier.warn(fmt::format("{} frame(s) had times out of order, and were given new ones", repairs));
+  }
+  const DamageLog& in_container = demuxer().damage();
+  const DamageLog& in_frames = state_->decoder->damage();
+  const int count = in_container.count() + in_frames.count();
+  if (count > 0) {
+    notifier.warn(fmt::format("{} is damaged: {} error(s), such as \"{}\". What could be read was kept", name_, count,
+                              (in_container.count() > 0 ? in_container : in_frames).first_fault()));
+  }
+  return count;
+}
+
+std::int64_t Source::usual_duration() const {
+  return std::max<std::int64_t>(av_rescale_q(1, av_inv_q(frame_rate_), demuxer().video().time_base), 1);
+}
+
+std::optional<std::int64_t> Source::estimated_frames() const {
+  const AVStream& video = demuxer().video();
+  if (video.nb_frames > 0) return std::min(video.nb_frames, FrameRange::kOpenEnd);
+  const double seconds = video.duration > 0 ? static_cast<double>(video.duration) * av_q2d(video.time_base)
+                                            : static_cast<double>(demuxer().file().duration) / AV_TIME_BASE;
+  const double frames = seconds * av_q2d(frame_rate_);
+  if (frames < 1 || frames > INT32_MAX) return std::nullopt;
+  return std::llround(frames);
+}
+
+}  // namespace avdenoise::media

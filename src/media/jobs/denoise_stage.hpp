@@ -1,0 +1,77 @@
+#pragma once
+
+// The steps between a source and an output, shared by whole runs and previews.
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "avdenoise/denoiser.hpp"
+#include "src/media/files/request.hpp"
+#include "src/media/input/item.hpp"
+#include "src/media/input/source.hpp"
+#include "src/media/video/pixel_conversion.hpp"
+
+namespace avdenoise::media {
+
+/// A job's input, and its reference clip if it has one.
+class Inputs {
+ public:
+  /// Throws if the reference's size is not the input's.
+  Inputs(const Request& job, bool with_other_streams, Device device, Notifier& notifier);
+
+  [[nodiscard]] Source& source() { return source_; }
+  [[nodiscard]] Source* reference() { return reference_.get(); }
+  [[nodiscard]] const VideoProperties& video() const { return video_; }
+
+  /// The layout of the pictures: semi-planar from NVDEC.
+  [[nodiscard]] const VideoFormat& picture_format() const { return picture_format_; }
+
+  void seek(std::int64_t index);
+  void cancel();
+  int report_faults(Notifier& notifier) const;
+
+  /// Sets the item's pictures from its frames. One other thread may read the sources meanwhile.
+  void make_pictures(VideoItem& item);
+
+ private:
+  void warn_of_changes(const AVFrame& frame);
+
+  Notifier& notifier_;
+  bool field_order_is_given_;
+  Source source_;
+  VideoProperties video_;
+  VideoFormat picture_format_;
+  Importer importer_;
+  std::unique_ptr<Source> reference_;
+  std::optional<Importer> reference_importer_;
+};
+
+/// Passes items through a `Denoiser`, and hands on those within `range` with their denoised pictures, in planes.
+class DenoiseStage {
+ public:
+  using Sink = std::function<void(VideoItem)>;
+
+  DenoiseStage(const VideoFormat& format, const Options& options, FrameRange range, Sink sink);
+
+  [[nodiscard]] int reach() const { return denoiser_.reach(); }
+  [[nodiscard]] const VideoFormat& output_format() const { return denoiser_.output_format(); }
+
+  /// Items must be consecutive.
+  void push(VideoItem item);
+  void flush();
+
+ private:
+  void drain();
+
+  Denoiser denoiser_;
+  FrameRange range_;
+  Sink sink_;
+  PicturePool pictures_;
+  std::optional<Picture> semi_planar_;
+  std::deque<VideoItem> waiting_;
+  bool started_ = false;
+};
+
+}  // namespace avdenoise::media

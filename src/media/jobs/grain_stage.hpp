@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "avdenoise/resample.hpp"
+#include "src/media/files/pending_file.hpp"
+#include "src/media/files/request.hpp"
+#include "src/media/grain/statistics.hpp"
+#include "src/media/input/item.hpp"
+#include "src/media/output/output_clock.hpp"
+#include "src/media/video/orientation.hpp"
+
+namespace avdenoise::media {
+
+/// Compares each frame before and after denoising, and writes the AV1 film grain table of `job.grain_table`.
+/// The table is for the upright picture, which is what an encoder is given. Nothing is left unless `commit` is reached.
+class GrainStage {
+ public:
+  /// `options` are the denoiser's, and `plan` and `clock` the output's. Throws if AV1 cannot hold the grain of this
+  /// video.
+  GrainStage(const Request& job, const Options& options, const VideoProperties& input, const VideoFormat& denoised,
+             const Plan& plan, const OutputClock& clock, Notifier& notifier);
+
+  /// Keeps in the item what `measure` needs of its noisy picture. One other thread may call `measure` meanwhile.
+  void sample(VideoItem& item);
+  /// Takes the denoised items, in order.
+  void measure(const VideoItem& item);
+
+  void finish();
+  void commit();
+
+ private:
+  struct Segment {
+    grain::Statistics statistics;
+    std::int64_t start = 0;
+    std::int64_t frames = 0;
+    double sigma_sum = 0;
+  };
+
+  [[nodiscard]] std::vector<grain::Tile> cut(const FrameView& picture, int bit_depth, std::int64_t index,
+                                             int most = grain::kMostTiles) const;
+  [[nodiscard]] bool starts_segment(const FrameInfo& info) const;
+  /// Returns a time between this frame and the one before, as an encoder of the output counts.
+  std::int64_t advance_clock(const AVFrame& frame);
+  void write_segment(std::int64_t end);
+
+  const Request& job_;
+  Notifier& notifier_;
+  VideoProperties input_;
+  VideoFormat denoised_;
+  Orientation orientation_;
+  grain::Tiling tiling_;
+  std::optional<Resampler> resampler_;
+  Picture resized_;
+  PendingFile file_;
+  Segment segment_;
+  OutputClock clock_;
+  std::optional<std::int64_t> first_time_;
+  std::int64_t last_time_ = 0;
+};
+
+}  // namespace avdenoise::media

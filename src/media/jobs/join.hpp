@@ -1,0 +1,27 @@
+#pragma once
+
+// Joining what runs over ranges of frames wrote. No FFmpeg type appears here.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "src/media/files/request.hpp"
+
+namespace avdenoise::media {
+
+/// The output of a run from `first_frame` up to the next part's, in the same container as the joined file.
+struct PartFile {
+  std::string path;
+  std::int64_t first_frame = 0;
+};
+
+/// Reads the whole file, since containers only estimate this. Decodes it only where packets cannot be counted.
+std::int64_t count_frames(const std::string& path, Listener& listener);
+
+/// Writes what `transcode` would for `job`'s files and track policy, but copies the video from `parts`. Its times are
+/// the input's, which a part holds only moved and rounded. `met_damage` says that a part's run did: a frame may then
+/// be lost, and only decoding the input tells. Throws `FileError`, and then leaves no output.
+Outcome join(const Request& job, const std::vector<PartFile>& parts, bool met_damage, Listener& listener);
+
+}  // namespace avdenoise::media

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "src/media/ffmpeg/ffmpeg.hpp"
+
+namespace avdenoise::media {
+
+/// Lays out two RGB48 frames of one size as an RGB24 sheet. The columns are before, after and their amplified
+/// difference. The top row is at 1:1, cropped if the frame is large; the bottom row enlarges its most detailed part,
+/// which is where a setting that is too strong shows first.
+FramePtr draw_preview_sheet(const AVFrame& before, const AVFrame& after);
+
+}  // namespace avdenoise::media

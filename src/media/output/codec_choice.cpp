@@ -1,0 +1,193 @@
+#include "src/media/output/codec_choice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/video/pixel_format.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+using Kind = Container::Kind;
+
+/// How far an encoder's pixel format may be from the video's.
+enum class Fit { exact, wider, any };
+
+const AVCodec* named(const char* name) { return avcodec_find_encoder_by_name(name); }
+
+/// The encoders that keep a lossless or editing source what it is.
+std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, const AVCodecParameters& source,
+                                                  const Container& container) {
+  if (!container.is({Kind::matroska, Kind::mov, Kind::avi, Kind::other})) return {};
+  if (source.codec_id == AV_CODEC_ID_PRORES) return {named("prores_ks")};
+  if (source.codec_id == AV_CODEC_ID_DNXHD) return {named("dnxhd")};
+  if (!is_lossless(source.codec_id)) return {};
+  if (source.codec_id != AV_CODEC_ID_RAWVIDEO) return {avcodec_find_encoder(source.codec_id), named("ffv1")};
+  // Containers name few raw formats reliably. This one is the usual capture.
+  const bool stays_raw = container.is({Kind::mov, Kind::avi}) && video.pixel_format == AV_PIX_FMT_UYVY422 &&
+                         samples_of(video.pixel_format) == samples_of(video.format);
+  return {named(stays_raw ? "rawvideo" : "ffv1")};
+}
+
+/// Best first.
+std::vector<const AVCodec*> default_encoders(const VideoProperties& video, const AVCodecParameters& source,
+                                             const Container& container) {
+  std::vector<const AVCodec*> encoders = encoders_of_same_kind(video, source, container);
+  const VideoFormat& format = video.format;
+  const AVCodec* x264 = named(format.color_model == ColorModel::rgb ? "libx264rgb" : "libx264");
+  // Decoders turn gray H.264 into 4:2:0, and x265 cannot code fields.
+  const bool prefers_hevc =
+      format.color_model == ColorModel::gray || (format.bit_depth > 8 && format.field_order == FieldOrder::progressive);
+  encoders.push_back(prefers_hevc ? named("libx265") : x264);
+  encoders.push_back(prefers_hevc ? x264 : named("libx265"));
+  if (!container.is({Kind::mp4})) encoders.push_back(named("ffv1"));
+  for (const char* name : {"libvpx-vp9", "libaom-av1", "png"}) encoders.push_back(named(name));
+  if (container.is({Kind::y4m, Kind::other})) {
+    // Such a container may not be able to say which codecs it knows.
+    const AVCodec* own = avcodec_find_encoder(container.format().video_codec);
+    std::erase_if(encoders, [&](const AVCodec* each) {
+      return each != nullptr && avformat_query_codec(&container.format(), each->id, FF_COMPLIANCE_NORMAL) != 1;
+    });
+    encoders.push_back(container.is({Kind::y4m}) ? named("wrapped_avframe") : own);
+  }
+  std::erase_if(encoders, [&](const AVCodec* each) { return each == nullptr || !container.knows(each->id); });
+  return encoders;
+}
+
+std::vector<AVPixelFormat> formats_to_try(const AVCodec& codec, const VideoProperties& video) {
+  std::vector<AVPixelFormat> formats = pixel_formats_of(codec);
+  if (!formats.empty()) return formats;
+  if (codec.id == AV_CODEC_ID_RAWVIDEO && samples_of(video.pixel_format) == samples_of(video.format)) {
+    return {video.pixel_format};
+  }
+  for (const auto* each = av_pix_fmt_desc_next(nullptr); each != nullptr; each = av_pix_fmt_desc_next(each)) {
+    const AVPixelFormat format = av_pix_fmt_desc_get_id(each);
+    if (samples_of(format) && is_native_planar(format)) formats.push_back(format);
+  }
+  return formats;
+}
+
+/// The encoder's formats that have this fit, best first.
+std::vector<AVPixelFormat> fitting_formats(const AVCodec& codec, const VideoProperties& video, Fit fit) {
+  const Samples wanted = samples_of(video.format);
+  std::vector<AVPixelFormat> formats = formats_to_try(codec, video);
+  std::erase_if(formats, [&](AVPixelFormat format) {
+    const auto samples = samples_of(format);
+    if (!samples || (samples->color_model == ColorModel::gray && wanted.color_model != ColorModel::gray)) return true;
+    if (implies_full_range(format) && video.color.range != AVCOL_RANGE_JPEG) return fit != Fit::any;
+    return fit != (*samples == wanted ? Fit::exact : can_hold(*samples, wanted) ? Fit::wider : Fit::any);
+  });
+  const auto distance = [&](AVPixelFormat format) {
+    const Samples samples = samples_of(format).value();
+    const int coarser = samples.chroma_shift_x + samples.chroma_shift_y - wanted.chroma_shift_x - wanted.chroma_shift_y;
+    return std::tuple(samples.has_alpha != wanted.has_alpha, samples.color_model != wanted.color_model,
+                      std::max(wanted.bit_depth - samples.bit_depth, 0), std::max(coarser, 0), samples.bit_depth,
+                      -coarser, !is_native_planar(format), implies_full_range(format), format);
+  };
+  std::sort(formats.begin(), formats.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
+  return formats;
+}
+
+class Search {
+ public:
+  Search(const VideoProperties& video, const AVCodecParameters& source, const Container& container,
+         const EncoderSettings& settings)
+      : video_(video), source_(source), container_(container), settings_(settings) {}
+
+  std::optional<Encoder> try_open(const AVCodec& codec, Fit fit) {
+    for (const AVPixelFormat format : fitting_formats(codec, video_, fit)) {
+      try {
+        Encoder encoder(codec, format, video_, source_, container_, settings_);
+        if (container_.accepts(*encoder.parameters(), encoder.context().time_base)) return encoder;
+      } catch (const UsageError&) {
+        throw;
+      } catch (const std::runtime_error& error) {
+        if (first_refusal_.empty()) first_refusal_ = error.what();
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] const std::string& first_refusal() const { return first_refusal_; }
+
+ private:
+  const VideoProperties& video_;
+  const AVCodecParameters& source_;
+  const Container& container_;
+  const EncoderSettings& settings_;
+  std::string first_refusal_;
+};
+
+std::string describe(const VideoFormat& format) {
+  return fmt::format("{}x{} {}", format.width, format.height, name_of(pixel_format_for(samples_of(format))));
+}
+
+/// What to try when no encoder can put the format into the container.
+const char* way_out(const VideoFormat& format, const Container& container) {
+  if (format.bit_depth == kFloatDepth) return "write a .mov with --codec exr, or a .mkv with --depth 16";
+  return container.is({Kind::matroska}) ? "pick a --codec" : "write a .mkv, or pick a --codec";
+}
+
+}  // namespace
+
+const AVCodec& find_encoder(const std::string& name) {
+  const AVCodec* encoder = named(name.c_str());
+  if (name == "prores") encoder = named("prores_ks");  // FFmpeg's "prores" is its older, coarser encoder.
+  if (const AVCodecDescriptor* codec = avcodec_descriptor_get_by_name(name.c_str()); codec && encoder == nullptr) {
+    encoder = avcodec_find_encoder(codec->id);
+  }
+  if (encoder == nullptr || encoder->type != AVMEDIA_TYPE_VIDEO) {
+    throw UsageError(fmt::format("FFmpeg has no video encoder '{}'; `ffmpeg -encoders` lists them", name));
+  }
+  return *encoder;
+}
+
+Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& source, const Container& container,
+                       const EncoderSettings& settings, Notifier& notifier) {
+  const std::string wanted = describe(video.format);
+  const bool is_named = !settings.codec.empty();
+  const std::vector<const AVCodec*> codecs =
+      is_named ? std::vector{&find_encoder(settings.codec)} : default_encoders(video, source, container);
+  if (is_named && !container.knows(codecs[0]->id)) {
+    throw UsageError(fmt::format("{} cannot hold {}; {}", container.name(), settings.codec,
+                                 container.is({Kind::matroska}) ? "try a .mov" : ".mkv holds most codecs"));
+  }
+
+  // A format is reduced only where the user left no choice, and for ProRes 4444, which FFmpeg encodes from 10 bits.
+  std::vector<std::pair<const AVCodec*, Fit>> attempts;
+  for (const Fit fit : {Fit::exact, Fit::wider}) {
+    for (const AVCodec* codec : codecs) {
+      attempts.emplace_back(codec, fit);
+      if (codec->id == AV_CODEC_ID_PRORES && samples_of(video.pixel_format) == samples_of(video.format)) {
+        attempts.emplace_back(codec, Fit::any);
+      }
+    }
+  }
+  if (codecs.size() == 1) attempts.emplace_back(codecs[0], Fit::any);
+
+  Search search(video, source, container, settings);
+  for (const auto& [codec, fit] : attempts) {
+    std::optional<Encoder> encoder = search.try_open(*codec, fit);
+    if (!encoder) continue;
+    if (codec != codecs[0]) {
+      notifier.warn(fmt::format("{} cannot hold {} here, so {} is used", codecs[0]->name, wanted, codec->name));
+    }
+    if (fit != Fit::exact) {
+      notifier.warn(fmt::format("{} cannot hold {}, so the picture is {} to {}",
+                                container.is({Kind::y4m}) ? "Y4M" : codec->name, wanted,
+                                fit == Fit::wider ? "widened" : "reduced", name_of(encoder->context().pix_fmt)));
+    }
+    return std::move(*encoder);
+  }
+  if (is_named && !search.first_refusal().empty()) throw std::runtime_error(search.first_refusal());
+  throw std::runtime_error(fmt::format("{} cannot hold {} {}; {}", container.name(), wanted,
+                                       is_named ? "as " + settings.codec : "without loss",
+                                       way_out(video.format, container)));
+}
+
+}  // namespace avdenoise::media

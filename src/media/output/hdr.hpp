@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "src/media/video/video_properties.hpp"
+
+namespace avdenoise::media {
+
+/// HDR10 metadata as "key=value" pairs joined by colons, for x264 or x265, which differ in the keys only. They write it
+/// into the bitstream only when told this way. Empty if there is none.
+std::string hdr10_parameters(const SideData& side_data, std::string_view display_key, std::string_view light_key);
+
+/// Offers HDR10 metadata to an encoder that has not been opened yet.
+void offer_hdr10(const SideData& side_data, AVCodecContext& encoder);
+
+}  // namespace avdenoise::media

@@ -1,0 +1,69 @@
+#include "src/media/output/output_file.hpp"
+
+#include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/output/metadata.hpp"
+
+namespace avdenoise::media {
+
+using Kind = Container::Kind;
+
+OutputFile::OutputFile(const Request& job, const Container& container, const Source& source, const EncodedVideo& video,
+                       std::int64_t origin, Notifier& notifier)
+    : container_(container),
+      source_(source),
+      notifier_(notifier),
+      file_(job.output, job.overwrite),
+      muxer_(container, file_.descriptor()),
+      tracks_(source, container, job, muxer_, notifier),
+      video_time_base_(video.time_base),
+      // Where a cut or the muxer moves them, their times are known only at the end.
+      chapters_come_last_(job.frames != FrameRange{} ||
+                          (container.is({Kind::matroska, Kind::webm}) && !source.demuxer().is("matroska"))) {
+  const AVFormatContext& input = source.demuxer().file();
+  const AVStream& original = source.demuxer().video();
+  copy_tags(input.metadata, muxer_.file().metadata, false);
+  for (const AVStream* stream : streams_of(input)) {
+    if (stream == &original) {
+      add_video_stream(video);
+    } else {
+      tracks_.add(*stream);
+    }
+  }
+  carry_timecode(input, muxer_.file(), *video_stream_, source.frame_rate(), job.frames.first);
+  if (!chapters_come_last_) copy_chapters(input, muxer_.file(), {.origin = origin}, original.time_base, 0);
+  write_header();
+}
+
+void OutputFile::add_video_stream(const EncodedVideo& video) {
+  const AVStream& original = source_.demuxer().video();
+  video_stream_ = &muxer_.add_stream(*video.parameters, video.time_base);
+  video_stream_->disposition = original.disposition;
+  video_stream_->sample_aspect_ratio = video.parameters->sample_aspect_ratio;
+  video_stream_->avg_frame_rate = source_.frame_rate();
+  copy_tags(original.metadata, video_stream_->metadata, false);
+  for (const auto& [type, bytes] : video.side_data) set_side_data(*video_stream_, type, bytes);
+}
+
+void OutputFile::write_header() {
+  Dictionary options;
+  if (container_.is({Kind::matroska, Kind::webm})) options.set("default_mode", "passthrough");
+  if (container_.is({Kind::mp4, Kind::mov}) && needs_quicktime_keys(muxer_.file(), container_)) {
+    options.set("movflags", "use_metadata_tags");
+  }
+  muxer_.write_header(options);
+  tracks_.write_cover_art();
+}
+
+void OutputFile::finish(const TimeSpan& span) {
+  if (chapters_come_last_) {
+    const Demuxer& input = source_.demuxer();
+    copy_chapters(input.file(), muxer_.file(), span, input.video().time_base, muxer_.forced_delay_us());
+  }
+  muxer_.finish();
+  file_.sync();
+  if (!file_.temporary_path().empty() && !container_.is({Kind::y4m})) {
+    warn_of_lost_metadata(muxer_.file(), file_.temporary_path(), container_, notifier_);
+  }
+}
+
+}  // namespace avdenoise::media

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "src/media/files/pending_file.hpp"
+#include "src/media/input/excerpt.hpp"
+#include "src/media/input/source.hpp"
+#include "src/media/output/muxer.hpp"
+#include "src/media/output/tracks.hpp"
+#include "src/media/video/video_properties.hpp"
+
+namespace avdenoise::media {
+
+/// The stream that takes the place of the source's video.
+struct EncodedVideo {
+  ParametersPtr parameters;
+  AVRational time_base{};
+  SideData side_data;
+};
+
+/// Encoded video, and all that is carried over from the source. Whatever cannot be carried is refused by the
+/// constructor. Nothing is left on the disk unless `commit` is reached.
+class OutputFile {
+ public:
+  /// `origin` is the source time that becomes zero.
+  OutputFile(const Request& job, const Container& container, const Source& source, const EncodedVideo& video,
+             std::int64_t origin, Notifier& notifier);
+
+  void write_video(AVPacket& packet) { muxer_.write(packet, *video_stream_, video_time_base_); }
+  /// Takes a packet of one of the source's other streams.
+  void write_track(AVPacket& packet) { tracks_.write(packet); }
+  void finish(const TimeSpan& span);
+  void commit() { file_.commit(); }
+
+ private:
+  void add_video_stream(const EncodedVideo& video);
+  void write_header();
+
+  const Container& container_;
+  const Source& source_;
+  Notifier& notifier_;
+  PendingFile file_;
+  Muxer muxer_;
+  Tracks tracks_;
+  AVStream* video_stream_ = nullptr;
+  AVRational video_time_base_;
+  bool chapters_come_last_;
+};
+
+}  // namespace avdenoise::media

@@ -1,0 +1,156 @@
+#include "src/media/output/tracks.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/output/metadata.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+using Kind = Container::Kind;
+
+/// The MOV and MP4 muxers make their timecode and chapter tracks anew, and a DVD's navigation points into the old file.
+bool belongs_to_old_container(const AVStream& stream) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  return codec.codec_id == AV_CODEC_ID_DVD_NAV ||
+         (codec.codec_type == AVMEDIA_TYPE_DATA &&
+          is_one_of<std::uint32_t>(codec.codec_tag,
+                                   {MKTAG('t', 'm', 'c', 'd'), MKTAG('t', 'e', 'x', 't'), MKTAG('t', 'x', '3', 'g')}));
+}
+
+std::string describe(const AVStream& stream) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  const char* type = is_cover_art(stream) ? "cover art" : av_get_media_type_string(codec.codec_type);
+  std::array<char, AV_FOURCC_MAX_STRING_SIZE> tag{};
+  const bool has_only_tag = codec.codec_tag != 0 && is_one_of(codec.codec_id, {AV_CODEC_ID_NONE, AV_CODEC_ID_BIN_DATA});
+  return fmt::format(
+      "stream {} ({}, {})", stream.index, type != nullptr ? type : "unknown",
+      has_only_tag ? av_fourcc_make_string(tag.data(), codec.codec_tag) : avcodec_get_name(codec.codec_id));
+}
+
+AVCodecID text_subtitle_codec(const Container& container) {
+  if (container.is({Kind::mp4, Kind::mov})) return AV_CODEC_ID_MOV_TEXT;
+  if (container.is({Kind::webm})) return AV_CODEC_ID_WEBVTT;
+  return container.is({Kind::matroska}) ? AV_CODEC_ID_ASS : AV_CODEC_ID_NONE;
+}
+
+/// Matroska's demuxer shows a picture attachment as a video stream, but its muxer does not do the reverse.
+ParametersPtr as_attachment(const AVStream& cover) {
+  ParametersPtr attachment = make_parameters();
+  attachment->codec_type = AVMEDIA_TYPE_ATTACHMENT;
+  attachment->codec_id = cover.codecpar->codec_id;
+  set_extradata(*attachment, {cover.attached_pic.data, static_cast<std::size_t>(cover.attached_pic.size)});
+  return attachment;
+}
+
+void name_attachment(AVStream& attachment) {
+  if (!tag_value(attachment.metadata, "filename").empty()) return;
+  const AVCodecID codec = attachment.codecpar->codec_id;
+  set_tag(attachment.metadata, "filename",
+          fmt::format("cover.{}", codec == AV_CODEC_ID_MJPEG ? "jpg" : avcodec_get_name(codec)));
+}
+
+}  // namespace
+
+Tracks::Tracks(const Source& source, const Container& container, const Request& job, Muxer& muxer, Notifier& notifier)
+    : source_(source),
+      container_(container),
+      job_(job),
+      muxer_(muxer),
+      notifier_(notifier),
+      tracks_(source.demuxer().file().nb_streams) {}
+
+void Tracks::add(const AVStream& stream) {
+  if (job_.tracks == TrackPolicy::video_only || belongs_to_old_container(stream)) return;
+  Track& track = tracks_[stream.index];
+  const ParametersPtr parameters = fit(stream, track);
+  if (!parameters) return leave_out(stream);
+
+  AVStream& output = muxer_.add_stream(*parameters, stream.time_base);
+  track.output = &output;
+  track.time_base = stream.time_base;
+  output.disposition = stream.disposition & ~AV_DISPOSITION_TIMED_THUMBNAILS;
+  output.sample_aspect_ratio = stream.sample_aspect_ratio;
+  if (stream.sample_aspect_ratio.num > 0) output.codecpar->sample_aspect_ratio = stream.sample_aspect_ratio;
+  output.avg_frame_rate = stream.avg_frame_rate;
+  copy_tags(stream.metadata, output.metadata, !track.converter && job_.frames == FrameRange{});
+  for (const AVPacketSideData& data : side_data_of(stream)) set_side_data(output, data.type, {data.data, data.size});
+  if (parameters->codec_type == AVMEDIA_TYPE_ATTACHMENT) name_attachment(output);
+
+  if (track.converter) {
+    notifier_.warn(fmt::format("{} is converted to {} for {}", describe(stream), avcodec_get_name(parameters->codec_id),
+                               container_.name()));
+  }
+  if (parameters->codec_type == AVMEDIA_TYPE_DATA && container_.is({Kind::mov}) &&
+      parameters->codec_tag != MKTAG('g', 'p', 'm', 'd')) {
+    notifier_.warn(fmt::format(
+        "{} is copied, but FFmpeg cannot write its description, so other programs will not read it", describe(stream)));
+  }
+}
+
+ParametersPtr Tracks::fit(const AVStream& stream, Track& track) const {
+  const AVCodecParameters& codec = *stream.codecpar;
+  bool fits = false;
+  if (is_cover_art(stream)) {
+    if (container_.is({Kind::matroska})) return as_attachment(stream);
+    fits = container_.is({Kind::mp4}) && container_.accepts(codec, stream.time_base, AV_DISPOSITION_ATTACHED_PIC);
+  } else if (codec.codec_type == AVMEDIA_TYPE_ATTACHMENT) {
+    fits = container_.is({Kind::matroska});
+  } else if (codec.codec_type == AVMEDIA_TYPE_DATA) {
+    fits = holds_data(stream);
+  } else {
+    fits = codec.codec_id != AV_CODEC_ID_NONE && container_.knows(codec.codec_id) &&
+           container_.accepts(codec, stream.time_base);
+  }
+  if (fits) return clone(codec);
+
+  const AVCodecID text_codec = text_subtitle_codec(container_);
+  if (text_codec == AV_CODEC_ID_NONE || !SubtitleConverter::can_convert(codec.codec_id)) return nullptr;
+  return track.converter.emplace(stream, text_codec).parameters();
+}
+
+/// A data stream's type means something only in the family of containers that it came from.
+bool Tracks::holds_data(const AVStream& stream) const {
+  const bool is_same_family = (source_.demuxer().is("mov") && container_.is({Kind::mov, Kind::mp4})) ||
+                              (source_.demuxer().is("mpegts") && container_.is({Kind::mpegts}));
+  return is_same_family && container_.accepts(*stream.codecpar, stream.time_base);
+}
+
+void Tracks::leave_out(const AVStream& stream) const {
+  if (job_.tracks == TrackPolicy::drop_unsupported || container_.is({Kind::y4m})) {
+    return notifier_.warn(fmt::format("{} is left out: {} cannot hold it", describe(stream), container_.name()));
+  }
+  const bool is_data = stream.codecpar->codec_type == AVMEDIA_TYPE_DATA;
+  const char* roomier = !is_data ? ".mkv" : source_.demuxer().is("mov") ? ".mov" : ".ts";
+  const bool has_roomier =
+      is_data ? source_.demuxer().is("mov") || source_.demuxer().is("mpegts") : !container_.is({Kind::matroska});
+  throw std::runtime_error(fmt::format("{} cannot hold {} of {}; {}leave it out with --drop-unsupported",
+                                       container_.name(), describe(stream), source_.name(),
+                                       has_roomier ? fmt::format("write a {}, or ", roomier) : ""));
+}
+
+void Tracks::write_cover_art() {
+  for (std::size_t index = 0; index < tracks_.size(); ++index) {
+    const AVStream& stream = *source_.demuxer().file().streams[index];
+    const AVStream* output = tracks_[index].output;
+    if (!is_cover_art(stream) || output == nullptr || output->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT) continue;
+    const PacketPtr picture(allocated(av_packet_clone(&stream.attached_pic)));
+    muxer_.write(*picture, *output, stream.time_base);
+  }
+}
+
+void Tracks::write(AVPacket& packet) {
+  if (packet.stream_index >= std::ssize(tracks_)) {
+    return notifier_.warn(fmt::format("stream {} is left out: it begins in mid-file", packet.stream_index));
+  }
+  Track& track = tracks_[packet.stream_index];
+  if (track.output == nullptr) return;
+  if (!track.converter) return muxer_.write(packet, *track.output, track.time_base);
+  const PacketPtr converted = blaming(source_.name(), [&] { return track.converter->convert(packet); });
+  if (converted) muxer_.write(*converted, *track.output, track.time_base);
+}
+
+}  // namespace avdenoise::media

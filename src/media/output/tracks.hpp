@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "src/media/files/notifier.hpp"
+#include "src/media/files/request.hpp"
+#include "src/media/input/source.hpp"
+#include "src/media/output/muxer.hpp"
+#include "src/media/output/subtitle_converter.hpp"
+
+namespace avdenoise::media {
+
+/// Carries every stream but the denoised video into the output.
+class Tracks {
+ public:
+  Tracks(const Source& source, const Container& container, const Request& job, Muxer& muxer, Notifier& notifier);
+
+  /// Adds `stream` to the output, converted if need be, or leaves it out as the job allows. Throws otherwise.
+  void add(const AVStream& stream);
+  /// Call once the header is written.
+  void write_cover_art();
+  void write(AVPacket& packet);
+
+ private:
+  struct Track {
+    const AVStream* output = nullptr;  ///< Null if the stream is left out.
+    AVRational time_base{};
+    std::optional<SubtitleConverter> converter;
+  };
+
+  /// What the stream becomes in this container, or null if nothing can hold it.
+  ParametersPtr fit(const AVStream& stream, Track& track) const;
+  [[nodiscard]] bool holds_data(const AVStream& stream) const;
+  void leave_out(const AVStream& stream) const;
+
+  const Source& source_;
+  const Container& container_;
+  const Request& job_;
+  Muxer& muxer_;
+  Notifier& notifier_;
+  std::vector<Track> tracks_;  ///< By the source's stream index.
+};
+
+}  // namespace avdenoise::media

@@ -1,0 +1,186 @@
+#include "src/media/video/pixel_conversion.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "src/media/video/nvdec.hpp"
+#include "src/media/video/pixel_format.hpp"
+
+extern "C" {
+#include <libswscale/swscale.h>
+}
+
+namespace avdenoise::media {
+namespace {
+
+AVPixelFormat format_of(const AVFrame& frame) { return static_cast<AVPixelFormat>(frame.format); }
+const AVPixFmtDescriptor& descriptor_of(const AVFrame& frame) { return *av_pix_fmt_desc_get(format_of(frame)); }
+
+/// FFmpeg lists components in the library's order, though it stores RGB as G, B, R.
+FrameView view_of_planar(const AVFrame& frame) {
+  const AVPixFmtDescriptor& descriptor = descriptor_of(frame);
+  FrameView view;
+  for (int component = 0; component < descriptor.nb_components; ++component) {
+    const int plane = descriptor.comp[component].plane;
+    view.planes[component] = {frame.data[plane], frame.linesize[plane]};
+  }
+  return view;
+}
+
+void copy_planes(const FrameView& from, const FrameView& to, const VideoFormat& format) {
+  for (int plane = 0; plane < plane_count(format); ++plane) {
+    const PlaneShape shape = plane_shape(format, plane);
+    for (int y = 0; y < shape.rows; ++y) std::memcpy(row_of(to, plane, y), row_of(from, plane, y), shape.row_bytes);
+  }
+}
+
+/// Calls `move_row(plane, y, line)` for each row, where `line` has room for the row's samples.
+template <class MoveRow>
+void for_each_row(const VideoFormat& format, const MoveRow& move_row) {
+  for (int plane = 0; plane < plane_count(format); ++plane) {
+    const PlaneShape shape = plane_shape(format, plane);
+    std::vector<std::uint16_t> line(shape.row_bytes / (format.bit_depth > 8 ? 2 : 1));
+    for (int y = 0; y < shape.rows; ++y) move_row(plane, y, line);
+  }
+}
+
+FramePtr pack(const FrameView& view, const VideoFormat& format, AVPixelFormat pixel_format) {
+  FramePtr frame = make_frame(pixel_format, format.width, format.height);
+  if (is_native_planar(pixel_format)) {
+    copy_planes(view, view_of_planar(*frame), format);
+    return frame;
+  }
+  std::memset(frame->buf[0]->data, 0, frame->buf[0]->size);  // FFmpeg ORs each component in.
+  for_each_row(format, [&](int plane, int y, std::vector<std::uint16_t>& line) {
+    if (format.bit_depth > 8) {
+      std::copy_n(row_of<std::uint16_t>(view, plane, y), line.size(), line.begin());
+    } else {
+      std::copy_n(row_of(view, plane, y), line.size(), line.begin());
+    }
+    av_write_image_line(line.data(), frame->data, frame->linesize, &descriptor_of(*frame), 0, y, plane,
+                        static_cast<int>(line.size()));
+  });
+  return frame;
+}
+
+/// A frame that shares the picture's memory.
+FramePtr wrap(const Picture& picture, const VideoFormat& format, AVPixelFormat pixel_format) {
+  FramePtr frame = make_frame();
+  frame->format = pixel_format;
+  frame->width = format.width;
+  frame->height = format.height;
+  for (int component = 0; component < plane_count(format); ++component) {
+    const int plane = descriptor_of(*frame).comp[component].plane;
+    frame->data[plane] = row_of(picture.view, component, 0);
+    frame->linesize[plane] = static_cast<int>(picture.view.planes[component].stride_bytes);
+
+    auto share = std::make_unique<std::shared_ptr<void>>(picture.owner);
+    const auto release = [](void* opaque, std::uint8_t*) { delete static_cast<std::shared_ptr<void>*>(opaque); };
+    const std::size_t size = std::size_t{1} * frame->linesize[plane] * plane_shape(format, component).rows;
+    frame->buf[plane] = allocated(av_buffer_create(frame->data[plane], size, release, share.get(), 0));
+    std::ignore = share.release();
+  }
+  return frame;
+}
+
+}  // namespace
+
+void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& format) {
+  if (is_native_planar(format_of(frame))) return copy_planes(view_of_planar(frame), view, format);
+  std::array<const std::uint8_t*, 4> data{frame.data[0], frame.data[1], frame.data[2], frame.data[3]};
+  for_each_row(format, [&](int plane, int y, std::vector<std::uint16_t>& line) {
+    av_read_image_line(line.data(), data.data(), frame.linesize, &descriptor_of(frame), 0, y, plane,
+                       static_cast<int>(line.size()), 0);
+    if (format.bit_depth > 8) {
+      std::copy(line.begin(), line.end(), row_of<std::uint16_t>(view, plane, y));
+    } else {
+      std::copy(line.begin(), line.end(), row_of(view, plane, y));
+    }
+  });
+}
+
+void SampleConverter::Free::operator()(SwsContext* context) const { sws_freeContext(context); }
+
+FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format) {
+  const int width = frame.width;
+  const int height = frame.height;
+  constexpr int kFlags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP | SWS_BITEXACT;
+  context_.reset(sws_getCachedContext(context_.release(), width, height, format_of(frame), width, height, format,
+                                      kFlags, nullptr, nullptr, nullptr));
+  if (!context_) {
+    throw std::runtime_error(fmt::format("cannot convert {} to {}", name_of(format_of(frame)), name_of(format)));
+  }
+  const Color result = color_.stored_as(format);
+  const AVColorSpace matrix = result.matrix != AVCOL_SPC_RGB ? result.matrix : color_.matrix;
+  const int* coefficients = sws_getCoefficients(matrix);
+  constexpr int kUnity = 1 << 16;
+  sws_setColorspaceDetails(context_.get(), coefficients, color_.range == AVCOL_RANGE_JPEG ? 1 : 0, coefficients,
+                           result.range == AVCOL_RANGE_JPEG ? 1 : 0, 0, kUnity, kUnity);
+  FramePtr converted = make_frame(format, width, height);
+  check(sws_scale(context_.get(), frame.data, frame.linesize, 0, frame.height, converted->data, converted->linesize),
+        "convert a frame");
+  return converted;
+}
+
+Importer::Importer(const VideoProperties& video, Device device, std::string source_name, Notifier& notifier)
+    : format_(video.format),
+      device_(device),
+      source_name_(std::move(source_name)),
+      notifier_(notifier),
+      pool_(format_, device),
+      converter_(video.color) {}
+
+Picture Importer::to_picture(const AVFrame& frame) {
+  if (format_of(frame) == AV_PIX_FMT_CUDA) return picture_on_device(frame, format_);
+  const Samples samples = samples_of(format_);
+  if (samples_of(format_of(frame)) != samples) {
+    const AVPixelFormat regular = nearest_regular_format(format_of(frame));
+    const AVPixelFormat wanted = samples_of(regular) == samples ? regular : pixel_format_for(samples);
+    notifier_.warn(
+        fmt::format("{} frames of {} are converted to {}", name_of(format_of(frame)), source_name_, name_of(wanted)));
+    return to_picture(*converter_.convert(frame, wanted));
+  }
+  if (frame.width != format_.width || frame.height != format_.height) {
+    notifier_.warn(fmt::format("the size of {} changes to {}x{}; those frames are scaled to {}x{}", source_name_,
+                               frame.width, frame.height, format_.width, format_.height));
+    return resized(frame);
+  }
+  if (device_.kind == DeviceKind::cpu && is_native_planar(format_of(frame))) {
+    return {.owner = FramePtr(allocated(av_frame_clone(&frame))), .view = view_of_planar(frame)};
+  }
+  Picture picture = pool_.take();
+  unpack(frame, picture.view, format_);
+  return picture;
+}
+
+Picture Importer::resized(const AVFrame& frame) {
+  VideoFormat changed = format_;
+  changed.width = frame.width;
+  changed.height = frame.height;
+  if (!resampler_ || resampler_->input_format() != changed) {
+    resampler_.emplace(changed, format_, ResampleOptions{.device = device_});
+    before_resampling_ = PicturePool(changed, device_).take();
+  }
+  unpack(frame, before_resampling_.view, changed);
+  Picture picture = pool_.take();
+  resampler_->resample(before_resampling_.view, picture.view);
+  return picture;
+}
+
+Exporter::Exporter(const VideoProperties& video, AVPixelFormat target)
+    : format_(video.format), target_(target), converter_(video.color) {}
+
+FramePtr Exporter::to_frame(const Picture& picture) {
+  const Samples samples = samples_of(format_);
+  if (samples_of(target_) != samples) {
+    // A copy, because swscale reads past the end of a plane, which only FFmpeg's own frames allow for.
+    const FramePtr padded = pack(picture.view, format_, pixel_format_for(samples));
+    return converter_.convert(*padded, target_);
+  }
+  return is_native_planar(target_) ? wrap(picture, format_, target_) : pack(picture.view, format_, target_);
+}
+
+}  // namespace avdenoise::media

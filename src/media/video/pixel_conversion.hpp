@@ -1,0 +1,70 @@
+#pragma once
+
+// Between FFmpeg's frames and the library's planes. Samples are only moved, unless the two formats differ in them.
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "avdenoise/resample.hpp"
+#include "src/library/frames/picture.hpp"
+#include "src/media/files/notifier.hpp"
+#include "src/media/video/video_properties.hpp"
+
+struct SwsContext;
+
+namespace avdenoise::media {
+
+/// Copies `frame` into planes of the same size and samples.
+void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& format);
+
+/// Changes the samples of frames with swscale, keeping their range and matrix where the new format has one.
+class SampleConverter {
+ public:
+  explicit SampleConverter(const Color& color) : color_(color) {}
+
+  FramePtr convert(const AVFrame& frame, AVPixelFormat format);
+
+ private:
+  struct Free {
+    void operator()(SwsContext* context) const;
+  };
+
+  Color color_;
+  std::unique_ptr<SwsContext, Free> context_;
+};
+
+/// Turns decoded frames into pictures of one format, in the memory that `device` reads fastest.
+class Importer {
+ public:
+  Importer(const VideoProperties& video, Device device, std::string source_name, Notifier& notifier);
+
+  Picture to_picture(const AVFrame& frame);
+
+ private:
+  Picture resized(const AVFrame& frame);
+
+  VideoFormat format_;
+  Device device_;
+  std::string source_name_;
+  Notifier& notifier_;
+  PicturePool pool_;
+  std::optional<Resampler> resampler_;
+  Picture before_resampling_;
+  SampleConverter converter_;
+};
+
+/// Turns pictures into frames of `target`, without a copy where that is their own layout.
+class Exporter {
+ public:
+  Exporter(const VideoProperties& video, AVPixelFormat target);
+
+  FramePtr to_frame(const Picture& picture);
+
+ private:
+  VideoFormat format_;
+  AVPixelFormat target_;
+  SampleConverter converter_;
+};
+
+}  // namespace avdenoise::media

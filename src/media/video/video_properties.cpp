@@ -1,0 +1,156 @@
+#include "src/media/video/video_properties.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/video/orientation.hpp"
+#include "src/media/video/pixel_format.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+/// The second letter of FFmpeg's name is meant to be the field shown first, but its own codecs go by the first.
+FieldOrder to_field_order(AVFieldOrder order) {
+  if (is_one_of(order, {AV_FIELD_TT, AV_FIELD_TB})) return FieldOrder::top_first;
+  if (is_one_of(order, {AV_FIELD_BB, AV_FIELD_BT})) return FieldOrder::bottom_first;
+  return FieldOrder::progressive;
+}
+
+ChromaSiting to_siting(AVChromaLocation location) {
+  switch (location) {
+    case AVCHROMA_LOC_CENTER:
+      return ChromaSiting::center;
+    case AVCHROMA_LOC_TOPLEFT:
+      return ChromaSiting::top_left;
+    case AVCHROMA_LOC_TOP:
+      return ChromaSiting::top;
+    case AVCHROMA_LOC_BOTTOMLEFT:
+      return ChromaSiting::bottom_left;
+    case AVCHROMA_LOC_BOTTOM:
+      return ChromaSiting::bottom;
+    default:
+      return ChromaSiting::left;
+  }
+}
+
+Color color_of(const AVCodecParameters& stream, const AVFrame& frame) {
+  const auto stated = [](auto first, auto second, auto unspecified) { return first != unspecified ? first : second; };
+  Color color{
+      .range = stated(frame.color_range, stream.color_range, AVCOL_RANGE_UNSPECIFIED),
+      .primaries = stated(frame.color_primaries, stream.color_primaries, AVCOL_PRI_UNSPECIFIED),
+      .transfer = stated(frame.color_trc, stream.color_trc, AVCOL_TRC_UNSPECIFIED),
+      .matrix = stated(frame.colorspace, stream.color_space, AVCOL_SPC_UNSPECIFIED),
+      .chroma_location = stated(frame.chroma_location, stream.chroma_location, AVCHROMA_LOC_UNSPECIFIED),
+  };
+  if (color.primaries == AVCOL_PRI_RESERVED0) color.primaries = AVCOL_PRI_UNSPECIFIED;
+  if (color.transfer == AVCOL_TRC_RESERVED0) color.transfer = AVCOL_TRC_UNSPECIFIED;
+  const auto format = static_cast<AVPixelFormat>(frame.format);
+  if (color.matrix == AVCOL_SPC_RGB) color.matrix = AVCOL_SPC_UNSPECIFIED;  // Right for RGB only, as set below.
+  return color.stored_as(nearest_regular_format(format));
+}
+
+SideData lasting_side_data(const AVStream& stream, const AVFrame& frame) {
+  SideData kept;
+  for (const auto& [in_frame, in_stream] : {
+           std::pair{AV_FRAME_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_MASTERING_DISPLAY_METADATA},
+           std::pair{AV_FRAME_DATA_CONTENT_LIGHT_LEVEL, AV_PKT_DATA_CONTENT_LIGHT_LEVEL},
+           std::pair{AV_FRAME_DATA_DISPLAYMATRIX, AV_PKT_DATA_DISPLAYMATRIX},
+           std::pair{AV_FRAME_DATA_STEREO3D, AV_PKT_DATA_STEREO3D},
+           std::pair{AV_FRAME_DATA_SPHERICAL, AV_PKT_DATA_SPHERICAL},
+           std::pair{AV_FRAME_DATA_ICC_PROFILE, AV_PKT_DATA_ICC_PROFILE},
+       }) {
+    if (const AVFrameSideData* found = av_frame_get_side_data(&frame, in_frame)) {
+      kept[in_stream].assign(found->data, found->data + found->size);
+    }
+  }
+  for (const AVPacketSideData& found : side_data_of(stream)) {
+    if (describes_picture(found.type)) kept[found.type].assign(found.data, found.data + found.size);
+  }
+  return kept;
+}
+
+/// The side that keeps the picture's shape, rounded to what the chroma planes need.
+int side_to_match(int other_new, int other_old, int old, int multiple) {
+  const double exact = static_cast<double>(old) * other_new / other_old;
+  return std::max(static_cast<int>(std::lround(exact / multiple)), 1) * multiple;
+}
+
+}  // namespace
+
+Color Color::stored_as(AVPixelFormat format) const {
+  Color result = *this;
+  const auto samples = samples_of(format);
+  if (samples && samples->color_model == ColorModel::rgb) {
+    result.matrix = AVCOL_SPC_RGB;
+    result.range = AVCOL_RANGE_JPEG;
+  } else if (matrix == AVCOL_SPC_RGB) {
+    result.matrix = AVCOL_SPC_BT709;
+    result.range = AVCOL_RANGE_MPEG;
+  }
+  if (implies_full_range(format)) result.range = AVCOL_RANGE_JPEG;
+  return result;
+}
+
+AVFieldOrder VideoProperties::field_order() const {
+  if (format.field_order == FieldOrder::progressive) return AV_FIELD_PROGRESSIVE;
+  if (to_field_order(stated_field_order) == format.field_order) return stated_field_order;
+  return format.field_order == FieldOrder::top_first ? AV_FIELD_TT : AV_FIELD_BB;
+}
+
+VideoProperties describe_video(AVFormatContext& file, AVStream& stream, const AVFrame& first_frame,
+                               AVRational frame_rate, std::optional<FieldOrder> field_order) {
+  const auto pixel_format = static_cast<AVPixelFormat>(first_frame.format);
+  const Samples samples = samples_of(nearest_regular_format(pixel_format)).value();
+  VideoProperties video{
+      .format = make_format(samples, first_frame.width, first_frame.height),
+      .pixel_format = pixel_format,
+      .color = color_of(*stream.codecpar, first_frame),
+      .sample_aspect_ratio = av_guess_sample_aspect_ratio(&file, &stream, const_cast<AVFrame*>(&first_frame)),
+      .time_base = stream.time_base,
+      .frame_rate = frame_rate,
+      .stated_field_order = stream.codecpar->field_order,
+      .side_data = lasting_side_data(stream, first_frame),
+  };
+  FieldOrder flagged = field_order_of(first_frame);
+  if (flagged == FieldOrder::progressive) flagged = to_field_order(video.stated_field_order);
+  video.format.field_order = field_order.value_or(flagged);
+  video.format.chroma_siting = to_siting(video.color.chroma_location);
+  return video;
+}
+
+Resize apply_resize(VideoProperties& video, Resize request) {
+  VideoFormat& format = video.format;
+  if (orientation_of(video).value_or(Orientation{}).transposes) std::swap(request.width, request.height);
+  const bool keeps_shape = request.width < 0 || request.height < 0;
+  const int rows_a_group = (1 << format.chroma_shift_y) * (format.field_order == FieldOrder::progressive ? 1 : 2);
+  if (request.width < 0) {
+    request.width = side_to_match(request.height, format.height, format.width, 1 << format.chroma_shift_x);
+  } else if (request.height < 0) {
+    request.height = side_to_match(request.width, format.width, format.height, rows_a_group);
+  }
+  check_frame_size(request.width, request.height);
+
+  // Rounding a side is not worth pixels that are almost square.
+  const AVRational stretch{format.width * request.height, format.height * request.width};
+  if (!keeps_shape && stretch.num != stretch.den) {
+    const AVRational old = video.sample_aspect_ratio.num > 0 ? video.sample_aspect_ratio : AVRational{1, 1};
+    video.sample_aspect_ratio = av_mul_q(old, stretch);
+  }
+  std::erase_if(video.side_data, [](const auto& entry) { return counts_pixels(entry.first); });
+  format.width = request.width;
+  format.height = request.height;
+  return request;
+}
+
+void check_frame_size(int width, int height) {
+  if (width > kMaxFrameSide || height > kMaxFrameSide) {
+    throw std::runtime_error(
+        fmt::format("frames of {}x{} are over the limit of {} pixels a side", width, height, kMaxFrameSide));
+  }
+}
+
+}  // namespace avdenoise::media

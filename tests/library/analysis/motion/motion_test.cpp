@@ -1,0 +1,155 @@
+#include "kernels/common/motion.hpp"
+
+#include "kernels/common/pyramid.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/video.hpp"
+
+namespace avdenoise::test {
+namespace {
+
+/// Visits a proxy's pixels, border included, with the nearest place inside.
+template <class Visit>
+void for_each_with_border(const ProxyPlane& proxy, Visit visit) {
+  for_each_pixel({proxy.width + 2 * kProxyBorder, proxy.height + 2 * kProxyBorder}, [&](int x, int y) {
+    x -= kProxyBorder;
+    y -= kProxyBorder;
+    visit(proxy.row(y)[x], std::clamp(x, 0, proxy.width - 1), std::clamp(y, 0, proxy.height - 1));
+  });
+}
+
+Match plain_search(const MotionJob& job, const MotionJob::Direction& way, int cell_x, int cell_y) {
+  Match best;
+  double best_score = 1e30;
+  const auto consider = [&](int dx, int dy, int percent) {
+    std::uint32_t sum = 0;
+    for_each_pixel({job.block_size, job.block_size}, [&](int x, int y) {
+      x += 8 * cell_x + 4 - job.block_size / 2;
+      y += 8 * cell_y + 4 - job.block_size / 2;
+      sum += std::abs(clamped_at(way.from, x, y) - clamped_at(way.to, x + dx, y + dy));
+    });
+    if (1.0 * sum * percent >= best_score) return;
+    best_score = 1.0 * sum * percent;
+    best = {static_cast<std::int16_t>(dx), static_cast<std::int16_t>(dy), sum * 256 / square(job.block_size)};
+  };
+  consider(0, 0, 100);
+  if (way.parents.data != nullptr) {
+    for (const int place : {4, 0, 1, 2, 3, 5, 6, 7, 8}) {
+      const Match parent = clamped_at(way.parents, cell_x / 2 + place % 3 - 1, cell_y / 2 + place / 3 - 1);
+      consider(std::clamp(8 * cell_x + 2 * parent.dx, -8, way.to.width) - 8 * cell_x,
+               std::clamp(8 * cell_y + 2 * parent.dy, -8, way.to.height) - 8 * cell_y, place == 4 ? 100 : 102);
+    }
+  }
+  const Match seed = best;
+  const int radius = way.parents.data == nullptr ? job.coarsest_radius : 2;
+  for_each_pixel({2 * radius + 1, 2 * radius + 1},
+                 [&](int x, int y) { consider(seed.dx + x - radius, seed.dy + y - radius, 102); });
+  return best;
+}
+
+class Motion : public StageTest {
+ protected:
+  Plane<Match> field_for(int width, int height) {
+    return plane<Match>({divide_up(width, 8), divide_up(height, 8), divide_up(width, 8)});
+  }
+
+  /// With parents whose vectors are random up to `parent_range`, or none if that is negative.
+  MotionJob job_for(const ProxyPlane& a, const ProxyPlane& b, int parent_range) {
+    MotionJob job{.directions = {{{a, b, {}, field_for(a.width, a.height)}, {b, a, {}, field_for(a.width, a.height)}}}};
+    if (parent_range < 0) return job;
+    for (MotionJob::Direction& direction : job.directions) {
+      const Plane<Match> parents = field_for(divide_up(a.width, 2), divide_up(a.height, 2));
+      for_each_pixel(parents, [&](int x, int y) {
+        parents.row(y)[x].dx = static_cast<std::int16_t>(random(-parent_range, parent_range));
+        parents.row(y)[x].dy = static_cast<std::int16_t>(random(-parent_range, parent_range));
+      });
+      direction.parents = parents;
+    }
+    return job;
+  }
+};
+
+TEST_P(Motion, ProxyRoundsSamplesAndRepeatsItsEdges) {
+  const Plane<Sample> samples = plane<Sample>(aligned_extent(45, 13));
+  for_each_pixel(samples, [&](int x, int y) { samples.row(y)[x] = x == y ? 65535 : random(0, 65535); });
+  const ProxyJob job{samples, empty_proxy(45, 13)};
+  run(job);
+  for_each_with_border(job.proxy, [&](int pixel, int x, int y) {
+    ASSERT_EQ(pixel, std::min(std::lround(samples.row(y)[x] / 256.0), 255L));
+  });
+}
+
+TEST_P(Motion, ReductionIsATriangleFilter) {
+  const std::vector<std::vector<double>> taps{{1}, {1, 3, 3, 1}, {1, 3, 5, 7, 7, 5, 3, 1}};
+  const ProxyPlane source = proxy(51, 27, [&](int x, int) { return x > 40 ? 255 : random(0, 255); });
+  for (const Subsampling shift : {Subsampling{1, 1}, {1, 0}, {0, 1}, {2, 0}, {2, 2}}) {
+    const ReduceJob job{source, empty_proxy(divide_up(51, 1 << shift.shift_x), divide_up(27, 1 << shift.shift_y)),
+                        shift.shift_x, shift.shift_y};
+    run(job);
+    for_each_with_border(job.proxy, [&](int pixel, int x, int y) {
+      const auto& across = taps[shift.shift_x];
+      const auto& down = taps[shift.shift_y];
+      double sum = 0;
+      double total = 0;
+      for_each_pixel({static_cast<int>(across.size()), static_cast<int>(down.size())}, [&](int i, int j) {
+        total += across[i] * down[j];
+        sum += across[i] * down[j] *
+               clamped_at(source, (x << shift.shift_x) - shift.shift_x + i, (y << shift.shift_y) - shift.shift_y + j);
+      });
+      ASSERT_EQ(pixel, std::lround(sum / total));
+    });
+  }
+}
+
+TEST_P(Motion, SearchEqualsThePlainOne) {
+  for (const int block_size : {8, 16, 32}) {
+    // The last parents point far outside the picture.
+    for (const int parent_range : {-1, 2, 200}) {
+      const int width = random(10, 60);
+      const int height = random(10, 40);
+      const auto pixel = [&](int x, int y) {
+        return parent_range > 2 ? 255 * random(0, 1) : texture(1, x, y) + random(-9, 9);
+      };
+      MotionJob job = job_for(proxy(width, height, pixel),
+                              proxy(width, height, [&](int x, int y) { return pixel(x + 3, y - 1); }), parent_range);
+      job.block_size = block_size;
+      job.coarsest_radius = block_size / 8;
+      run(job);
+      for (const MotionJob::Direction& direction : job.directions) {
+        for_each_pixel(direction.field, [&](int x, int y) {
+          const Match expected = plain_search(job, direction, x, y);
+          const Match found = direction.field.row(y)[x];
+          ASSERT_EQ(found.cost, expected.cost) << block_size << " " << parent_range << " at " << x << ", " << y;
+          // The coarsest level tries its vectors in another order, so a tie may end differently.
+          if (parent_range >= 0) {
+            ASSERT_TRUE(found.dx == expected.dx && found.dy == expected.dy);
+          }
+        });
+      }
+    }
+  }
+}
+
+TEST_P(Motion, TiesResolveToNoMotion) {
+  const ProxyPlane flat = proxy(41, 30, [](int, int) { return 90; });
+  for (const int parent_range : {-1, 0, 5}) {
+    const MotionJob job = job_for(flat, proxy(41, 30, [](int, int) { return 93; }), parent_range);
+    run(job);
+    for_each_pixel(job.directions[0].field, [&](int x, int y) {
+      const Match found = job.directions[0].field.row(y)[x];
+      ASSERT_TRUE(found.dx == 0 && found.dy == 0 && found.cost == 3 * kCostPerLevel);
+    });
+  }
+}
+
+AVD_ON_EACH_DEVICE(Motion);
+
+TEST(MatchDoubt, FollowsTheConfidenceFormula) {
+  for (std::uint32_t cost = 0; cost < 65536; cost += 37) {
+    const double excess = square(std::max(0.0, cost - 900.0));
+    const double confidence = std::max(0.0, (square(1280.0) - excess) / (square(1280.0) + excess));
+    ASSERT_NEAR(match_doubt(cost, 900, 1280), 255 * (1 - confidence), 2.5);
+  }
+}
+
+}  // namespace
+}  // namespace avdenoise::test

@@ -1,0 +1,221 @@
+#include "kernels/common/group.hpp"
+
+#include <cstring>
+#include <set>
+
+#include "src/library/filters/nl4d/layout.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/video.hpp"
+
+namespace avdenoise::test {
+namespace {
+
+/// The rules for one group, written out with no regard for speed.
+class PlainGroup {
+ public:
+  PlainGroup(const GroupJob& job, int index)
+      : job_(job),
+        last_x_(job.plane.width - 8),
+        last_y_(job.plane.height - 8),
+        x_(std::clamp(index % job.grid.columns * job.grid.step - job.grid.shift_x, 0, last_x_)),
+        y_(std::clamp(index / job.grid.columns * job.grid.step - job.grid.shift_y, 0, last_y_)) {}
+
+  std::vector<Member> members() {
+    follow(-1);
+    follow(1);
+    std::stable_sort(matches_.begin(), matches_.end(),
+                     [&](const Found& a, const Found& b) { return rank(a) < rank(b); });
+    if (matches_.size() > 7) matches_.resize(7);
+    const std::vector<Found> spare = stand_ins();
+    while (!matches_.empty() && matches_.back().cost * 16 > job_.noise_patch_cost * 26LL &&
+           matches_.back().cost * 2 > spare[7 - matches_.size()].cost * 3) {
+      matches_.pop_back();
+    }
+    matches_.push_back(found(job_.reference, x_, y_));
+    std::sort(matches_.begin(), matches_.end(),
+              [](const Found& a, const Found& b) { return a.member.frame < b.member.frame; });
+    matches_.insert(matches_.end(), spare.begin(), spare.end());
+    std::vector<Member> result(kGroupSize);
+    for (int k = 0; k < kGroupSize; ++k) result[k] = matches_[k].member;
+    return result;
+  }
+
+ private:
+  struct Found {
+    Member member;
+    long long cost;
+  };
+
+  [[nodiscard]] int pixel(int frame, int x, int y) const { return job_.frames[frame].proxy[y * job_.plane.stride + x]; }
+  [[nodiscard]] long long cost(int frame, int left, int top, int margin) const {
+    long long sum = 0;
+    for_each_pixel({8 + 2 * margin, 8 + 2 * margin}, [&](int x, int y) {
+      sum += square(pixel(job_.reference, x_ + x - margin, y_ + y - margin) -
+                    pixel(frame, left + x - margin, top + y - margin));
+    });
+    return sum;
+  }
+  [[nodiscard]] Found found(int frame, int left, int top) const {
+    int sum = 0;
+    for_each_pixel({8, 8}, [&](int x, int y) { sum += pixel(frame, left + x, top + y); });
+    return {{static_cast<std::uint16_t>(left), static_cast<std::uint16_t>(top), static_cast<std::uint8_t>(frame), 0x22,
+             static_cast<std::uint8_t>(std::lround(sum / 64.0)), 0},
+            cost(frame, left, top, 0)};
+  }
+  [[nodiscard]] std::pair<long long, int> rank(const Found& match) const {
+    const long long distance = std::abs(match.member.frame - job_.reference);
+    return {match.cost * 64 + distance * (1 + job_.noise_patch_cost), -match.member.frame};
+  }
+
+  void follow(int direction) {
+    const long long chance = job_.noise_patch_cost * 144LL / 1280;
+    int x = x_;
+    int y = y_;
+    std::uint32_t doubt = 0;
+    for (int frame = job_.reference + direction; frame >= 0 && frame < job_.frame_count; frame += direction) {
+      const Match match = match_at({job_.field, job_.frames[frame].matches}, job_.field_scale, x + 4, y + 4);
+      doubt = std::max(doubt, match_doubt(match.cost, job_.noise_match_cost, job_.confidence_threshold_cost));
+      const int start_x = x = std::clamp(x + match.dx, 0, last_x_);
+      const int start_y = y = std::clamp(y + match.dy, 0, last_y_);
+      long long best = cost(frame, x, y, 2);
+      for_each_pixel({3, 3}, [&](int i, int j) {
+        const int next_x = start_x + i - 1;
+        const int next_y = start_y + j - 1;
+        if (next_x < 0 || next_y < 0 || next_x > last_x_ || next_y > last_y_) return;
+        if (cost(frame, next_x, next_y, 2) + chance >= best) return;
+        best = cost(frame, x = next_x, y = next_y, 2) + chance;
+      });
+      const auto near = [&](int dx, int dy) { return cost(frame, x + dx, y + dy, 2); };
+      const long long center = near(0, 0);
+      const long long beside = std::min(near(-1, 0) + near(1, 0), near(0, -1) + near(0, 1)) / 2;
+      if (center * 8 < beside && center * 8 < job_.noise_patch_cost) continue;
+      const auto phase = [&](long long before, long long after) {
+        const auto curvature = static_cast<double>(std::max(before + after - 2 * center, 0LL) + chance);
+        const double quarters = before == after ? 0 : std::min(2.0 * std::abs(before - after) / curvature, 2.0);
+        return 2 + static_cast<int>(std::ceil(quarters - 0.5)) * (before < after ? -1 : 1);
+      };
+      Member& member = matches_.emplace_back(found(frame, x, y)).member;
+      member.phases = phase(near(-1, 0), near(1, 0)) + 16 * phase(near(0, -1), near(0, 1));
+      member.doubt = doubt;
+    }
+  }
+
+  [[nodiscard]] std::vector<Found> stand_ins() const {
+    const int side = 2 * job_.spatial_radius + 1;
+    const int left = std::max(std::min(x_ - job_.spatial_radius, last_x_ + 1 - side), 0);
+    const int top = std::max(std::min(y_ - job_.spatial_radius, last_y_ + 1 - side), 0);
+    std::vector<Found> all;
+    for_each_pixel({std::min(side, last_x_ + 1), std::min(side, last_y_ + 1)}, [&](int x, int y) {
+      if (left + x == x_ && top + y == y_) return;
+      Found& next = all.emplace_back(found(job_.reference, left + x, top + y));
+      next.cost = std::min(next.cost, (1LL << 21) - 1);
+    });
+    std::stable_sort(all.begin(), all.end(), [](const Found& a, const Found& b) { return a.cost < b.cost; });
+    return all;
+  }
+
+  const GroupJob& job_;
+  int last_x_;
+  int last_y_;
+  int x_;
+  int y_;
+  std::vector<Found> matches_;
+};
+
+class Grouping : public StageTest {
+ protected:
+  /// `pixel(frame, x, y)` makes the proxies, and `vector()` each component of each motion vector.
+  template <class Pixel, class Vector>
+  GroupJob job_for(int width, int height, int frames, Pixel pixel, Vector vector) {
+    GroupJob job{.field = {divide_up(width, 8), divide_up(height, 8), divide_up(width, 8)},
+                 .frame_count = frames,
+                 .reference = random(0, frames - 1),
+                 .grid = reference_grid({width, height}, random(3, 8), random(0, 7)),
+                 .spatial_radius = 5,
+                 .noise_patch_cost = 64 * 2 * 30,
+                 .noise_match_cost = 1500,
+                 .confidence_threshold_cost = 1280};
+    job.groups = buffer<Group>(job.grid.count());
+    for (int frame = 0; frame < frames; ++frame) {
+      const ProxyPlane picture = proxy(width, height, [&](int x, int y) { return pixel(frame, x, y); });
+      const Plane<Match> field = plane<Match>(job.field);
+      for_each_pixel(field, [&](int x, int y) {
+        field.row(y)[x] = {static_cast<std::int16_t>(vector()), static_cast<std::int16_t>(vector()),
+                           random(1000, 3000) + 0U};
+      });
+      job.plane = picture;
+      job.frames[frame] = {picture.data, field.data};
+    }
+    return job;
+  }
+
+  void expect_plain_groups(const GroupJob& job) {
+    run(job);
+    for (int index = 0; index < job.grid.count(); ++index) {
+      const auto& members = job.groups[index].members;
+      ASSERT_EQ(std::memcmp(members.data(), PlainGroup(job, index).members().data(), sizeof(members)), 0)
+          << "group " << index << " of " << job.frame_count << " frames";
+      std::set<std::tuple<int, int, int>> places;
+      for (const Member& member : members) places.emplace(member.frame, member.x, member.y);
+      ASSERT_EQ(places.size(), kGroupSize) << "a position was used twice";
+    }
+  }
+};
+
+TEST_P(Grouping, EqualsThePlainRulesOnMovingTexture) {
+  for (const int frames : {1, 2, 5, 9, 17}) {
+    // Frame 3 is frame 2 again, noise included.
+    const auto pixel = [](int frame, int x, int y) {
+      frame -= frame == 3;
+      return texture(1, x + 0.4 * frame, y - 0.3 * frame) + 5 * gaussian_at(1, frame, 0, x, y);
+    };
+    GroupJob job = job_for(random(20, 50), random(10, 40), frames, pixel, [&] { return random(-1, 1); });
+    if (frames == 5) job.reference = 2;
+    job.spatial_radius = frames == 2 ? 16 : random(1, 7);
+    job.field_scale = {frames == 17, 0};
+    expect_plain_groups(job);
+  }
+}
+
+TEST_P(Grouping, EqualsThePlainRulesOnExtremeInput) {
+  const auto wild = [&] { return random(-300, 300); };
+  expect_plain_groups(job_for(33, 19, 9, [&](int, int, int) { return 255 * random(0, 1); }, wild));
+  expect_plain_groups(
+      job_for(kMinPlaneSide, kMinPlaneSide, 1, [](int, int x, int y) { return (x + y) % 2 * 255; }, wild));
+}
+
+TEST_P(Grouping, AFlatPictureStaysPutAndKeepsItsFrames) {
+  const GroupJob job = job_for(30, 20, 8, [](int, int, int) { return 16; }, [] { return 0; });
+  expect_plain_groups(job);
+  const auto& members = job.groups[job.grid.count() / 2].members;
+  for (int k = 0; k < kGroupSize; ++k) {
+    EXPECT_TRUE(members[k].frame == k && members[k].x == members[0].x && members[k].y == members[0].y);
+  }
+}
+
+TEST_P(Grouping, FindsQuarterPixelMotion) {
+  GroupJob job = job_for(
+      40, 40, 2,
+      [](int frame, int x, int y) {
+        return 128 + 50 * std::sin(0.5 * (x - frame * 0.25)) + 50 * std::sin(0.5 * (y + frame * 0.25));
+      },
+      [] { return 0; });
+  job.reference = 0;
+  job.noise_patch_cost = 128;
+  run(job);
+  const Member& moved = job.groups[job.grid.rows / 2 * job.grid.columns + job.grid.columns / 2].members[1];
+  EXPECT_TRUE(moved.frame == 1 && moved.phase_x() == kWholePixelPhase + 1 && moved.phase_y() == kWholePixelPhase - 1);
+}
+
+TEST_P(Grouping, LetsNoMemberStrayBeyondTheBound) {
+  GroupJob job = job_for(2400, 10, 9, [](int, int, int) { return 16; }, [] { return 400; });
+  job.reference = 0;
+  run(job);
+  for (const Member& member : job.groups[0].members) EXPECT_LE(member.x, kMaxDisplacement);
+  EXPECT_EQ(job.groups[0].members[2].x, 800);
+}
+
+AVD_ON_EACH_DEVICE(Grouping);
+
+}  // namespace
+}  // namespace avdenoise::test
