@@ -2,6 +2,8 @@
 
 #include <memory>
 
+#include "kernels/common/half.hpp"
+
 // Half-precision numbers: for each layer its weights, output by output, and its biases; then each band's local weights.
 // The assembler refuses a file that is too short.
 asm(".pushsection .rodata\n"
@@ -17,13 +19,6 @@ namespace {
 
 static_assert(std::size(avdenoise_weights) == (kNetworkInputs + 1 + kHiddenUnits + 1) * kHiddenUnits +
                                                   (kHiddenUnits + 1) * kNetworkOutputs + kGroupSize * 5);
-
-/// For finite values.
-float from_half(std::uint16_t bits) {
-  const int exponent = bits >> 10 & 31;
-  const float size = std::ldexp(static_cast<float>(bits % 1024 + (exponent > 0 ? 1024 : 0)), greater(exponent, 1) - 25);
-  return bits >= 0x8000 ? -size : size;
-}
 
 template <class Layer>
 void read_layer(const std::uint16_t*& next, Layer& layer) {
