@@ -57,9 +57,9 @@ class Feeder {
 
   ConstFrameView next_input() { return moving_frame(format_, device_, index_++); }
   FrameView output() { return output_.view(); }
-  void step(Engine& ring) {
-    ring.push(next_input(), nullptr, 0);
-    ring.pull(output());
+  void step(Engine& engine) {
+    engine.push(next_input(), nullptr, 0);
+    engine.pull(output());
   }
 
  private:
@@ -95,7 +95,8 @@ ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64
   return frames[index % kLoopFrames].frame(0);
 }
 
-void time_denoiser(benchmark::State& state, const VideoFormat& format, const Options& options) {
+void time_denoiser(benchmark::State& state, const VideoFormat& format, Options options) {
+  options.frames_in_flight = options.frames_in_flight.value_or(2);
   const double before = used_device_mib(options.device);
   Denoiser denoiser(format, options);
   Feeder feeder(format, denoiser.output_format(), options.device);
@@ -112,14 +113,14 @@ void time_denoiser(benchmark::State& state, const VideoFormat& format, const Opt
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
                   const std::function<bool(AnyJob)>& is_left_out) {
   bool is_timing = false;
-  Engine ring(format, options, {options.device},
-              std::make_unique<WatchedBackend>(make_backend(options.device, options.threads),
-                                               [&](AnyJob job) { return !is_timing || !is_left_out(job); }));
-  Feeder feeder(format, ring.output_format(), options.device);
+  Engine engine(format, options, {options.device},
+                std::make_unique<WatchedBackend>(make_backend(options.device, options.threads),
+                                                 [&](AnyJob job) { return !is_timing || !is_left_out(job); }));
+  Feeder feeder(format, engine.output_format(), options.device);
   // Every slot of every ring then holds a real result.
-  for (int i = 0; i < 2 * (ring.delay() + ring.reach()); ++i) feeder.step(ring);
+  for (int i = 0; i < 2 * (engine.delay() + engine.reach()); ++i) feeder.step(engine);
   is_timing = true;
-  for ([[maybe_unused]] auto iteration : state) feeder.step(ring);
+  for ([[maybe_unused]] auto iteration : state) feeder.step(engine);
 }
 
 void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
@@ -129,14 +130,14 @@ void time_jobs(benchmark::State& state, const VideoFormat& format, const Options
   int frame = 0;
   std::unique_ptr<Backend> owned = make_backend(options.device, options.threads);
   Backend& backend = *owned;
-  Engine ring(format, options, {options.device}, std::make_unique<WatchedBackend>(std::move(owned), [&](AnyJob job) {
-                if (Replay again = replay(job)) frames[frame].push_back(std::move(again));
-                return true;
-              }));
-  Feeder feeder(format, ring.output_format(), options.device);
-  for (; frame < ring.delay() + 12; ++frame) {
+  Engine engine(format, options, {options.device}, std::make_unique<WatchedBackend>(std::move(owned), [&](AnyJob job) {
+                  if (Replay again = replay(job)) frames[frame].push_back(std::move(again));
+                  return true;
+                }));
+  Feeder feeder(format, engine.output_format(), options.device);
+  for (; frame < engine.delay() + 12; ++frame) {
     frames[frame].clear();
-    feeder.step(ring);
+    feeder.step(engine);
   }
   backend.drain();
 

@@ -22,7 +22,7 @@ bool on_each_device(const std::string& name, const std::function<void(benchmark:
 ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64_t index);
 
 /// Times one frame in and one frame out through the public interface, and sets the `fps` counter.
-void time_denoiser(benchmark::State& state, const VideoFormat& format, const Options& options);
+void time_denoiser(benchmark::State& state, const VideoFormat& format, Options options);
 
 /// Times the same with some jobs left out once the denoiser is running. The difference is what they cost a frame.
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,

@@ -1,21 +1,35 @@
 #pragma once
 
 #include "src/library/analysis/analysis.hpp"
-#include "src/library/analysis/noise/noise.hpp"
 
 namespace avdenoise {
 
-/// A denoising algorithm. It finds what to add to each frame, and leaves formats, repeats and ordering to the pipeline.
-class Corrector {
+/// A stage that finds what to add to each frame's samples. A repeat has its source's noise, so it takes its source's
+/// corrections and costs no work.
+class Filter : public Stage {
  public:
-  virtual ~Corrector() = default;
+  Filter(const StageContext& context, const Analysis& analysis) : Stage(context), analysis_(analysis) {}
 
-  /// Forgets all frames. The device is idle.
-  virtual void reset(std::int64_t first) = 0;
+  void lay_out(Arenas& arenas, int kept) final;
+  void process(std::int64_t frame) final;
 
-  /// Enqueues the corrections of a source frame, complete in order on the filter queue and valid until the next call.
-  /// Calls come in frame order. Frames and noise models are there as far as the setup's reaches ask.
-  virtual Corrections correct(std::int64_t frame) = 0;
+  /// They are complete in order on the filter queue. A bypassed plane has none.
+  Corrections operator[](std::int64_t frame) const;
+
+ protected:
+  using CorrectionPlanes = std::array<Plane<float>, kColorPlanes>;
+
+  /// Takes the buffers that the filter needs besides its results. It is called twice, as by `carve`.
+  virtual void lay_out_scratch(Carver& /*carver*/) {}
+  /// Enqueues the work that fills `corrections` for a source frame.
+  virtual void correct(std::int64_t frame, const CorrectionPlanes& corrections) = 0;
+
+  Analysis analysis_;
+
+ private:
+  Ring<CorrectionPlanes> slots_;     ///< Source frames take these in turn.
+  Ring<std::int64_t> slot_numbers_;  ///< For each frame, repeats included.
+  std::int64_t source_count_ = 0;
 };
 
 }  // namespace avdenoise

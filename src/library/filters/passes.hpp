@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/common/pass.hpp"
-#include "src/library/frames/working_frame.hpp"
+#include "src/library/analysis/motion/pyramid.hpp"
 
 namespace avdenoise {
 
@@ -9,30 +9,17 @@ namespace avdenoise {
 inline int pass_count(const Setup& setup) { return lesser(setup.plane_count, 2); }
 
 /// `models` are those of all the picture's planes, or null if the job does not read them.
-inline Pass make_pass(const Setup& setup, int pass, const WorkingFrame& picture, const NoiseModel* models) {
+inline Pass make_pass(const Setup& setup, int pass, const Pyramid& pyramid, const NoiseModel* models) {
   return {.extent = setup.extents[pass],
           .plane_count = pass + 1,
           .scale = pass == 0 ? Subsampling{} : setup.chroma_scale,
           .noise = models == nullptr ? nullptr : models + pass,
-          .half_luma = picture.levels[1].proxy};
+          .half_luma = pyramid.levels[1]};
 }
 
 template <class Pointer, class T>
 ForPassPlanes<Pointer> pass_data(const std::array<Plane<T>, kColorPlanes>& planes, int pass) {
   return {planes[pass].data, pass == 0 ? nullptr : planes[2].data};
 }
-
-/// The corrections of an algorithm that writes each frame's in one go.
-struct CorrectionPlanes {
-  /// Bypassed planes get none.
-  void lay_out(Carver& carver, const Setup& setup) {
-    for (int plane = 0; plane < setup.plane_count; ++plane) {
-      if (setup.strengths[plane] > 0) planes[plane] = carver.plane<float>(setup.extents[plane]);
-    }
-  }
-  [[nodiscard]] Corrections view() const { return {planes[0], planes[1], planes[2]}; }
-
-  std::array<Plane<float>, kColorPlanes> planes{};
-};
 
 }  // namespace avdenoise

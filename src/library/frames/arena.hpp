@@ -62,8 +62,10 @@ inline Extent aligned_extent(int width, int height) { return {width, height, rou
 template <class T>
 class Ring {
  public:
+  Ring() = default;
   explicit Ring(int size) : slots_(size) {}
 
+  void resize(int size) { slots_.resize(size); }
   T& operator[](std::int64_t index) { return slots_[static_cast<std::size_t>(index) % slots_.size()]; }
   const T& operator[](std::int64_t index) const { return slots_[static_cast<std::size_t>(index) % slots_.size()]; }
   auto begin() { return slots_.begin(); }

@@ -1,6 +1,5 @@
 #include "src/library/frames/setup.hpp"
 
-#include "kernels/common/noise_model.hpp"
 #include "src/library/frames/color.hpp"
 #include "src/library/frames/format.hpp"
 
@@ -32,9 +31,7 @@ Setup::Setup(const VideoFormat& video_format, const Options& given, int field_in
       confidence_threshold_cost(static_cast<std::uint32_t>(options.motion.confidence_threshold_8bit * kCostPerLevel)),
       // Video in which every frame is shown three times still fills its groups, and shown twice, loses nothing.
       read_reach(3 * temporal_radius),
-      write_reach(options.algorithm == Algorithm::nl4d ? 2 * temporal_radius : 0),
-      noise_reach(is_temporal() ? 8 : 0),
-      noise_window_radius(is_temporal() ? kNoiseWindowRadius : 0) {
+      write_reach(options.algorithm == Algorithm::nl4d ? 2 * temporal_radius : 0) {
   for (int plane = 0; plane < plane_count; ++plane) {
     const Channel channel = channel_of(format, {}, plane, field);
     extents[plane] = aligned_extent(greater(channel.width, kMinPlaneSide), greater(channel.height, kMinPlaneSide));

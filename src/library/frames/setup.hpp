@@ -27,14 +27,10 @@ struct Setup {
   // Searches skip repeated frames, so each has a cap in input frames. All are 0 where frames are treated alone.
   int read_reach;   ///< From a reference frame to a frame that lends it patches.
   int write_reach;  ///< From a reference frame to a frame whose output it changes.
-  int noise_reach;  ///< From a frame to one that its noise is measured against.
-  int noise_window_radius;
 
   [[nodiscard]] bool is_temporal() const { return temporal_radius > 0; }
   /// NL4D matches on luma alone.
   [[nodiscard]] int matched_plane_count() const { return options.algorithm == Algorithm::nl4d ? 1 : plane_count; }
-  /// From a frame to the furthest one that its noise model or its groups depend on.
-  [[nodiscard]] int context_reach() const { return greater(read_reach, noise_reach + noise_window_radius); }
 };
 
 }  // namespace avdenoise

@@ -44,6 +44,7 @@ void validate(const Options& options) {
     require_range("output width", options.resize->width, 1, kMaxFrameSide);
     require_range("output height", options.resize->height, 1, kMaxFrameSide);
   }
+  require_range("frames in flight", options.frames_in_flight, 0, 8);
   require_range("threads", options.threads, 0, 1024);
 }
 

@@ -1,7 +1,9 @@
 #include "src/library/pipeline/engine.hpp"
 
+#include "src/library/frames/bases.hpp"
 #include "src/library/frames/format.hpp"
 #include "src/library/options/require.hpp"
+#include "src/library/pipeline/stages.hpp"
 
 namespace avdenoise {
 namespace {
@@ -25,36 +27,60 @@ VideoFormat as_floats(VideoFormat format) {
 }  // namespace
 
 Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo device, std::unique_ptr<Backend> backend)
-    : setup_(format, options, 0),
-      output_format_(output_format_for(format, options)),
+    : output_format_(output_format_for(format, options)),
       device_(std::move(device)),
       backend_(std::move(backend)),
       queues_(*backend_),
       upload_queue_(backend_->make_queue(true)),
       download_queue_(backend_->make_queue(true)),
-      inputs_(FieldPipeline::input_count(setup_, kInFlight)),
-      tags_(delay() + 1),
-      uploaded_(backend_->make_fence()),
-      unscaled_format_(options.resize ? as_floats(format) : output_format_),
-      memory_(carve(*backend_, Memory::device, [&](Carver& carver) {
-        for (Input& input : inputs_) {
-          input.frame = carve_frame(carver, format);
-          if (options.guide == Guide::reference) input.reference = carve_frame(carver, format);
-        }
-        for (Output& output : outputs_) output.frame = carve_frame(carver, output_format_);
-        if (options.resize) unscaled_ = carve_frame(carver, unscaled_format_);
-      })) {
+      ports_{.output_format = options.resize ? as_floats(format) : output_format_},
+      uploaded_(backend_->make_fence()) {
+  for (int field = 0; field < field_count(format); ++field) {
+    Chain& chain = chains_.emplace_back(StageContext{*backend_, queues_, Setup(format, options, field)});
+    egresses_.push_back(&add_stages(chain, ports_));
+  }
+  // Two frames hide both copies behind the work. A filter that needs no later frame keeps its promise of no delay.
+  in_flight_ = options.frames_in_flight.value_or(setup().is_temporal() ? 2 : 0);
+  tags_.resize(delay() + 1);
+
+  Arenas measured{Carver(nullptr), Carver(nullptr)};
+  lay_out(measured);
+  device_memory_ = backend_->allocate(measured.device.bytes(), Memory::device);
+  host_memory_ = backend_->allocate(measured.host.bytes(), Memory::host);
+  Arenas arenas{Carver(device_memory_.get()), Carver(host_memory_.get())};
+  lay_out(arenas);
+
   if (options.resize) {
-    scaler_.emplace(*backend_, upload_queue_, unscaled_format_, output_format_,
+    scaler_.emplace(*backend_, upload_queue_, ports_.output_format, output_format_,
                     ResampleOptions{.filter = options.resize->filter});
   }
   for (Output& output : outputs_) {
     output.finished = backend_->make_fence();
     output.downloaded = backend_->make_fence();
   }
-  for (int field = 0; field < field_count(format); ++field) {
-    fields_.emplace_back(*backend_, queues_, Setup(format, options, field), kInFlight);
+  const Bases bases = make_bases();
+  backend_->copy_bytes(upload_queue_, bases_, &bases, sizeof(bases));
+  for (Chain& chain : chains_) chain.start(bases_);
+  backend_->drain();
+}
+
+void Engine::lay_out(Arenas& arenas) {
+  const auto carve_ring = [&](Ring<FrameView>& ring, int size, const VideoFormat& format) {
+    ring.resize(size);
+    for (FrameView& frame : ring) frame = carve_frame(arenas.device, format);
+  };
+  const Options& options = setup().options;
+  // Output is the input plus corrections, so each input frame stays until its output has been pulled.
+  carve_ring(ports_.inputs, delay() + 1, input_format());
+  if (options.guide == Guide::reference) carve_ring(ports_.references, delay() + 1, input_format());
+  // A resize follows at once on the same queue, so one frame is enough to feed it.
+  carve_ring(ports_.outputs, options.resize ? 1 : in_flight_ + 1, ports_.output_format);
+  outputs_.resize(in_flight_ + 1);
+  for (int i = 0; i <= in_flight_; ++i) {
+    outputs_[i].frame = options.resize ? carve_frame(arenas.device, output_format_) : ports_.outputs[i];
   }
+  bases_ = arenas.device.take<Bases>(1);
+  for (Chain& chain : chains_) chain.lay_out(arenas, in_flight_);
 }
 
 Engine::~Engine() { backend_->drain(); }
@@ -74,42 +100,43 @@ void Engine::upload(Queue queue, const FrameView& to, const ConstFrameView& from
 void Engine::push(const ConstFrameView& frame, const ConstFrameView* reference, std::int64_t tag) {
   require(!is_flushed_, "a frame was pushed after flush", ErrorCode::invalid_state);
   require(!ready(), "a frame was pushed while another was ready to be pulled", ErrorCode::invalid_state);
-  require((reference != nullptr) == (setup_.options.guide == Guide::reference),
+  require((reference != nullptr) == (setup().options.guide == Guide::reference),
           "a reference frame must be pushed with Guide::reference, and only then");
   require_frame(input_format(), frame);
   const Queue queue = queue_for(frame.location, upload_queue_);
   if (reference != nullptr) require_frame(input_format(), *reference);
   const Queue reference_queue = reference != nullptr ? queue_for(reference->location, upload_queue_) : queue;
 
-  // The host has seen the device finish with the slot's last frame.
-  tags_[pushed_end_] = tag;
-  const Input& input = inputs_[pushed_end_++];
+  // The frame that last used these slots has been pulled, so the device has finished with them.
+  const std::int64_t index = pushed_end_++;
+  tags_[index] = tag;
   if (reference != nullptr) {
-    upload(reference_queue, input.reference, *reference);
+    upload(reference_queue, ports_.references[index], *reference);
     // Where both are host frames, they share a queue, and the wait below covers both.
     if (!reference->location.on_device && frame.location.on_device) uploaded_->wait();
   }
-  upload(queue, input.frame, frame);
-  for (FieldPipeline& field : fields_) field.add(input.frame, input.reference);
-  finish_frames();
+  upload(queue, ports_.inputs[index], frame);
+  step();
   if (!frame.location.on_device) uploaded_->wait();
 }
 
-void Engine::finish_frames() {
-  const std::int64_t end =
-      lesser(pushed_end_ - (is_flushed_ ? 0 : FieldPipeline::lookahead(setup_)), pulled_end_ + kInFlight + 1);
-  for (; finished_end_ < end; ++finished_end_) {
-    Output& output = outputs_[finished_end_];
-    output.downloaded->hold(queues_.filter);
-    for (FieldPipeline& field : fields_) {
-      field.finish(finished_end_, inputs_[finished_end_].frame, unscaled_format_, scaler_ ? unscaled_ : output.frame);
-    }
-    if (scaler_) scaler_->run(queues_.filter, unscaled_, output.frame);
-    output.finished->signal(queues_.filter);
-  }
+void Engine::step() {
+  const bool writes_output = next_step_ - chains_.front().lookahead() == finished_end_;
+  Output& output = outputs_[finished_end_];
+  if (writes_output) output.downloaded->hold(queues_.filter);
+  for (Chain& chain : chains_) chain.step(next_step_, pushed_end_);
+  ++next_step_;
+  if (!writes_output) return;
+  if (scaler_) scaler_->run(queues_.filter, ports_.outputs[finished_end_], output.frame);
+  output.finished->signal(queues_.filter);
+  ++finished_end_;
 }
 
-bool Engine::ready() const { return finished_end_ - pulled_end_ > (is_flushed_ ? 0 : kInFlight); }
+void Engine::run_out() {
+  while (is_flushed_ && finished_end_ < lesser(pushed_end_, pulled_end_ + in_flight_ + 1)) step();
+}
+
+bool Engine::ready() const { return finished_end_ - pulled_end_ > (is_flushed_ ? 0 : in_flight_); }
 
 std::optional<FrameInfo> Engine::pull(const FrameView& frame) {
   if (!ready()) return std::nullopt;
@@ -123,26 +150,24 @@ std::optional<FrameInfo> Engine::pull(const FrameView& frame) {
   output.downloaded->signal(queue);
   (frame.location.on_device ? output.finished : output.downloaded)->wait();
 
-  FrameInfo info = fields_.front().describe(index);
+  FrameInfo info = egresses_.front()->describe(index);
   info.tag = tags_[index];
-  finish_frames();
+  run_out();
   return info;
 }
 
 void Engine::flush() {
-  if (is_flushed_) return;
   is_flushed_ = true;
-  for (FieldPipeline& field : fields_) field.complete();
-  finish_frames();
+  run_out();
 }
 
 void Engine::reset(std::int64_t first_index) {
   require_range<std::int64_t>("the first index", first_index, 0, std::int64_t{1} << 62);
   uploaded_->wait();
   backend_->drain();
-  pushed_end_ = finished_end_ = pulled_end_ = first_index;
+  next_step_ = pushed_end_ = finished_end_ = pulled_end_ = first_index;
   is_flushed_ = false;
-  for (FieldPipeline& field : fields_) field.reset(first_index);
+  for (Chain& chain : chains_) chain.reset(first_index);
 }
 
 }  // namespace avdenoise

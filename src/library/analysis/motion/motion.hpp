@@ -1,15 +1,52 @@
 #pragma once
 
-#include "src/library/frames/working_frame.hpp"
+#include "src/library/analysis/motion/pyramid.hpp"
+#include "src/library/analysis/scene/timeline.hpp"
 
 namespace avdenoise {
 
-/// Fills the picture's proxies from `luma`.
-void build_pyramid(Backend& backend, Queue queue, const Setup& setup, Plane<const Sample> luma,
-                   const WorkingFrame& picture);
+/// Compares each frame with the one before it: the motion both ways at every pyramid level, and the statistics that
+/// tell cuts and repeats. Where frames are treated alone, it compares nothing.
+class MotionStage final : public Stage {
+ public:
+  MotionStage(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids)
+      : Stage(context), samples_(samples), pyramids_(pyramids) {}
 
-/// Fills the motion fields of `current`, from the coarsest level down.
-void estimate_motion(Backend& backend, Queue queue, const Setup& setup, const WorkingFrame& previous,
-                     const WorkingFrame& current);
+  [[nodiscard]] Needs needs() const override;
+  void lay_out(Arenas& arenas, int kept) override;
+  void start() override;
+  void process(std::int64_t frame) override;
+
+  /// The field that leads to the frame at `place` from its neighbour towards the window's center.
+  [[nodiscard]] MotionField into(const Window& window, int place, int level) const {
+    const Level& fields = pairs_[window.motion_frame(place)].levels[level];
+    return place < window.center ? fields.to_previous : fields.from_previous;
+  }
+
+  /// It is reached once the frame's samples, pyramid, motion and statistics are all complete.
+  [[nodiscard]] Fence& analyzed(std::int64_t frame) const { return *pairs_[frame].analyzed; }
+  /// How the frame follows its predecessor. Call this only once the host has waited for `analyzed`.
+  [[nodiscard]] PairSummary summary(std::int64_t frame) const;
+
+ private:
+  struct Level {
+    Plane<Match> to_previous;    ///< From this frame to the one before it.
+    Plane<Match> from_previous;  ///< From the frame before to this one.
+  };
+  struct Pair {
+    std::array<Level, kMaxPyramidLevels> levels;
+    PairStatistics* statistics = nullptr;
+    PairStatistics* host_statistics = nullptr;
+    std::unique_ptr<Fence> analyzed;
+  };
+
+  [[nodiscard]] bool is_compared(std::int64_t frame) const { return setup_.is_temporal() && frame > context_.first; }
+  void estimate_motion(std::int64_t frame) const;
+  void count_statistics(std::int64_t frame) const;
+
+  const SampleStage& samples_;
+  const PyramidStage& pyramids_;
+  Ring<Pair> pairs_;
+};
 
 }  // namespace avdenoise

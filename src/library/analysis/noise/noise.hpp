@@ -1,35 +1,34 @@
 #pragma once
 
 #include "kernels/common/noise_model.hpp"
-#include "src/library/analysis/analysis.hpp"
+#include "src/library/analysis/scene/scene.hpp"
 
 namespace avdenoise {
 
 struct NoiseSamples;
 
-/// Measures the noise of each source frame and builds its model, all on the device.
-class NoiseMeter {
+/// Measures what each source frame shows of its noise, on the device.
+class NoiseMeter final : public Stage {
  public:
-  /// The latest `length` models stay valid.
-  NoiseMeter(const Stream& stream, int length);
+  struct Result {
+    NoiseMeasurement* measurements = nullptr;  ///< One for each plane.
+    bool is_temporal = false;                  ///< Whether they compare frames.
+  };
 
-  void reset(std::int64_t first);
-  /// Enqueues all the work that the timeline's decided frames allow. `is_complete` says that no more will come.
-  void advance(bool is_complete);
+  NoiseMeter(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids,
+             const MotionStage& motion, const SceneStage& scenes)
+      : Stage(context), samples_(samples), pyramids_(pyramids), motion_(motion), scenes_(scenes) {}
 
-  /// The device's models of a source frame's planes, for work that is enqueued on `queue` from now on.
-  const NoiseModel* models(std::int64_t frame, Queue queue);
-  /// The host's copy of them. It may be read once such work has finished.
-  [[nodiscard]] const NoiseModel* host_models(std::int64_t frame) const { return slots_[frame].host_models; }
+  [[nodiscard]] Needs needs() const override;
+  void lay_out(Arenas& arenas, int kept) override;
+  void start() override;
+  void process(std::int64_t frame) override;
+
+  const Result& operator[](std::int64_t frame) const { return results_[frame]; }
+  /// Returns a queue on which later work can read every result that has been enqueued so far.
+  [[nodiscard]] Queue join() const;
 
  private:
-  struct Slot {
-    NoiseMeasurement* measurements = nullptr;
-    bool is_temporal = false;  ///< Whether they compare frames.
-    NoiseModel* models = nullptr;
-    NoiseModel* host_models = nullptr;
-    std::unique_ptr<Fence> modeled;
-  };
   /// What belongs to one of the noise queues.
   struct Lane {
     Queue queue;
@@ -37,16 +36,45 @@ class NoiseMeter {
     std::unique_ptr<Fence> fitted;
   };
 
-  void measure(std::int64_t frame);
-  void model(std::int64_t frame);
+  /// From a frame to the furthest one that its noise is measured against.
+  [[nodiscard]] int reach() const { return setup_.is_temporal() ? 8 : 0; }
 
-  const Stream& stream_;
-  Ring<Slot> slots_;
+  const SampleStage& samples_;
+  const PyramidStage& pyramids_;
+  const MotionStage& motion_;
+  const SceneStage& scenes_;
+  Ring<Result> results_;
   std::array<Lane, 2> lanes_;  ///< The one that measured last comes first.
-  Buffer device_memory_;
-  Buffer host_memory_;
-  std::int64_t measured_end_ = 0;
-  std::int64_t modeled_end_ = 0;
+};
+
+/// Builds each source frame's noise model from the measurements round it, on the device.
+class NoiseStage final : public Stage {
+ public:
+  NoiseStage(const StageContext& context, const NoiseMeter& meter, const SceneStage& scenes)
+      : Stage(context), meter_(meter), scenes_(scenes) {}
+
+  [[nodiscard]] Needs needs() const override;
+  void lay_out(Arenas& arenas, int kept) override;
+  void start() override;
+  void process(std::int64_t frame) override;
+
+  /// The device's models of a source frame's planes, for work that is enqueued on `queue` from now on.
+  const NoiseModel* models(std::int64_t frame, Queue queue) const;
+  /// The host's copy of them. It may be read once such work has finished.
+  [[nodiscard]] const NoiseModel* host_models(std::int64_t frame) const { return slots_[frame].host_models; }
+
+ private:
+  struct Slot {
+    NoiseModel* models = nullptr;
+    NoiseModel* host_models = nullptr;
+    std::unique_ptr<Fence> modeled;
+  };
+
+  [[nodiscard]] int radius() const { return setup_.is_temporal() ? kNoiseWindowRadius : 0; }
+
+  const NoiseMeter& meter_;
+  const SceneStage& scenes_;
+  Ring<Slot> slots_;
 };
 
 }  // namespace avdenoise

@@ -2,29 +2,28 @@
 
 namespace avdenoise {
 
-StillNoise::StillNoise(const Stream& stream)
-    : stream_(stream), memory_(carve(stream.backend, Memory::device, [&](Carver& carver) {
-        samples_ = carver.take<NoiseSamples>(stream.setup.matched_plane_count());
-        measurements_ = carver.take<NoiseMeasurement>(kColorPlanes);
-        models_ = carver.take<NoiseModel>(kColorPlanes);
-      })) {}
+void StillNoise::lay_out(Carver& carver) {
+  samples_ = carver.take<NoiseSamples>(context_.setup.matched_plane_count());
+  measurements_ = carver.take<NoiseMeasurement>(kColorPlanes);
+  models_ = carver.take<NoiseModel>(kColorPlanes);
+}
 
 const NoiseModel* StillNoise::measure(Queue queue, const SamplePlanes& planes, ProxyPlane luma,
                                       const std::array<float, kColorPlanes>& fixed_sigmas) {
-  const Setup& setup = stream_.setup;
+  const Setup& setup = context_.setup;
   const int count = setup.matched_plane_count();
   // The seed is the same for every frame, so that a repeated frame gets the same result.
-  NoiseSampleJob job{.plane_count = count, .luma = luma, .bases = stream_.bases, .samples = samples_};
+  NoiseSampleJob job{.plane_count = count, .luma = luma, .bases = context_.bases, .samples = samples_};
   for (int plane = 0; plane < count; ++plane) {
     job.targets[plane] = {setup.extents[plane], plane == 0 ? Subsampling{} : setup.chroma_scale, planes[plane].data};
   }
-  stream_.backend.run(queue, job);
-  stream_.backend.run(queue, NoiseFitJob{.samples = samples_, .plane_count = count, .measurements = measurements_});
-  stream_.backend.run(queue, NoiseModelJob{.measurements = {measurements_},
-                                           .measurement_count = 1,
-                                           .plane_count = count,
-                                           .fixed_sigma = fixed_sigmas,
-                                           .models = models_});
+  context_.backend.run(queue, job);
+  context_.backend.run(queue, NoiseFitJob{.samples = samples_, .plane_count = count, .measurements = measurements_});
+  context_.backend.run(queue, NoiseModelJob{.measurements = {measurements_},
+                                            .measurement_count = 1,
+                                            .plane_count = count,
+                                            .fixed_sigma = fixed_sigmas,
+                                            .models = models_});
   return models_;
 }
 

@@ -1,15 +1,17 @@
 #pragma once
 
 #include "kernels/common/noise_fit.hpp"
-#include "src/library/analysis/analysis.hpp"
+#include "src/library/frames/stage.hpp"
 
 namespace avdenoise {
 
-/// Measures noise from one picture alone, for pictures that the stream's noise model does not describe, or not yet.
+/// Measures noise from one picture alone, for pictures that the video's noise model does not describe, or not yet.
 class StillNoise {
  public:
   /// It measures the planes that matching looks at.
-  explicit StillNoise(const Stream& stream);
+  explicit StillNoise(const StageContext& context) : context_(context) {}
+
+  void lay_out(Carver& carver);
 
   /// Enqueues a measurement, and returns the device's models of the planes, which last until the next one on `queue`.
   /// `luma` gives the brightness. A fixed sigma above 0 replaces a plane's measured level.
@@ -17,11 +19,10 @@ class StillNoise {
                             const std::array<float, kColorPlanes>& fixed_sigmas = {});
 
  private:
-  const Stream& stream_;
+  const StageContext& context_;
   NoiseSamples* samples_ = nullptr;
   NoiseMeasurement* measurements_ = nullptr;
   NoiseModel* models_ = nullptr;
-  Buffer memory_;
 };
 
 }  // namespace avdenoise

@@ -1,7 +1,6 @@
 #include "src/library/filters/bilateral/bilateral.hpp"
 
 #include "kernels/common/bilateral.hpp"
-#include "src/library/analysis/motion/motion.hpp"
 #include "src/library/filters/passes.hpp"
 
 namespace avdenoise {
@@ -17,63 +16,60 @@ struct Defaults {
 constexpr std::array<Defaults, 2> kFilterDefaults{{{1.3F, 2.2F}, {2, 3.5F}}};
 constexpr std::array<Defaults, 2> kPrefilterDefaults{{{0.5F, 3}, {2, 3.5F}}};
 
-BilateralJob make_job(const Setup& setup, int pass, const WorkingFrame& picture, const NoiseModel* models,
-                      const Defaults& defaults) {
+BilateralJob make_job(const Setup& setup, int pass, const SamplePlanes& samples, const Pyramid& pyramid,
+                      const NoiseModel* models, const Defaults& defaults) {
   const BilateralOptions& options = setup.options.bilateral;
-  return {.pass = make_pass(setup, pass, picture, models),
-          .inputs = pass_data<const Sample*>(picture.samples, pass),
+  return {.pass = make_pass(setup, pass, pyramid, models),
+          .inputs = pass_data<const Sample*>(samples, pass),
           .spatial_sigma = options.spatial_sigma.value_or(defaults.spatial_sigma),
           .range_sigma = options.range_sigma_8bit.value_or(defaults.range_in_noise_sigmas),
           .follows_noise = !options.range_sigma_8bit};
 }
 
-class Bilateral final : public Corrector {
+class Bilateral final : public Filter {
  public:
-  Bilateral(const Stream& stream, NoiseMeter& noise)
-      : stream_(stream), noise_(noise), memory_(carve(stream.backend, Memory::device, [&](Carver& carver) {
-          corrections_.lay_out(carver, stream.setup);
-        })) {}
+  using Filter::Filter;
 
-  void reset(std::int64_t /*first*/) override {}
-
-  Corrections correct(std::int64_t frame) override {
-    const Setup& setup = stream_.setup;
-    const NoiseModel* models = noise_.models(frame, stream_.queues.filter);
-    for (int pass = 0; pass < pass_count(setup); ++pass) {
-      if (setup.strengths[pass] == 0) continue;
-      BilateralJob job = make_job(setup, pass, stream_.pictures[frame], models, kFilterDefaults[pass]);
-      job.range_sigma *= setup.strengths[pass];
-      job.corrections = pass_data<float*>(corrections_.planes, pass);
-      stream_.backend.run(stream_.queues.filter, job);
-    }
-    return corrections_.view();
-  }
+  [[nodiscard]] Needs needs() const override { return {.reads = analysis_.reads(0, 0), .writes_in_order = true}; }
 
  private:
-  const Stream& stream_;
-  NoiseMeter& noise_;
-  CorrectionPlanes corrections_;
-  Buffer memory_;
+  void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
+    const NoiseModel* models = analysis_.noise.models(frame, context_.queues.filter);
+    for (int pass = 0; pass < pass_count(setup_); ++pass) {
+      if (setup_.strengths[pass] == 0) continue;
+      BilateralJob job =
+          make_job(setup_, pass, analysis_.samples[frame], analysis_.pyramids[frame], models, kFilterDefaults[pass]);
+      job.range_sigma *= setup_.strengths[pass];
+      job.corrections = pass_data<float*>(corrections, pass);
+      context_.backend.run(context_.queues.filter, job);
+    }
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Corrector> make_bilateral(const Stream& stream, NoiseMeter& noise) {
-  return std::make_unique<Bilateral>(stream, noise);
+std::unique_ptr<Filter> make_bilateral(const StageContext& context, const Analysis& analysis) {
+  return std::make_unique<Bilateral>(context, analysis);
 }
 
-void Prefilter::apply(const WorkingFrame& picture) {
-  const Setup& setup = stream_.setup;
-  const Queue queue = stream_.queues.analysis;
+void Prefilter::lay_out(Arenas& arenas, int kept) {
+  SampleStage::lay_out(arenas, kept);
+  noise_.lay_out(arenas.device);
+  pyramid_ = carve_pyramid(arenas.device, setup_);
+}
+
+void Prefilter::process(std::int64_t frame) {
+  const Queue queue = context_.queues.analysis;
+  const SamplePlanes& samples = samples_[frame];
   const NoiseModel* models = nullptr;
-  if (!setup.options.bilateral.range_sigma_8bit) {
-    build_pyramid(stream_.backend, queue, setup, picture.samples[0], picture);
-    models = noise_.measure(queue, picture.samples, picture.levels[0].proxy, setup.fixed_sigmas);
+  if (!setup_.options.bilateral.range_sigma_8bit) {
+    build_pyramid(context_, samples[0], pyramid_);
+    models = noise_.measure(queue, samples, pyramid_.levels[0], setup_.fixed_sigmas);
   }
-  for (int pass = 0; pass < lesser(setup.matched_plane_count(), pass_count(setup)); ++pass) {
-    BilateralJob job = make_job(setup, pass, picture, models, kPrefilterDefaults[pass]);
-    job.outputs = pass_data<Sample*>(picture.matched, pass);
-    stream_.backend.run(queue, job);
+  for (int pass = 0; pass < lesser(plane_count_, pass_count(setup_)); ++pass) {
+    BilateralJob job = make_job(setup_, pass, samples, pyramid_, models, kPrefilterDefaults[pass]);
+    job.outputs = pass_data<Sample*>((*this)[frame], pass);
+    context_.backend.run(queue, job);
   }
 }
 

@@ -6,19 +6,22 @@
 namespace avdenoise {
 
 /// The joint bilateral filter as the denoiser.
-std::unique_ptr<Corrector> make_bilateral(const Stream& stream, NoiseMeter& noise);
+std::unique_ptr<Filter> make_bilateral(const StageContext& context, const Analysis& analysis);
 
-/// The same filter as a source of pictures to match on.
-class Prefilter {
+/// The same filter as a source of pictures to match on. It works on the analysis queue.
+class Prefilter final : public SampleStage {
  public:
-  explicit Prefilter(const Stream& stream) : stream_(stream), noise_(stream) {}
+  Prefilter(const StageContext& context, const SampleStage& samples)
+      : SampleStage(context, context.setup.matched_plane_count()), samples_(samples), noise_(context) {}
 
-  /// Fills the picture's matched planes from its samples, on the analysis queue. It overwrites the pyramid.
-  void apply(const WorkingFrame& picture);
+  [[nodiscard]] Needs needs() const override { return {.reads = {{&samples_}}}; }
+  void lay_out(Arenas& arenas, int kept) override;
+  void process(std::int64_t frame) override;
 
  private:
-  const Stream& stream_;
+  const SampleStage& samples_;
   StillNoise noise_;
+  Pyramid pyramid_;  ///< Of the unfiltered frame, for its brightness.
 };
 
 }  // namespace avdenoise

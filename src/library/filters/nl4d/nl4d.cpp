@@ -20,39 +20,49 @@ int rota_parts(const Setup& setup) {
 
 /// A frame's correction is complete once every source frame within the temporal radius has been the reference. Source
 /// frames are numbered in order, and hold an accumulator only from their first writer until then.
-class Nl4d final : public Corrector {
+class Nl4d final : public Filter {
  public:
-  Nl4d(const Stream& stream, NoiseMeter& noise)
-      : stream_(stream),
-        setup_(stream.setup),
-        noise_(noise),
+  Nl4d(const StageContext& context, const Analysis& analysis)
+      : Filter(context, analysis),
         densest_step_(reference_step(setup_.options.preset, 1)),
         scale_(accumulator_scale(densest_step_, setup_.temporal_radius)),
         parts_(rota_parts(setup_)),
         accumulators_(2 * setup_.temporal_radius + parts_),
         group_slots_(parts_ + 1),
-        memory_(carve(stream.backend, Memory::device, [&](Carver& carver) { lay_out(carver); })),
-        grouped_(stream.backend.make_fence()),
-        rota_(parts_, blank_job(), [this](const FilterJob& job) { stream_.backend.run(stream_.queues.filter, job); }) {
-    for (GroupSlot& slot : group_slots_) slot.filtered = stream.backend.make_fence();
-    if (network_ != nullptr)
-      stream.backend.copy_bytes(stream.queues.filter, network_, &trained().network, sizeof(Network));
+        grouped_(context.backend.make_fence()),
+        rota_(parts_, {}, {}) {}
+
+  /// The frame being corrected is written by references up to `write_reach` away, and those read further still. The
+  /// earlier references have done their work by then, so their frames need not be kept.
+  [[nodiscard]] Needs needs() const override {
+    return {.reads = analysis_.reads(setup_.read_reach, setup_.write_reach + setup_.read_reach, setup_.write_reach),
+            .recall = setup_.write_reach,
+            .writes_in_order = true};
   }
 
-  void reset(std::int64_t first) override {
+  void start() override {
+    rota_ = {parts_, blank_job(), [this](const FilterJob& job) { context_.backend.run(context_.queues.filter, job); }};
+    for (GroupSlot& slot : group_slots_) slot.filtered = context_.backend.make_fence();
+    if (network_ != nullptr) {
+      context_.backend.copy_bytes(context_.queues.filter, network_, &trained().network, sizeof(Network));
+    }
+  }
+
+  void reset() override {
     if (rota_.added_count() > 0) {
       for (const Accumulators& slot : accumulators_) {
         for_filtered_planes([&](int plane) { clear(slot.planes[plane].sums, plane); });
         clear_weights(slot);
       }
     }
-    next_reference_ = first;
+    next_reference_ = context_.first;
     released_count_ = corrected_count_ = 0;
     rota_.reset();
   }
 
-  Corrections correct(std::int64_t frame) override {
-    const Timeline& timeline = stream_.timeline;
+ private:
+  void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
+    const Timeline& timeline = analysis_.timeline();
     // References beyond the frame's writers are taken early, as far as the setup's reach and the accumulators allow.
     const std::int64_t end = lesser(frame + setup_.write_reach + 1, timeline.decided_end());
     const std::int64_t most = corrected_count_ + setup_.temporal_radius + parts_;
@@ -65,17 +75,11 @@ class Nl4d final : public Corrector {
 
     const Accumulators& slot = accumulators_[corrected_count_++];
     NormalizeJob job{.scale = scale_};
-    Corrections corrections{};
-    for_filtered_planes([&](int plane) {
-      job.targets[job.target_count++] = {slot.planes[plane], corrections_[plane]};
-      corrections[plane] = corrections_[plane];
-    });
-    stream_.backend.run(stream_.queues.filter, job);
+    for_filtered_planes([&](int plane) { job.targets[job.target_count++] = {slot.planes[plane], corrections[plane]}; });
+    context_.backend.run(context_.queues.filter, job);
     clear_weights(slot);
-    return corrections;
   }
 
- private:
   struct Accumulators {
     std::array<Accumulator, kColorPlanes> planes;
     std::uint32_t* weights = nullptr;  ///< Those of all planes, which lie together.
@@ -97,7 +101,7 @@ class Nl4d final : public Corrector {
     return plane > 0 && setup_.chroma_scale.shift_x + setup_.chroma_scale.shift_y > 0;
   }
 
-  void lay_out(Carver& carver) {
+  void lay_out_scratch(Carver& carver) override {
     if (setup_.options.preset != Preset::fast) network_ = carver.take<Network>(1);
     for (Accumulators& slot : accumulators_) {
       for_filtered_planes(
@@ -108,7 +112,6 @@ class Nl4d final : public Corrector {
           [&](int plane) { slot.planes[plane].weights = carver.plane<std::uint32_t>(setup_.extents[plane]).data; });
       weight_bytes_ = carver.bytes() - start;
     }
-    for_filtered_planes([&](int plane) { corrections_[plane] = carver.plane<float>(setup_.extents[plane]); });
     for (GroupSlot& slot : group_slots_) {
       for (int set = 0; set <= group_set(setup_.plane_count - 1); ++set) {
         const Extent& plane = setup_.extents[set];
@@ -119,10 +122,10 @@ class Nl4d final : public Corrector {
   }
 
   void clear(std::uint32_t* data, int plane) const {
-    stream_.backend.clear(stream_.queues.filter, data, Carver::element_count(setup_.extents[plane]) * sizeof(*data));
+    context_.backend.clear(context_.queues.filter, data, Carver::element_count(setup_.extents[plane]) * sizeof(*data));
   }
   void clear_weights(const Accumulators& slot) const {
-    stream_.backend.clear(stream_.queues.filter, slot.weights, weight_bytes_);
+    context_.backend.clear(context_.queues.filter, slot.weights, weight_bytes_);
   }
 
   [[nodiscard]] bool is_written(const Window& window, int place) const {
@@ -134,7 +137,7 @@ class Nl4d final : public Corrector {
     int different_frames = 1;
     for (int place = 1; place < window.count; ++place) {
       different_frames += is_written(window, place - 1) && is_written(window, place) &&
-                          stream_.timeline.is_fresh_between(window.frames[place - 1], window.frames[place]);
+                          analysis_.timeline().is_fresh_between(window.frames[place - 1], window.frames[place]);
     }
     // Where frames come in twos or threes, the grid still goes through all its shifts.
     const std::int64_t frame = window.frames[window.center];
@@ -149,7 +152,7 @@ class Nl4d final : public Corrector {
     float noise = 0;
     for (int place = 0; place < window.count; ++place) {
       if (place == window.center || magnitude(place - window.center) > 2) continue;
-      noise = greater(noise, stream_.timeline.summary(window.motion_frame(place)).match_noise[level]);
+      noise = greater(noise, analysis_.timeline().summary(window.motion_frame(place)).match_noise[level]);
     }
     return noise;
   }
@@ -174,9 +177,9 @@ class Nl4d final : public Corrector {
         .proxies_are_input = setup_.options.guide != Guide::reference,
         .groups = groups};
     for (int place = 0; place < window.count; ++place) {
-      const WorkingFrame& picture = stream_.pictures[window.frames[place]];
-      const ProxyPlane proxy = set == 0 ? picture.levels[0].proxy : picture.chroma_proxy;
-      const MotionField field = stream_.motion_into(window, place, level);
+      const Pyramid& pyramid = analysis_.pyramids[window.frames[place]];
+      const ProxyPlane proxy = set == 0 ? pyramid.levels[0] : pyramid.at_chroma_size;
+      const MotionField field = analysis_.motion.into(window, place, level);
       job.plane.stride = proxy.stride;
       job.field = field;
       job.frames[place] = {proxy.data, field.data};
@@ -185,27 +188,27 @@ class Nl4d final : public Corrector {
   }
 
   [[nodiscard]] FilterJob blank_job() const {
-    FilterJob job{.scale = scale_, .bases = stream_.bases, .network = network_};
+    FilterJob job{.scale = scale_, .bases = context_.bases, .network = network_};
     if (network_ != nullptr) job.local_weights = trained().local_weights;
     return job;
   }
 
   void release_groups() {
     for (; released_count_ < rota_.finished_count(); ++released_count_) {
-      group_slots_[released_count_].filtered->signal(stream_.queues.filter);
+      group_slots_[released_count_].filtered->signal(context_.queues.filter);
     }
   }
 
   /// Finds a frame's groups, and hands them to the rota.
   void add_reference(std::int64_t frame) {
-    const Queues& queues = stream_.queues;
+    const Queues& queues = context_.queues;
     const std::int64_t number = rota_.added_count();
     rota_.finish(number + 1 - parts_);
     release_groups();
 
     const Window window =
-        stream_.timeline.window(frame, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
-    const NoiseModel* models = noise_.models(frame, queues.filter);
+        analysis_.timeline().window(frame, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
+    const NoiseModel* models = analysis_.noise.models(frame, queues.filter);
     GroupSlot& slot = group_slots_[number];
     FilterRota::Reference reference;
     slot.filtered->hold(queues.matching);
@@ -215,7 +218,7 @@ class Nl4d final : public Corrector {
       const int set = group_set(plane);
       if (set != grouped_set) {
         const GroupJob grouping = make_group_job(window, set, slot.groups[set]);
-        stream_.backend.run(queues.matching, grouping);
+        context_.backend.run(queues.matching, grouping);
         grouped_set = set;
         group_count = grouping.grid.count();
       }
@@ -230,7 +233,7 @@ class Nl4d final : public Corrector {
                 .noise = models + plane,
                 .strength = setup_.strengths[plane]};
       for (int place = 0; place < window.count; ++place) {
-        target.frames[place].samples = stream_.pictures[window.frames[place]].samples[plane].data;
+        target.frames[place].samples = analysis_.samples[window.frames[place]][plane].data;
         if (is_written(window, place)) {
           target.frames[place].accumulator = accumulators_[number + place - window.center].planes[plane];
         }
@@ -241,18 +244,13 @@ class Nl4d final : public Corrector {
     rota_.add(reference);
   }
 
-  const Stream& stream_;
-  const Setup& setup_;
-  NoiseMeter& noise_;
   int densest_step_;
   int scale_;
   int parts_;
   Ring<Accumulators> accumulators_;
   std::size_t weight_bytes_ = 0;
-  std::array<Plane<float>, kColorPlanes> corrections_{};
   Ring<GroupSlot> group_slots_;  ///< One is filled while the others are filtered.
   Network* network_ = nullptr;
-  Buffer memory_;
   std::unique_ptr<Fence> grouped_;
   FilterRota rota_;
   std::int64_t next_reference_ = 0;
@@ -262,8 +260,8 @@ class Nl4d final : public Corrector {
 
 }  // namespace
 
-std::unique_ptr<Corrector> make_nl4d(const Stream& stream, NoiseMeter& noise) {
-  return std::make_unique<Nl4d>(stream, noise);
+std::unique_ptr<Filter> make_nl4d(const StageContext& context, const Analysis& analysis) {
+  return std::make_unique<Nl4d>(context, analysis);
 }
 
 }  // namespace avdenoise

@@ -40,44 +40,45 @@ NlMeansJob settings_for(const Setup& setup, int pass) {
 }
 
 /// Each frame gathers from its window and writes only itself, so nothing is kept from one to the next.
-class NlMeans final : public Corrector {
+class NlMeans final : public Filter {
  public:
-  NlMeans(const Stream& stream, NoiseMeter& noise)
-      : stream_(stream),
-        setup_(stream.setup),
-        noise_(noise),
-        memory_(carve(stream.backend, Memory::device, [&](Carver& carver) {
-          corrections_.lay_out(carver, setup_);
-          const Tracks luma = tracks_for(0);
-          tracks_ =
-              carver.take<Track>(static_cast<std::size_t>(luma.columns) * luma.rows * (2 * setup_.temporal_radius + 1));
-        })) {
+  NlMeans(const StageContext& context, const Analysis& analysis) : Filter(context, analysis) {
     if (setup_.options.guide == Guide::input) return;
-    guide_noise_.emplace(stream);
-    value_noise_.emplace(stream);
+    guide_noise_.emplace(context);
+    value_noise_.emplace(context);
   }
 
-  void reset(std::int64_t /*first*/) override {}
+  [[nodiscard]] Needs needs() const override {
+    return {.reads = analysis_.reads(setup_.read_reach, setup_.read_reach), .writes_in_order = true};
+  }
 
-  Corrections correct(std::int64_t frame) override {
-    const Queue queue = stream_.queues.filter;
-    const WorkingFrame& picture = stream_.pictures[frame];
+ private:
+  void lay_out_scratch(Carver& carver) override {
+    const Tracks luma = tracks_for(0);
+    tracks_ = carver.take<Track>(static_cast<std::size_t>(luma.columns) * luma.rows * (2 * setup_.temporal_radius + 1));
+    if (guide_noise_) guide_noise_->lay_out(carver);
+    if (value_noise_) value_noise_->lay_out(carver);
+  }
+
+  void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
+    const Queue queue = context_.queues.filter;
+    const Pyramid& pyramid = analysis_.pyramids[frame];
     const Window window =
-        stream_.timeline.window(frame, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
-    const NoiseModel* models = noise_.models(frame, queue);
+        analysis_.timeline().window(frame, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
+    const NoiseModel* models = analysis_.noise.models(frame, queue);
     // One frame understates coarse noise, so the guide is compared with the input as one frame shows that too.
-    const ProxyPlane luma = picture.levels[0].proxy;
-    const NoiseModel* in_guides = guide_noise_ ? guide_noise_->measure(queue, picture.matched, luma) : nullptr;
-    const NoiseModel* in_values = value_noise_ ? value_noise_->measure(queue, picture.samples, luma) : nullptr;
+    const ProxyPlane luma = pyramid.levels[0];
+    const NoiseModel* in_guides = guide_noise_ ? guide_noise_->measure(queue, analysis_.guides[frame], luma) : nullptr;
+    const NoiseModel* in_values = value_noise_ ? value_noise_->measure(queue, analysis_.samples[frame], luma) : nullptr;
 
     for (int pass = 0; pass < pass_count(setup_); ++pass) {
       if (setup_.strengths[pass] == 0) continue;
       NlMeansJob job = settings_for(setup_, pass);
-      job.pass = make_pass(setup_, pass, picture, models);
+      job.pass = make_pass(setup_, pass, pyramid, models);
       for (int place = 0; place < window.count; ++place) {
-        const WorkingFrame& other = stream_.pictures[window.frames[place]];
-        job.frames[place] = {pass_data<const Sample*>(other.matched, pass),
-                             pass_data<const Sample*>(other.samples, pass)};
+        const std::int64_t other = window.frames[place];
+        job.frames[place] = {pass_data<const Sample*>(analysis_.guides[other], pass),
+                             pass_data<const Sample*>(analysis_.samples[other], pass)};
       }
       job.frame_count = window.count;
       job.center = window.center;
@@ -86,14 +87,12 @@ class NlMeans final : public Corrector {
         job.guide_noise = in_guides + pass;
         job.value_noise = in_values + pass;
       }
-      job.corrections = pass_data<float*>(corrections_.planes, pass);
-      stream_.backend.run(queue, make_track_job(window, pass));
-      stream_.backend.run(queue, job);
+      job.corrections = pass_data<float*>(corrections, pass);
+      context_.backend.run(queue, make_track_job(window, pass));
+      context_.backend.run(queue, job);
     }
-    return corrections_.view();
   }
 
- private:
   /// The passes take turns with one buffer.
   [[nodiscard]] Tracks tracks_for(int pass) const {
     const Extent& extent = setup_.extents[pass];
@@ -110,26 +109,22 @@ class NlMeans final : public Corrector {
                  .tracks = tracks_for(pass)};
     for (int place = 0; place < window.count; ++place) {
       if (place == window.center) continue;
-      const float noise = stream_.timeline.summary(window.motion_frame(place)).match_noise[level];
-      job.hops[place] = {stream_.motion_into(window, place, level), static_cast<std::uint32_t>(noise * kCostPerLevel)};
+      const float noise = analysis_.timeline().summary(window.motion_frame(place)).match_noise[level];
+      job.hops[place] = {analysis_.motion.into(window, place, level),
+                         static_cast<std::uint32_t>(noise * kCostPerLevel)};
     }
     return job;
   }
 
-  const Stream& stream_;
-  const Setup& setup_;
-  NoiseMeter& noise_;
   std::optional<StillNoise> guide_noise_;
   std::optional<StillNoise> value_noise_;
-  CorrectionPlanes corrections_;
   Track* tracks_ = nullptr;
-  Buffer memory_;
 };
 
 }  // namespace
 
-std::unique_ptr<Corrector> make_nlmeans(const Stream& stream, NoiseMeter& noise) {
-  return std::make_unique<NlMeans>(stream, noise);
+std::unique_ptr<Filter> make_nlmeans(const StageContext& context, const Analysis& analysis) {
+  return std::make_unique<NlMeans>(context, analysis);
 }
 
 }  // namespace avdenoise

@@ -5,6 +5,6 @@
 namespace avdenoise {
 
 /// Non-local means along motion.
-std::unique_ptr<Corrector> make_nlmeans(const Stream& stream, NoiseMeter& noise);
+std::unique_ptr<Filter> make_nlmeans(const StageContext& context, const Analysis& analysis);
 
 }  // namespace avdenoise

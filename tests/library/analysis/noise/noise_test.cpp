@@ -17,8 +17,8 @@ double true_spectrum(int frequency) { return 12.0 / (1 + square(frequency / 8) +
 class NoiseStages : public StageTest {
  protected:
   /// Samples as Gaussian noise of `variance(frequency, block)` would give them, over picture energy `picture(block)`.
-  template <class Variance, class WorkingFrame>
-  NoiseMeasurement fit(double temporal_correlation, Variance variance, WorkingFrame picture) {
+  template <class Variance, class Content>
+  NoiseMeasurement fit(double temporal_correlation, Variance variance, Content picture) {
     auto* samples = buffer<NoiseSamples>(1);
     for (int block = 0; block < kNoiseBlocks; ++block) {
       samples->brightness[block] = block % 16 == 0 ? -1 : block / 4;

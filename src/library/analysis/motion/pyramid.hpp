@@ -1,0 +1,48 @@
+#pragma once
+
+#include "src/library/frames/stage.hpp"
+
+namespace avdenoise {
+
+/// The proxies of one frame's luma, in device memory.
+struct Pyramid {
+  std::array<Plane<std::uint8_t>, kMaxPyramidLevels> levels;  ///< Each is half the size of the one before.
+  Plane<std::uint8_t> at_chroma_size;                         ///< For 4:4:4 and 4:2:0 this is one of the levels.
+};
+
+/// The pyramid level whose motion chroma follows.
+inline int chroma_level(const Setup& setup) {
+  return setup.chroma_scale.shift_x == 1 && setup.chroma_scale.shift_y == 1;
+}
+
+/// How much larger that level is than chroma.
+inline Subsampling chroma_field_scale(const Setup& setup) {
+  return chroma_level(setup) == 1 ? Subsampling{} : setup.chroma_scale;
+}
+
+inline bool has_own_chroma_proxy(const Setup& setup) {
+  const Subsampling scale = chroma_field_scale(setup);
+  return scale.shift_x + scale.shift_y > 0;
+}
+
+Pyramid carve_pyramid(Carver& carver, const Setup& setup);
+/// Fills a pyramid from `luma`, on the analysis queue.
+void build_pyramid(const StageContext& context, Plane<const Sample> luma, const Pyramid& pyramid);
+
+/// Makes the pyramid of each frame's guide.
+class PyramidStage final : public Stage {
+ public:
+  PyramidStage(const StageContext& context, const SampleStage& guides) : Stage(context), guides_(guides) {}
+
+  [[nodiscard]] Needs needs() const override { return {.reads = {{&guides_}}}; }
+  void lay_out(Arenas& arenas, int kept) override;
+  void process(std::int64_t frame) override { build_pyramid(context_, guides_[frame][0], pyramids_[frame]); }
+
+  const Pyramid& operator[](std::int64_t frame) const { return pyramids_[frame]; }
+
+ private:
+  const SampleStage& guides_;
+  Ring<Pyramid> pyramids_;
+};
+
+}  // namespace avdenoise

@@ -1,0 +1,31 @@
+#include "src/library/analysis/scene/scene.hpp"
+
+namespace avdenoise {
+
+Needs SceneStage::needs() const {
+  if (!setup_.is_temporal()) return {.reads = {{&motion_}}};
+  // Two frames after a pair's statistics were enqueued, a GPU has nearly always finished them.
+  return {.reads = {{&motion_, kLinkContext, kLinkContext}}, .recall = Timeline::kRepeatReach, .latency = 2};
+}
+
+void SceneStage::reset() {
+  read_end_ = context_.first;
+  timeline_.reset(context_.first);
+}
+
+void SceneStage::process(std::int64_t frame) {
+  if (setup_.is_temporal()) {
+    for (; read_end_ < lesser(frame + kLinkContext + 1, context_.end); ++read_end_) {
+      motion_.analyzed(read_end_).wait();
+      timeline_.add(motion_.summary(read_end_));
+    }
+  } else {
+    // There is nothing to read back, so the queues wait in the host's place. The filter queue follows the noise's.
+    const Queues& queues = context_.queues;
+    for (const Queue queue : {queues.noise[0], queues.noise[1], queues.matching}) motion_.analyzed(frame).hold(queue);
+    timeline_.add(motion_.summary(frame));
+  }
+  if (timeline_.decided_end() <= frame) timeline_.finish();
+}
+
+}  // namespace avdenoise

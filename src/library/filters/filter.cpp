@@ -1,0 +1,26 @@
+#include "src/library/filters/filter.hpp"
+
+namespace avdenoise {
+
+void Filter::lay_out(Arenas& arenas, int kept) {
+  slots_.resize(kept);
+  slot_numbers_.resize(kept);
+  for (CorrectionPlanes& planes : slots_) {
+    for (int plane = 0; plane < setup_.plane_count; ++plane) {
+      if (setup_.strengths[plane] > 0) planes[plane] = arenas.device.plane<float>(setup_.extents[plane]);
+    }
+  }
+  lay_out_scratch(arenas.device);
+}
+
+void Filter::process(std::int64_t frame) {
+  if (analysis_.timeline().source(frame) == frame) correct(frame, slots_[source_count_++]);
+  slot_numbers_[frame] = source_count_ - 1;
+}
+
+Corrections Filter::operator[](std::int64_t frame) const {
+  const CorrectionPlanes& planes = slots_[slot_numbers_[frame]];
+  return {planes[0], planes[1], planes[2]};
+}
+
+}  // namespace avdenoise

@@ -1,0 +1,41 @@
+#include "src/library/pipeline/ends.hpp"
+
+namespace avdenoise {
+
+void Ingest::process(std::int64_t frame) {
+  IngestJob job = make_ingest_job(setup_.format, frames_[frame], setup_.field, (*this)[frame]);
+  job.target_count = plane_count_;
+  context_.backend.run(context_.queues.analysis, job);
+}
+
+Needs Egress::needs() const {
+  // A repeat has the corrections and the noise of the frame that it repeats.
+  const int repeat_reach = setup_.is_temporal() ? Timeline::kRepeatReach : 0;
+  Needs needs{.reads = {{&analysis_.scenes}, {&analysis_.noise, repeat_reach}}, .recall = repeat_reach};
+  if (filter_ != nullptr) needs.reads.push_back({filter_});
+  return needs;
+}
+
+void Egress::process(std::int64_t frame) {
+  const Queue queue = context_.queues.filter;
+  // A finished frame then implies that the host's copy of its noise model has arrived.
+  if (analysis_.timeline().source(frame) == frame) analysis_.noise.models(frame, queue);
+  context_.backend.run(queue,
+                       make_egress_job(setup_.format, ports_.inputs[frame], ports_.output_format, ports_.outputs[frame],
+                                       setup_.field, filter_ != nullptr ? (*filter_)[frame] : Corrections{}));
+}
+
+FrameInfo Egress::describe(std::int64_t frame) const {
+  const Timeline& timeline = analysis_.timeline();
+  FrameInfo info{.index = frame,
+                 .starts_scene = frame == 0 || (frame > context_.first && timeline.link(frame) == Link::cut),
+                 .is_repeat = timeline.link(frame) == Link::repeat};
+  for (int plane = 0; plane < setup_.plane_count; ++plane) {
+    const NoiseModel& model = analysis_.noise.host_models(timeline.source(frame))[plane];
+    info.noise[plane] = {model.sigma_8bit / noise_gain(setup_.format, plane), model.spectrum, model.brightness_curve,
+                         model.temporal_correlation};
+  }
+  return info;
+}
+
+}  // namespace avdenoise

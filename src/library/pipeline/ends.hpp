@@ -1,0 +1,50 @@
+#pragma once
+
+#include "avdenoise/denoiser.hpp"
+#include "src/library/filters/filter.hpp"
+
+// The first and the last stage of every chain, which convert from and to the caller's format.
+namespace avdenoise {
+
+/// The device's frames in the caller's formats. The engine owns them, because both fields' chains use them.
+struct Ports {
+  Ring<FrameView> inputs;
+  Ring<FrameView> references;  ///< Used with `Guide::reference` only.
+  Ring<FrameView> outputs;
+  VideoFormat output_format;  ///< It has the input's size, since any resize comes after the chains.
+};
+
+/// Turns one field of each of `frames` into working planes.
+class Ingest final : public SampleStage {
+ public:
+  Ingest(const StageContext& context, const Ring<FrameView>& frames, int plane_count)
+      : SampleStage(context, plane_count), frames_(frames) {}
+
+  [[nodiscard]] Needs needs() const override { return {}; }
+  void process(std::int64_t frame) override;
+
+ private:
+  const Ring<FrameView>& frames_;
+};
+
+/// Writes one field of each output frame, as the input plus the filter's corrections.
+class Egress final : public Stage {
+ public:
+  /// `filter` is null where every plane is bypassed.
+  Egress(const StageContext& context, const Ports& ports, const Analysis& analysis, const Filter* filter)
+      : Stage(context), ports_(ports), analysis_(analysis), filter_(filter) {}
+
+  [[nodiscard]] Needs needs() const override;
+  void lay_out(Arenas& /*arenas*/, int /*kept*/) override {}
+  void process(std::int64_t frame) override;
+
+  /// Call this only once the device has finished the frame.
+  [[nodiscard]] FrameInfo describe(std::int64_t frame) const;
+
+ private:
+  const Ports& ports_;
+  Analysis analysis_;
+  const Filter* filter_;
+};
+
+}  // namespace avdenoise

@@ -1,0 +1,40 @@
+#include "src/library/pipeline/stages.hpp"
+
+#include "src/library/filters/bilateral/bilateral.hpp"
+#include "src/library/filters/nl4d/nl4d.hpp"
+#include "src/library/filters/nlmeans/nlmeans.hpp"
+
+namespace avdenoise {
+namespace {
+
+const SampleStage& add_guide(Chain& chain, const Ports& ports, const SampleStage& samples) {
+  const Setup& setup = chain.context().setup;
+  if (setup.options.guide == Guide::bilateral) return chain.add<Prefilter>(samples);
+  if (setup.options.guide == Guide::reference) return chain.add<Ingest>(ports.references, setup.matched_plane_count());
+  return samples;
+}
+
+const Filter* add_filters(Chain& chain, const Analysis& analysis) {
+  const StageContext& context = chain.context();
+  const Options& options = context.setup.options;
+  if (context.setup.strengths == std::array<float, kColorPlanes>{}) return nullptr;
+  if (options.algorithm == Algorithm::nlmeans) return &chain.append(make_nlmeans(context, analysis));
+  if (options.algorithm == Algorithm::bilateral) return &chain.append(make_bilateral(context, analysis));
+  return &chain.append(make_nl4d(context, analysis));
+}
+
+}  // namespace
+
+const Egress& add_stages(Chain& chain, const Ports& ports) {
+  const SampleStage& samples = chain.add<Ingest>(ports.inputs, chain.context().setup.plane_count);
+  const SampleStage& guides = add_guide(chain, ports, samples);
+  const auto& pyramids = chain.add<PyramidStage>(guides);
+  const auto& motion = chain.add<MotionStage>(samples, pyramids);
+  const auto& scenes = chain.add<SceneStage>(motion);
+  const auto& measurements = chain.add<NoiseMeter>(samples, pyramids, motion, scenes);
+  const auto& noise = chain.add<NoiseStage>(measurements, scenes);
+  const Analysis analysis{samples, guides, pyramids, motion, scenes, noise};
+  return chain.add<Egress>(ports, analysis, add_filters(chain, analysis));
+}
+
+}  // namespace avdenoise
