@@ -13,13 +13,13 @@
 
 #include "avdenoise/error.hpp"
 #include "src/media/files/pending_file.hpp"
-#include "src/media/files/request.hpp"
+#include "src/media/jobs/transcode.hpp"
 #include "workspace.hpp"
 
 namespace avdenoise::media::test {
 namespace {
 
-/// Fails the job at one frame, as a device would.
+/// Fails the run at one frame, as a device would.
 class FailingListener : public Listener {
  public:
   explicit FailingListener(std::int64_t failing_frame = -1) : failing_frame_(failing_frame) {}
@@ -110,18 +110,18 @@ TEST_F(Failures, CorruptFilesEndInAnOutputOrAClearError) {
       bytes[random() % reach] = static_cast<char>(random());
     }
     if (random() % 3 == 0) bytes.resize(random() % bytes.size());
-    Request job{.input = "bad" + extension, .output = round % 2 == 0 ? "out.mkv" : "out.mov"};
-    job.options = {.preset = Preset::fast, .temporal_radius = 1, .device = {DeviceKind::cpu}, .threads = 1};
-    job.tracks = TrackPolicy::drop_unsupported;
-    job.encoder.codec = "ffv1";
-    if (round % 7 == 0) job.frames = {3, 5};
-    write(job.input, bytes);
+    Request request{.input = "bad" + extension, .output = round % 2 == 0 ? "out.mkv" : "out.mov"};
+    request.options = {.preset = Preset::fast, .temporal_radius = 1, .device = {DeviceKind::cpu}, .threads = 1};
+    request.tracks = TrackPolicy::drop_unsupported;
+    request.encoder.codec = "ffv1";
+    if (round % 7 == 0) request.frames = {3, 5};
+    write(request.input, bytes);
 
     SCOPED_TRACE(round);
     const std::set<std::string> before = files();
     try {
-      EXPECT_GT(transcode(job, listener).frames, 0);
-      EXPECT_EQ(unlink(job.output.c_str()), 0);
+      EXPECT_GT(transcode(request, listener).frames, 0);
+      EXPECT_EQ(unlink(request.output.c_str()), 0);
       ++finished;
     } catch (const FileError&) {
       ++refused;

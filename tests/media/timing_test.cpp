@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/media/input/source.hpp"
-#include "src/media/input/timeline.hpp"
+#include "src/media/input/timestamps.hpp"
 #include "workspace.hpp"
 
 namespace avdenoise::media::test {

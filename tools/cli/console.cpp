@@ -35,12 +35,12 @@ void print_line(const std::string& text) {
   std::fputs((line + '\n').c_str(), stderr);
 }
 
-Console::Console(const media::Request& job, bool quiet, Report* report)
-    : job_(job), quiet_(quiet), is_terminal_(isatty(STDERR_FILENO) != 0), report_(report) {}
+Console::Console(const media::Request& request, bool quiet, Report* report)
+    : request_(request), quiet_(quiet), is_terminal_(isatty(STDERR_FILENO) != 0), report_(report) {}
 
 void Console::warning(const std::string& message) {
   clear_bar();
-  print_line(fmt::format("avdenoise: warning: {}: {}", media::input_name(job_.input), message));
+  print_line(fmt::format("avdenoise: warning: {}: {}", media::input_name(request_.input), message));
   if (report_ != nullptr) report_->add_warning(message);
 }
 
@@ -49,8 +49,8 @@ void Console::started(const media::Plan& plan) {
   start_ = Clock::now();
   next_update_seconds_ = is_terminal_ ? 0 : kFirstLogLineSeconds;
   if (quiet_) return;
-  print_line(fmt::format("{} -> {}: {}x{} {}, {}, on {} ({})", media::input_name(job_.input),
-                         media::output_name(job_.output), plan.format.width, plan.format.height, plan.pixel_format,
+  print_line(fmt::format("{} -> {}: {}x{} {}, {}, on {} ({})", media::input_name(request_.input),
+                         media::output_name(request_.output), plan.format.width, plan.format.height, plan.pixel_format,
                          plan.encoder, to_string(plan.device.device), plan.device.name));
 }
 
@@ -78,7 +78,7 @@ std::string Console::progress() const {
 
 void Console::finishing(const media::Outcome& outcome) {
   clear_bar();
-  if (report_ != nullptr) report_->write(job_, plan_, outcome, seconds());
+  if (report_ != nullptr) report_->write(request_, plan_, outcome, seconds());
 }
 
 void Console::print_summary() const {

@@ -12,11 +12,11 @@ namespace avdenoise::cli {
 /// Prints one line on stderr, with control codes in file names made harmless.
 void print_line(const std::string& text);
 
-/// Shows one job on stderr: a progress bar on a terminal, and a few plain lines in a log. Feeds the report, if any.
+/// Shows one run on stderr: a progress bar on a terminal, and a few plain lines in a log. Feeds the report, if any.
 class Console : public media::Listener {
  public:
   /// `report` may be null.
-  Console(const media::Request& job, bool quiet, Report* report);
+  Console(const media::Request& request, bool quiet, Report* report);
   ~Console() override { clear_bar(); }
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
@@ -36,7 +36,7 @@ class Console : public media::Listener {
   [[nodiscard]] std::string progress() const;
   void clear_bar();
 
-  const media::Request& job_;
+  const media::Request& request_;
   bool quiet_;
   bool is_terminal_;
   Report* report_;

@@ -9,6 +9,9 @@
 #include "report.hpp"
 #include "src/media/files/pending_file.hpp"
 #include "src/media/jobs/batch.hpp"
+#include "src/media/jobs/device.hpp"
+#include "src/media/jobs/preview.hpp"
+#include "src/media/jobs/transcode.hpp"
 
 namespace avdenoise::cli {
 namespace {
@@ -17,45 +20,45 @@ enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 
 void print_error(const std::exception& error) { print_line(std::string("avdenoise: error: ") + error.what()); }
 
-bool skips(const media::Request& job, const Arguments& arguments) {
+bool skips(const media::Request& request, const Arguments& arguments) {
   std::error_code ignored;
-  if (!arguments.skip_existing || !std::filesystem::is_regular_file(job.output, ignored)) return false;
-  if (!arguments.quiet) print_line(job.output + " exists: skipped");
+  if (!arguments.skip_existing || !std::filesystem::is_regular_file(request.output, ignored)) return false;
+  if (!arguments.quiet) print_line(request.output + " exists: skipped");
   return true;
 }
 
-ExitStatus denoise_file(const media::Request& job, const Arguments& arguments) {
+ExitStatus denoise_file(const media::Request& request, const Arguments& arguments) {
   std::optional<Report> report;
   if (!arguments.report.empty()) report.emplace(arguments.report);
-  Console console(job, arguments.quiet, report ? &*report : nullptr);
-  const media::Outcome outcome = media::transcode(job, console);
+  Console console(request, arguments.quiet, report ? &*report : nullptr);
+  const media::Outcome outcome = media::transcode(request, console);
   console.print_summary();
   return outcome.damage > 0 ? kDamaged : kDone;
 }
 
 ExitStatus run_one(const Arguments& arguments) {
-  const media::Request& job = arguments.job;
-  if (job.output == media::kStandardStream && isatty(STDOUT_FILENO) != 0) {
+  const media::Request& request = arguments.job;
+  if (request.output == media::kStandardStream && isatty(STDOUT_FILENO) != 0) {
     throw media::UsageError("stdout is a terminal; send the video to a pipe or a file");
   }
-  media::Request checked = job;
-  checked.overwrite = job.overwrite || arguments.skip_existing;
+  media::Request checked = request;
+  checked.overwrite = request.overwrite || arguments.skip_existing;
   std::vector<std::string> other_outputs{arguments.report, arguments.preview};
   std::erase(other_outputs, "");
   media::check_files(checked, other_outputs);
-  if (skips(job, arguments)) return kDone;
+  if (skips(request, arguments)) return kDone;
 
   if (!arguments.preview.empty()) {
-    Console console(job, arguments.quiet, nullptr);
-    const std::int64_t frame = media::write_preview(job, arguments.preview, arguments.preview_frame, console);
+    Console console(request, arguments.quiet, nullptr);
+    const std::int64_t frame = media::write_preview(request, arguments.preview, arguments.preview_frame, console);
     if (!arguments.quiet) print_line(fmt::format("{} shows frame {}", arguments.preview, frame));
   }
-  return job.output.empty() ? kDone : denoise_file(job, arguments);
+  return request.output.empty() ? kDone : denoise_file(request, arguments);
 }
 
 ExitStatus run_batch(const Arguments& arguments) {
   const std::string& directory = arguments.output_directory;
-  const std::vector<media::Request> jobs = media::plan_batch(arguments.job, arguments.batch_inputs, directory);
+  const std::vector<media::Request> requests = media::plan_batch(arguments.job, arguments.batch_inputs, directory);
   media::open_device(arguments.job);  // A missing device is one error, not one for each file.
   std::error_code error;
   std::filesystem::create_directories(directory, error);
@@ -64,22 +67,22 @@ ExitStatus run_batch(const Arguments& arguments) {
   std::size_t skipped = 0;
   std::vector<std::string> damaged;
   std::vector<std::string> failed;
-  for (const media::Request& job : jobs) {
+  for (const media::Request& request : requests) {
     try {
-      if (skips(job, arguments)) {
+      if (skips(request, arguments)) {
         ++skipped;
-      } else if (denoise_file(job, arguments) == kDamaged) {
-        damaged.push_back(job.input);
+      } else if (denoise_file(request, arguments) == kDamaged) {
+        damaged.push_back(request.input);
       }
     } catch (const std::exception& failure) {  // Even wrong usage: an option may suit one file's encoder only.
       print_error(failure);
-      failed.push_back(job.input);
+      failed.push_back(request.input);
     }
   }
 
   if (!arguments.quiet || !failed.empty() || !damaged.empty()) {
     print_line(fmt::format("{} done ({} from damaged input), {} skipped, {} failed",
-                           jobs.size() - skipped - failed.size(), damaged.size(), skipped, failed.size()));
+                           requests.size() - skipped - failed.size(), damaged.size(), skipped, failed.size()));
   }
   for (const std::string& input : damaged) print_line("  damaged: " + input);
   for (const std::string& input : failed) print_line("  failed: " + input);

@@ -37,16 +37,16 @@ class Warnings : public Listener {
 };
 
 ExitStatus run_join(const std::vector<std::string>& words) {
-  Request job{.input = words[1], .output = words[2]};
-  if (words[3] == "supported") job.tracks = TrackPolicy::drop_unsupported;
-  if (words[3] == "video") job.tracks = TrackPolicy::video_only;
+  Request request{.input = words[1], .output = words[2]};
+  if (words[3] == "supported") request.tracks = TrackPolicy::drop_unsupported;
+  if (words[3] == "video") request.tracks = TrackPolicy::video_only;
   std::vector<PartFile> parts;
   for (std::size_t index = 5; index < words.size(); index += 2) {
     parts.push_back({.path = words[index + 1], .first_frame = std::stoll(words[index])});
   }
   remove_pending_files_on_signals();
-  Warnings warnings(job.input);
-  return join(job, parts, words[4] == "damaged", warnings).damage > 0 ? kDamaged : kDone;
+  Warnings warnings(request.input);
+  return join(request, parts, words[4] == "damaged", warnings).damage > 0 ? kDamaged : kDone;
 }
 
 ExitStatus run(const std::vector<std::string>& words) {

@@ -82,7 +82,7 @@ struct Outcome {
   int damage = 0;  ///< How many faults were met in the input.
 };
 
-/// Hears how a job goes. Calls come from any thread, but one at a time. One that throws fails the job.
+/// Hears how a run goes. Calls come from any thread, but one at a time. One that throws fails the run.
 class Listener {
  public:
   virtual ~Listener() = default;
@@ -92,16 +92,5 @@ class Listener {
   /// The output is whole, and about to get its name.
   virtual void finishing(const Outcome& outcome) = 0;
 };
-
-/// `select_device` for a job. With hardware decoding, this must be the process's first use of the GPU.
-DeviceInfo open_device(const Request& job);
-
-/// Denoises `job.input` into `job.output`. Throws `UsageError` or `FileError`, and then leaves no output.
-Outcome transcode(const Request& job, Listener& listener);
-
-/// Writes a PNG of one frame before and after denoising, and of their difference. Without `frame`, takes one near the
-/// middle. Ignores what `job` says about the output. Returns the frame's index.
-std::int64_t write_preview(const Request& job, const std::string& png_path, std::optional<std::int64_t> frame,
-                           Listener& listener);
 
 }  // namespace avdenoise::media

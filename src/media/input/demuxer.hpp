@@ -8,7 +8,7 @@
 
 #include "src/media/ffmpeg/ffmpeg.hpp"
 #include "src/media/files/file_io.hpp"
-#include "src/media/input/timeline.hpp"
+#include "src/media/input/timestamps.hpp"
 
 namespace avdenoise::media {
 

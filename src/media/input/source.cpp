@@ -1,12 +1,12 @@
 #include "src/media/input/source.hpp"
 
-#include "src/media/video/video_properties.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "src/media/video/video_properties.hpp"
 
 namespace avdenoise::media {
 namespace {

@@ -12,7 +12,7 @@
 #include "src/media/input/demuxer.hpp"
 #include "src/media/input/item.hpp"
 #include "src/media/input/seek_point.hpp"
-#include "src/media/input/timeline.hpp"
+#include "src/media/input/timestamps.hpp"
 
 namespace avdenoise::media {
 

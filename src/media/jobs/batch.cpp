@@ -37,13 +37,13 @@ fs::path resolved(const fs::path& path) {
 
 }  // namespace
 
-void check_files(const Request& job, const std::vector<std::string>& other_outputs) {
-  std::vector<std::string> taken{job.input == kStandardStream ? "/dev/stdin" : job.input};
-  if (!job.reference.empty()) taken.push_back(job.reference);
-  if (job.output == kStandardStream) taken.emplace_back("/dev/stdout");
+void check_files(const Request& request, const std::vector<std::string>& other_outputs) {
+  std::vector<std::string> taken{request.input == kStandardStream ? "/dev/stdin" : request.input};
+  if (!request.reference.empty()) taken.push_back(request.reference);
+  if (request.output == kStandardStream) taken.emplace_back("/dev/stdout");
   std::vector<std::string> outputs = other_outputs;
-  if (!job.grain_table.empty()) outputs.push_back(job.grain_table);
-  if (!job.output.empty() && job.output != kStandardStream) outputs.push_back(job.output);
+  if (!request.grain_table.empty()) outputs.push_back(request.grain_table);
+  if (!request.output.empty() && request.output != kStandardStream) outputs.push_back(request.output);
   for (const std::string& output : outputs) {
     for (const std::string& other : taken) {
       if (is_same_file(output, other)) throw UsageError(fmt::format("{} would overwrite {}", output, other));
@@ -51,15 +51,16 @@ void check_files(const Request& job, const std::vector<std::string>& other_outpu
     taken.push_back(output);
   }
   // A table replaces an earlier file without asking, so a slip must not put it in the place of a video.
-  if (job.grain_table == kStandardStream || has_usual_extension(job.grain_table)) {
+  if (request.grain_table == kStandardStream || has_usual_extension(request.grain_table)) {
     throw UsageError(
-        fmt::format("'{}' is a name for video; give --grain-table one such as grain.tbl", job.grain_table));
+        fmt::format("'{}' is a name for video; give --grain-table one such as grain.tbl", request.grain_table));
   }
-  if (job.output.empty()) return;
+  if (request.output.empty()) return;
 
-  const Container container(job.output);
-  if (!job.encoder.codec.empty()) find_encoder(job.encoder.codec);
-  if (job.output != kStandardStream) blaming(job.output, [&] { refuse_existing(job.output, job.overwrite); });
+  const Container container(request.output);
+  if (!request.encoder.codec.empty()) find_encoder(request.encoder.codec);
+  if (request.output != kStandardStream)
+    blaming(request.output, [&] { refuse_existing(request.output, request.overwrite); });
 }
 
 std::vector<Request> plan_batch(const Request& model, const std::vector<std::string>& inputs,
@@ -69,19 +70,19 @@ std::vector<Request> plan_batch(const Request& model, const std::vector<std::str
   for (const std::string& input : inputs) read.emplace(resolved(input), input);
 
   std::map<fs::path, std::string> written;
-  std::vector<Request> jobs;
+  std::vector<Request> requests;
   for (const std::string& input : inputs) {
-    Request& job = jobs.emplace_back(model);
-    job.input = input;
-    job.output = output_for(input, directory);
-    const fs::path target = resolved(job.output);
+    Request& request = requests.emplace_back(model);
+    request.input = input;
+    request.output = output_for(input, directory);
+    const fs::path target = resolved(request.output);
     if (read.contains(target))
-      throw UsageError(fmt::format("{} would overwrite the input {}", job.output, read[target]));
+      throw UsageError(fmt::format("{} would overwrite the input {}", request.output, read[target]));
     if (const auto [other, is_new] = written.emplace(target, input); !is_new) {
-      throw UsageError(fmt::format("{} and {} would both be written to {}", other->second, input, job.output));
+      throw UsageError(fmt::format("{} and {} would both be written to {}", other->second, input, request.output));
     }
   }
-  return jobs;
+  return requests;
 }
 
 }  // namespace avdenoise::media

@@ -21,22 +21,15 @@ VideoFormat planar(VideoFormat format) {
 
 }  // namespace
 
-DeviceInfo open_device(const Request& job) {
-  if (!job.hardware_decoding) return select_device(job.options.device);
-  const Device gpu{DeviceKind::cuda, job.options.device.index};
-  open_nvdec(gpu.index);
-  return select_device(gpu);
-}
-
-Inputs::Inputs(const Request& job, bool with_other_streams, Device device, Notifier& notifier)
+Inputs::Inputs(const Request& request, bool with_other_streams, Device device, Notifier& notifier)
     : notifier_(notifier),
-      field_order_is_given_(job.field_order.has_value()),
-      source_(job.input, with_other_streams),
-      video_(describe(source_, job.field_order)),
+      field_order_is_given_(request.field_order.has_value()),
+      source_(request.input, with_other_streams),
+      video_(describe(source_, request.field_order)),
       picture_format_(video_.format),
       importer_(video_, device, source_.name(), notifier) {
-  if (job.options.guide == Guide::reference) {
-    reference_ = std::make_unique<Source>(job.reference, false);
+  if (request.options.guide == Guide::reference) {
+    reference_ = std::make_unique<Source>(request.reference, false);
     const AVFrame& frame = reference_->first_frame();
     if (frame.width != video_.format.width || frame.height != video_.format.height) {
       throw FileError(reference_->name(), fmt::format("the reference is {}x{}, but the input is {}x{}", frame.width,
@@ -44,7 +37,7 @@ Inputs::Inputs(const Request& job, bool with_other_streams, Device device, Notif
     }
     reference_importer_.emplace(video_, device, reference_->name(), notifier);
   }
-  if (job.hardware_decoding) {
+  if (request.hardware_decoding) {
     require_nvdec_format(video_);
     picture_format_.layout = Layout::semi_planar;
     source_.decode_with_nvdec(device.index);

@@ -15,11 +15,11 @@
 
 namespace avdenoise::media {
 
-/// A job's input, and its reference clip if it has one.
+/// A request's input, and its reference clip if it has one.
 class Inputs {
  public:
   /// Throws if the reference's size is not the input's.
-  Inputs(const Request& job, bool with_other_streams, Device device, Notifier& notifier);
+  Inputs(const Request& request, bool with_other_streams, Device device, Notifier& notifier);
 
   [[nodiscard]] Source& source() { return source_; }
   [[nodiscard]] Source* reference() { return reference_.get(); }

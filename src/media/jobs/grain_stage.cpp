@@ -57,15 +57,15 @@ float variance_kept(const NoiseEstimate& noise, const VideoFormat& from, const V
 
 }  // namespace
 
-GrainStage::GrainStage(const Request& job, const Options& options, const VideoProperties& input,
+GrainStage::GrainStage(const Request& request, const Options& options, const VideoProperties& input,
                        const VideoFormat& denoised, const Plan& plan, const OutputClock& clock, Notifier& notifier)
-    : job_(job),
+    : request_(request),
       notifier_(notifier),
       input_(input),
       denoised_(denoised),
       orientation_(orientation_of(input).value_or(Orientation{})),
       tiling_(upright_for_av1(input, denoised, orientation_, plan)),
-      file_(blaming(job.grain_table, [&] { return PendingFile(job.grain_table, true); })),
+      file_(blaming(request.grain_table, [&] { return PendingFile(request.grain_table, true); })),
       segment_{grain::Statistics(tiling_)},
       clock_(clock) {
   if (options.resize) {
@@ -100,7 +100,7 @@ std::vector<grain::Tile> GrainStage::cut(const FrameView& picture, int bit_depth
 }
 
 void GrainStage::sample(VideoItem& item) {
-  if (!job_.frames.contains(item.index)) return;
+  if (!request_.frames.contains(item.index)) return;
   if (resampler_) {
     resampler_->resample(item.picture.view, resized_.view);
     item.noisy_tiles = cut(resized_.view, grain::kTileDepth, item.index);
@@ -127,7 +127,7 @@ void GrainStage::measure(const VideoItem& item) {
 }
 
 bool GrainStage::starts_segment(const FrameInfo& info) const {
-  if (job_.grain_table_mode == GrainTableMode::single || segment_.frames == 0) return false;
+  if (request_.grain_table_mode == GrainTableMode::single || segment_.frames == 0) return false;
   const double mean = segment_.sigma_sum / static_cast<double>(segment_.frames);
   const bool has_drifted = std::abs(info.noise[0].sigma_8bit - mean) > std::max(kDriftShare * mean, kLeastDrift8bit);
   return info.starts_scene || (segment_.frames >= kSettledFrames && has_drifted);
@@ -148,20 +148,20 @@ void GrainStage::write_segment(std::int64_t end) {
   grain::Description description = segment_.statistics.describe();
   for (int plane = 0; plane < 3; ++plane) {
     // Such a plane differs from the input only by rounding to another depth or size.
-    const float strength = plane == 0 ? job_.options.luma_strength : job_.options.chroma_strength;
+    const float strength = plane == 0 ? request_.options.luma_strength : request_.options.chroma_strength;
     if (strength == 0) description.planes[plane] = {};
   }
   const std::string text = grain::table_segment(description, denoised_.bit_depth, segment_.start, end);
-  blaming(job_.grain_table, [&] { file_.write(segment_.start == 0 ? grain::kTableHeader + text : text); });
+  blaming(request_.grain_table, [&] { file_.write(segment_.start == 0 ? grain::kTableHeader + text : text); });
 }
 
 void GrainStage::finish() {
   write_segment(grain::kEndOfTable);
-  blaming(job_.grain_table, [&] { file_.sync(); });
+  blaming(request_.grain_table, [&] { file_.sync(); });
 }
 
 void GrainStage::commit() {
-  blaming(job_.grain_table, [&] { file_.commit(); });
+  blaming(request_.grain_table, [&] { file_.commit(); });
 }
 
 }  // namespace avdenoise::media

@@ -14,13 +14,13 @@
 
 namespace avdenoise::media {
 
-/// Compares each frame before and after denoising, and writes the AV1 film grain table of `job.grain_table`.
+/// Compares each frame before and after denoising, and writes the AV1 film grain table of `request.grain_table`.
 /// The table is for the upright picture, which is what an encoder is given. Nothing is left unless `commit` is reached.
 class GrainStage {
  public:
   /// `options` are the denoiser's, and `plan` and `clock` the output's. Throws if AV1 cannot hold the grain of this
   /// video.
-  GrainStage(const Request& job, const Options& options, const VideoProperties& input, const VideoFormat& denoised,
+  GrainStage(const Request& request, const Options& options, const VideoProperties& input, const VideoFormat& denoised,
              const Plan& plan, const OutputClock& clock, Notifier& notifier);
 
   /// Keeps in the item what `measure` needs of its noisy picture. One other thread may call `measure` meanwhile.
@@ -46,7 +46,7 @@ class GrainStage {
   std::int64_t advance_clock(const AVFrame& frame);
   void write_segment(std::int64_t end);
 
-  const Request& job_;
+  const Request& request_;
   Notifier& notifier_;
   VideoProperties input_;
   VideoFormat denoised_;

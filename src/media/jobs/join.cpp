@@ -134,16 +134,16 @@ std::int64_t count_frames(const std::string& path, Listener& listener) {
   return std::ssize(read_frame_times(path, Counting::quick, notifier).frames);
 }
 
-Outcome join(const Request& job, const std::vector<PartFile>& parts, bool met_damage, Listener& listener) {
-  const Container container(job.output);
+Outcome join(const Request& request, const std::vector<PartFile>& parts, bool met_damage, Listener& listener) {
+  const Container container(request.output);
   Notifier notifier(listener);
-  const Source source(job.input, true);
+  const Source source(request.input, true);
   const std::int64_t origin = time_origin(source.demuxer(), container);
-  FrameTimes times = read_frame_times(job.input, met_damage ? Counting::decoding : Counting::quick, notifier);
+  FrameTimes times = read_frame_times(request.input, met_damage ? Counting::decoding : Counting::quick, notifier);
   JoinedVideo video(parts, source, std::move(times.frames), origin, container, notifier);
-  blaming(job.output, [&] {
-    OutputFile output(job, container, source, video.description(), origin, notifier);
-    interleave(job.input, origin, video, output);
+  blaming(request.output, [&] {
+    OutputFile output(request, container, source, video.description(), origin, notifier);
+    interleave(request.input, origin, video, output);
     output.finish({.origin = origin});
     output.commit();
   });

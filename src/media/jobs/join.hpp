@@ -19,9 +19,9 @@ struct PartFile {
 /// Reads the whole file, since containers only estimate this. Decodes it only where packets cannot be counted.
 std::int64_t count_frames(const std::string& path, Listener& listener);
 
-/// Writes what `transcode` would for `job`'s files and track policy, but copies the video from `parts`. Its times are
-/// the input's, which a part holds only moved and rounded. `met_damage` says that a part's run did: a frame may then
-/// be lost, and only decoding the input tells. Throws `FileError`, and then leaves no output.
-Outcome join(const Request& job, const std::vector<PartFile>& parts, bool met_damage, Listener& listener);
+/// Writes what `transcode` would for `request`'s files and track policy, but copies the video from `parts`. Its times
+/// are the input's, which a part holds only moved and rounded. `met_damage` says that a part's run did: a frame may
+/// then be lost, and only decoding the input tells. Throws `FileError`, and then leaves no output.
+Outcome join(const Request& request, const std::vector<PartFile>& parts, bool met_damage, Listener& listener);
 
 }  // namespace avdenoise::media

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "src/media/input/timeline.hpp"
+#include "src/media/input/timestamps.hpp"
 
 namespace avdenoise::media {
 namespace {

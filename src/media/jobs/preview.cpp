@@ -1,10 +1,12 @@
+#include "src/media/jobs/preview.hpp"
+
 #include <algorithm>
 #include <optional>
 
 #include "src/media/files/pending_file.hpp"
-#include "src/media/files/request.hpp"
 #include "src/media/input/excerpt.hpp"
 #include "src/media/jobs/denoise_stage.hpp"
+#include "src/media/jobs/device.hpp"
 #include "src/media/jobs/preview_sheet.hpp"
 #include "src/media/video/orientation.hpp"
 
@@ -49,15 +51,15 @@ struct Sheet {
   std::int64_t frame = 0;
 };
 
-Sheet make_sheet(Request job, std::optional<std::int64_t> frame, Notifier& notifier) {
-  Options& options = job.options;
-  options.device = open_device(job).device;
-  job.hardware_decoding = false;  // The sheet needs the noisy frame on the host.
+Sheet make_sheet(Request request, std::optional<std::int64_t> frame, Notifier& notifier) {
+  Options& options = request.options;
+  options.device = open_device(request).device;
+  request.hardware_decoding = false;  // The sheet needs the noisy frame on the host.
   options.resize.reset();
   options.output_bit_depth.reset();
-  Inputs inputs(job, false, options.device, notifier);
+  Inputs inputs(request, false, options.device, notifier);
 
-  const std::int64_t index = frame.value_or(middle_frame(inputs.source(), job.frames));
+  const std::int64_t index = frame.value_or(middle_frame(inputs.source(), request.frames));
   const FrameRange range{index, index + 1};
   Picture before;
   Picture after;
@@ -81,24 +83,24 @@ Sheet make_sheet(Request job, std::optional<std::int64_t> frame, Notifier& notif
   return {draw_preview_sheet(*to_rgb(before, inputs.video()), *to_rgb(after, inputs.video())), index};
 }
 
-Sheet make_sheet_of_existing_frame(const Request& job, std::optional<std::int64_t> frame, Notifier& notifier) {
+Sheet make_sheet_of_existing_frame(const Request& request, std::optional<std::int64_t> frame, Notifier& notifier) {
   try {
-    return make_sheet(job, frame, notifier);
+    return make_sheet(request, frame, notifier);
   } catch (const MissingFrame& missing) {
     if (frame) throw;
-    return make_sheet(job, missing.frame_count() / 2, notifier);  // The file's duration was not the video's.
+    return make_sheet(request, missing.frame_count() / 2, notifier);  // The file's duration was not the video's.
   }
 }
 
 }  // namespace
 
-std::int64_t write_preview(const Request& job, const std::string& png_path, std::optional<std::int64_t> frame,
+std::int64_t write_preview(const Request& request, const std::string& png_path, std::optional<std::int64_t> frame,
                            Listener& listener) {
   Notifier notifier(listener);
   return blaming(png_path, [&] {
     PendingFile file(png_path, true);
     const Sheet sheet =
-        blaming(input_name(job.input), [&] { return make_sheet_of_existing_frame(job, frame, notifier); });
+        blaming(input_name(request.input), [&] { return make_sheet_of_existing_frame(request, frame, notifier); });
     write_png(*sheet.image, file);
     file.commit();
     return sheet.frame;

@@ -1,3 +1,5 @@
+#include "src/media/jobs/transcode.hpp"
+
 #include <algorithm>
 #include <exception>
 #include <functional>
@@ -5,10 +7,10 @@
 #include <thread>
 #include <vector>
 
-#include "src/media/files/request.hpp"
 #include "src/media/input/excerpt.hpp"
 #include "src/media/jobs/batch.hpp"
 #include "src/media/jobs/denoise_stage.hpp"
+#include "src/media/jobs/device.hpp"
 #include "src/media/jobs/grain_stage.hpp"
 #include "src/media/jobs/item_queue.hpp"
 #include "src/media/output/output.hpp"
@@ -55,40 +57,42 @@ FrameRecord record_of(const VideoItem& item) {
           .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit}};
 }
 
-Outcome run(const Request& job, Listener& listener) {
-  const std::string out_name = output_name(job.output);
-  const Container container(job.output);
-  const DeviceInfo device = open_device(job);
+Outcome run(const Request& request, Listener& listener) {
+  const std::string out_name = output_name(request.output);
+  const Container container(request.output);
+  const DeviceInfo device = open_device(request);
   Notifier notifier(listener);
-  Inputs inputs(job, job.tracks != TrackPolicy::video_only && !container.is({Kind::y4m}), device.device, notifier);
+  Inputs inputs(request, request.tracks != TrackPolicy::video_only && !container.is({Kind::y4m}), device.device,
+                notifier);
   Source& source = inputs.source();
 
-  Options options = job.options;
+  Options options = request.options;
   options.device = device.device;
   VideoProperties denoised_video = inputs.video();
   if (options.resize) options.resize = apply_resize(denoised_video, *options.resize);
   denoised_video.format.bit_depth = options.output_bit_depth.value_or(denoised_video.format.bit_depth);
 
   const std::int64_t origin = time_origin(source.demuxer(), container);
-  Output output = blaming(out_name, [&] { return Output(job, container, source, denoised_video, origin, notifier); });
+  Output output =
+      blaming(out_name, [&] { return Output(request, container, source, denoised_video, origin, notifier); });
   options.output_bit_depth = output.picture_depth();
 
   ItemQueue decoded;
   ItemQueue imported;
   ItemQueue denoised;
-  DenoiseStage denoiser(inputs.picture_format(), options, job.frames,
+  DenoiseStage denoiser(inputs.picture_format(), options, request.frames,
                         [&](VideoItem item) { denoised.push(std::move(item)); });
   Plan plan = output.plan();
   plan.device = device;
-  plan.expected_frames = expected_frames(source, job.frames);
+  plan.expected_frames = expected_frames(source, request.frames);
   std::optional<GrainStage> grain;
-  if (!job.grain_table.empty()) {
-    grain.emplace(job, options, inputs.video(), denoiser.output_format(), plan, output.clock(), notifier);
+  if (!request.grain_table.empty()) {
+    grain.emplace(request, options, inputs.video(), denoiser.output_format(), plan, output.clock(), notifier);
   }
   listener.started(plan);
 
-  inputs.seek(std::max<std::int64_t>(job.frames.first - denoiser.reach(), 0));
-  Excerpt excerpt(source, inputs.reference(), job.frames, denoiser.reach(), origin);
+  inputs.seek(std::max<std::int64_t>(request.frames.first - denoiser.reach(), 0));
+  Excerpt excerpt(source, inputs.reference(), request.frames, denoiser.reach(), origin);
   Outcome outcome;
 
   const auto decode = [&] {
@@ -142,9 +146,9 @@ Outcome run(const Request& job, Listener& listener) {
 
 }  // namespace
 
-Outcome transcode(const Request& job, Listener& listener) {
-  check_files(job, {});
-  return blaming(input_name(job.input), [&] { return run(job, listener); });
+Outcome transcode(const Request& request, Listener& listener) {
+  check_files(request, {});
+  return blaming(input_name(request.input), [&] { return run(request, listener); });
 }
 
 }  // namespace avdenoise::media

@@ -33,15 +33,15 @@ std::int64_t time_origin(const Demuxer& source, const Container& container) {
   return av_rescale_q(file.start_time, kMicroseconds, source.video().time_base);
 }
 
-Output::Output(const Request& job, const Container& container, const Source& source, const VideoProperties& video,
+Output::Output(const Request& request, const Container& container, const Source& source, const VideoProperties& video,
                std::int64_t origin, Notifier& notifier)
     : container_(container),
       notifier_(notifier),
       turn_(needed_turn(video, container, notifier)),
       stored_(turn_ == Orientation{} ? video : turned(video, turn_)),
-      encoder_(choose_encoder(stored_, *source.demuxer().video().codecpar, container, job.encoder, notifier)),
-      file_(job, container, source, {encoder_.parameters(), encoder_.context().time_base, stored_.side_data}, origin,
-            notifier) {
+      encoder_(choose_encoder(stored_, *source.demuxer().video().codecpar, container, request.encoder, notifier)),
+      file_(request, container, source, {encoder_.parameters(), encoder_.context().time_base, stored_.side_data},
+            origin, notifier) {
   // A change of depth alone is left to the denoiser, which rounds only once.
   const AVPixelFormat pixel_format = encoder_.context().pix_fmt;
   Samples at_encoder_depth = samples_of(stored_.format);

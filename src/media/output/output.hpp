@@ -20,7 +20,7 @@ std::int64_t time_origin(const Demuxer& source, const Container& container);
 class Output {
  public:
   /// `video` describes the denoised pictures. `origin` is the source time that becomes zero.
-  Output(const Request& job, const Container& container, const Source& source, const VideoProperties& video,
+  Output(const Request& request, const Container& container, const Source& source, const VideoProperties& video,
          std::int64_t origin, Notifier& notifier);
 
   /// The depth that `write` needs: the video's, unless the encoder lacks it.

@@ -7,17 +7,17 @@ namespace avdenoise::media {
 
 using Kind = Container::Kind;
 
-OutputFile::OutputFile(const Request& job, const Container& container, const Source& source, const EncodedVideo& video,
-                       std::int64_t origin, Notifier& notifier)
+OutputFile::OutputFile(const Request& request, const Container& container, const Source& source,
+                       const EncodedVideo& video, std::int64_t origin, Notifier& notifier)
     : container_(container),
       source_(source),
       notifier_(notifier),
-      file_(job.output, job.overwrite),
+      file_(request.output, request.overwrite),
       muxer_(container, file_.descriptor()),
-      tracks_(source, container, job, muxer_, notifier),
+      tracks_(source, container, request, muxer_, notifier),
       video_time_base_(video.time_base),
       // Where a cut or the muxer moves them, their times are known only at the end.
-      chapters_come_last_(job.frames != FrameRange{} ||
+      chapters_come_last_(request.frames != FrameRange{} ||
                           (container.is({Kind::matroska, Kind::webm}) && !source.demuxer().is("matroska"))) {
   const AVFormatContext& input = source.demuxer().file();
   const AVStream& original = source.demuxer().video();
@@ -29,7 +29,7 @@ OutputFile::OutputFile(const Request& job, const Container& container, const Sou
       tracks_.add(*stream);
     }
   }
-  carry_timecode(input, muxer_.file(), *video_stream_, source.frame_rate(), job.frames.first);
+  carry_timecode(input, muxer_.file(), *video_stream_, source.frame_rate(), request.frames.first);
   if (!chapters_come_last_) copy_chapters(input, muxer_.file(), {.origin = origin}, original.time_base, 0);
   write_header();
 }

@@ -23,7 +23,7 @@ struct EncodedVideo {
 class OutputFile {
  public:
   /// `origin` is the source time that becomes zero.
-  OutputFile(const Request& job, const Container& container, const Source& source, const EncodedVideo& video,
+  OutputFile(const Request& request, const Container& container, const Source& source, const EncodedVideo& video,
              std::int64_t origin, Notifier& notifier);
 
   void write_video(AVPacket& packet) { muxer_.write(packet, *video_stream_, video_time_base_); }

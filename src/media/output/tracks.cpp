@@ -55,16 +55,17 @@ void name_attachment(AVStream& attachment) {
 
 }  // namespace
 
-Tracks::Tracks(const Source& source, const Container& container, const Request& job, Muxer& muxer, Notifier& notifier)
+Tracks::Tracks(const Source& source, const Container& container, const Request& request, Muxer& muxer,
+               Notifier& notifier)
     : source_(source),
       container_(container),
-      job_(job),
+      request_(request),
       muxer_(muxer),
       notifier_(notifier),
       tracks_(source.demuxer().file().nb_streams) {}
 
 void Tracks::add(const AVStream& stream) {
-  if (job_.tracks == TrackPolicy::video_only || belongs_to_old_container(stream)) return;
+  if (request_.tracks == TrackPolicy::video_only || belongs_to_old_container(stream)) return;
   Track& track = tracks_[stream.index];
   const ParametersPtr parameters = fit(stream, track);
   if (!parameters) return leave_out(stream);
@@ -76,7 +77,7 @@ void Tracks::add(const AVStream& stream) {
   output.sample_aspect_ratio = stream.sample_aspect_ratio;
   if (stream.sample_aspect_ratio.num > 0) output.codecpar->sample_aspect_ratio = stream.sample_aspect_ratio;
   output.avg_frame_rate = stream.avg_frame_rate;
-  copy_tags(stream.metadata, output.metadata, !track.converter && job_.frames == FrameRange{});
+  copy_tags(stream.metadata, output.metadata, !track.converter && request_.frames == FrameRange{});
   for (const AVPacketSideData& data : side_data_of(stream)) set_side_data(output, data.type, {data.data, data.size});
   if (parameters->codec_type == AVMEDIA_TYPE_ATTACHMENT) name_attachment(output);
 
@@ -120,7 +121,7 @@ bool Tracks::holds_data(const AVStream& stream) const {
 }
 
 void Tracks::leave_out(const AVStream& stream) const {
-  if (job_.tracks == TrackPolicy::drop_unsupported || container_.is({Kind::y4m})) {
+  if (request_.tracks == TrackPolicy::drop_unsupported || container_.is({Kind::y4m})) {
     return notifier_.warn(fmt::format("{} is left out: {} cannot hold it", describe(stream), container_.name()));
   }
   const bool is_data = stream.codecpar->codec_type == AVMEDIA_TYPE_DATA;

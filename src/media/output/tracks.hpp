@@ -14,9 +14,9 @@ namespace avdenoise::media {
 /// Carries every stream but the denoised video into the output.
 class Tracks {
  public:
-  Tracks(const Source& source, const Container& container, const Request& job, Muxer& muxer, Notifier& notifier);
+  Tracks(const Source& source, const Container& container, const Request& request, Muxer& muxer, Notifier& notifier);
 
-  /// Adds `stream` to the output, converted if need be, or leaves it out as the job allows. Throws otherwise.
+  /// Adds `stream` to the output, converted if need be, or leaves it out as the request allows. Throws otherwise.
   void add(const AVStream& stream);
   /// Call once the header is written.
   void write_cover_art();
@@ -36,7 +36,7 @@ class Tracks {
 
   const Source& source_;
   const Container& container_;
-  const Request& job_;
+  const Request& request_;
   Muxer& muxer_;
   Notifier& notifier_;
   std::vector<Track> tracks_;  ///< By the source's stream index.

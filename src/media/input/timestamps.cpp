@@ -1,4 +1,4 @@
-#include "src/media/input/timeline.hpp"
+#include "src/media/input/timestamps.hpp"
 
 #include <algorithm>
 
