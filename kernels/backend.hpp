@@ -37,6 +37,9 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
+  /// For data that each kind of device wants in an order of its own.
+  [[nodiscard]] virtual DeviceKind kind() const = 0;
+
   /// Zeroed, and aligned to 256 bytes.
   virtual Buffer allocate(std::size_t bytes, Memory memory) = 0;
   /// It lives as long as the backend. An urgent queue's work goes ahead of other queues' where both could run.

@@ -13,6 +13,7 @@ class WatchedBackend final : public Backend {
   WatchedBackend(std::unique_ptr<Backend> inner, std::function<bool(AnyJob)> observer)
       : inner_(std::move(inner)), observer_(std::move(observer)) {}
 
+  [[nodiscard]] DeviceKind kind() const override { return inner_->kind(); }
   Buffer allocate(std::size_t bytes, Memory memory) override { return inner_->allocate(bytes, memory); }
   Queue make_queue(bool is_urgent) override { return inner_->make_queue(is_urgent); }
   std::unique_ptr<Fence> make_fence() override { return inner_->make_fence(); }

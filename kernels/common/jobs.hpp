@@ -16,6 +16,7 @@ struct NoiseModelJob;
 struct GroupJob;
 struct FilterJob;
 struct NormalizeJob;
+struct ConvolutionJob;
 struct BilateralJob;
 struct TrackJob;
 struct NlMeansJob;
@@ -26,8 +27,8 @@ template <class... Jobs>
 using PointerToOneOf = std::variant<const Jobs*...>;
 
 /// Every stage. A backend has one function for each.
-using AnyJob =
-    PointerToOneOf<IngestJob, ProxyJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob, NoiseModelJob,
-                   GroupJob, FilterJob, NormalizeJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
+using AnyJob = PointerToOneOf<IngestJob, ProxyJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob,
+                              NoiseModelJob, GroupJob, FilterJob, NormalizeJob, ConvolutionJob, BilateralJob, TrackJob,
+                              NlMeansJob, EgressJob, ResampleJob>;
 
 }  // namespace avdenoise

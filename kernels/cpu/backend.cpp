@@ -26,6 +26,8 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int threads) : pool_(threads) {}
 
+  [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cpu; }
+
   Buffer allocate(std::size_t bytes, Memory /*memory*/) override {
     bytes = round_up<std::size_t>(bytes + 1, 256);
     Buffer buffer(static_cast<std::byte*>(std::aligned_alloc(256, bytes)), [](std::byte* data) { std::free(data); });

@@ -27,6 +27,7 @@ void run(const NoiseModelJob& job, ThreadPool& pool);
 void run(const GroupJob& job, ThreadPool& pool);
 void run(const FilterJob& job, ThreadPool& pool);
 void run(const NormalizeJob& job, ThreadPool& pool);
+void run(const ConvolutionJob& job, ThreadPool& pool);
 void run(const BilateralJob& job, ThreadPool& pool);
 void run(const TrackJob& job, ThreadPool& pool);
 void run(const NlMeansJob& job, ThreadPool& pool);

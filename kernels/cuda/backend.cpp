@@ -67,6 +67,8 @@ class CudaBackend final : public Backend {
  public:
   explicit CudaBackend(int device) : device_(device) {}
 
+  [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
+
   Buffer allocate(std::size_t bytes, Memory memory) override {
     const DeviceScope scope(device_);
     const std::string action = fmt::format("allocate {} MiB", divide_up<std::size_t>(bytes, 1 << 20));

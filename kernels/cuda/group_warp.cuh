@@ -4,30 +4,12 @@
 
 #include "kernels/common/filter.hpp"
 #include "kernels/cuda/grid.cuh"
+#include "kernels/cuda/tensor_core.cuh"
 
 namespace avdenoise::cuda {
 
 /// Through a shuffle, from which the compiler learns that all lanes have the same number and branch alike on it.
 __device__ __forceinline__ int warp_in_block() { return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0); }
-
-// A warp holds an 8x8 matrix as the tensor cores want it: lane 4r + c has columns 2c and 2c + 1 of row r.
-
-__device__ __forceinline__ std::uint32_t pack_halves(float2 values) {
-  const __half2 halves = __float22half2_rn(values);
-  return reinterpret_cast<const std::uint32_t&>(halves);
-}
-
-__device__ __forceinline__ float2 unpack_halves(std::uint32_t packed) {
-  return __half22float2(reinterpret_cast<const __half2&>(packed));
-}
-
-/// Adds [top; bottom] x transpose(right) to a 16x8 matrix, whose top half is `sum.x` and `sum.y`.
-__device__ __forceinline__ void multiply_add(float4& sum, std::uint32_t top, std::uint32_t bottom,
-                                             std::uint32_t right) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-      : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
-      : "r"(top), "r"(bottom), "r"(right));
-}
 
 /// left x transpose(right).
 __device__ __forceinline__ float2 multiply(std::uint32_t left, std::uint32_t right) {

@@ -17,12 +17,7 @@ struct alignas(16) Activations {
 
   /// The lane's part of two successive tiles of inputs, for `kTileGroups` groups.
   [[nodiscard]] __device__ __forceinline__ uint4 load(int first_group, int first_input, int lane) const {
-    const std::uint32_t* own_row = &rows[first_group + lane % kTileGroups][first_input / 2 + lane / kTileGroups * 4];
-    uint4 parts;
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(parts.x), "=r"(parts.y), "=r"(parts.z), "=r"(parts.w)
-                 : "r"(static_cast<std::uint32_t>(__cvta_generic_to_shared(own_row))));
-    return parts;
+    return load_matrices(&rows[first_group + lane % kTileGroups][first_input / 2 + lane / kTileGroups * 4]);
   }
 };
 
@@ -48,19 +43,6 @@ struct Panel {
     });
   }
 };
-
-/// Adds the products over one tile of inputs.
-__device__ __forceinline__ void multiply_add(float4& sum, uint4 weights, uint2 inputs) {
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
-      "%3};"
-      : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
-      : "r"(weights.x), "r"(weights.y), "r"(weights.z), "r"(weights.w), "r"(inputs.x), "r"(inputs.y));
-#else
-  cuda::multiply_add(sum, weights.x, weights.y, inputs.x);
-  cuda::multiply_add(sum, weights.z, weights.w, inputs.y);
-#endif
-}
 
 /// One panel of a layer.
 template <class Layer, int kValues>

@@ -18,6 +18,7 @@ void launch(const NoiseModelJob& job, cudaStream_t stream);
 void launch(const GroupJob& job, cudaStream_t stream);
 void launch(const FilterJob& job, cudaStream_t stream);
 void launch(const NormalizeJob& job, cudaStream_t stream);
+void launch(const ConvolutionJob& job, cudaStream_t stream);
 void launch(const BilateralJob& job, cudaStream_t stream);
 void launch(const TrackJob& job, cudaStream_t stream);
 void launch(const NlMeansJob& job, cudaStream_t stream);

@@ -35,15 +35,16 @@ class UNet {
 
  private:
   /// Indices into `maps_`. Each level has two maps after these: its features, and the middle of its pairs.
+  /// The maps at odd indices share their memory.
   static constexpr int kInput = 0;
   static constexpr int kOutput = 1;
   static constexpr int features_of(int level) { return 2 + 2 * level; }
   static constexpr int middle_of(int level) { return 3 + 2 * level; }
 
   struct Layer {
-    LayerKind kind;
-    int from;
-    int to;
+    LayerKind kind = LayerKind::same;
+    int from = 0;
+    int to = 0;
     bool accumulates = false;
     bool rectifies = false;
   };

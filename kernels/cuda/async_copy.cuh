@@ -1,0 +1,34 @@
+#pragma once
+
+#include "kernels/cuda/tensor_core.cuh"
+
+// Copies from global to shared memory that run beside the thread's arithmetic. Turing has none, and copies at once.
+namespace avdenoise::cuda {
+
+/// Starts to copy 16 bytes. Unless `exists`, it writes zeros and does not read `from`.
+__device__ __forceinline__ void start_copy(uint4* to, const void* from, bool exists) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
+               "l"(__cvta_generic_to_global(from)), "r"(exists ? 16 : 0)
+               : "memory");
+#else
+  *to = exists ? __ldg(static_cast<const uint4*>(from)) : uint4{};
+#endif
+}
+
+/// Makes a batch of the copies that this thread has started since its last batch. There may be none.
+__device__ __forceinline__ void end_batch() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/// Waits for all of this thread's batches but the latest `kPending`.
+template <int kPending>
+__device__ __forceinline__ void await_batches() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
+#endif
+}
+
+}  // namespace avdenoise::cuda
