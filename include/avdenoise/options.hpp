@@ -92,7 +92,8 @@ struct Options {
   std::optional<int> frames_in_flight{};
 };
 
-/// Throws `invalid_argument`, naming the option and its range, unless every option is in range.
+/// Throws `invalid_argument`, naming the option and its range, unless every option is in range and every
+/// enumeration holds one of its enumerators.
 AVDENOISE_API void validate(const Options& options);
 
 }  // namespace avdenoise

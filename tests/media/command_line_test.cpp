@@ -52,6 +52,17 @@ TEST_F(CommandLine, WrongUsageIsExplained) {
   expect_refusal("in.y4m out.mkv --device cuda:99", 1, "cuda");
 }
 
+TEST_F(CommandLine, AnOptionThatDoesNothingGetsAWarning) {
+  const std::string idle = " --algorithm nlmeans --preset fast --motion-block-size 8 --quiet ";
+  const std::string warning = "--motion-block-size has no effect";
+  EXPECT_TRUE(contains(denoise("in.y4m out.y4m --report r.json" + idle), warning));
+  EXPECT_TRUE(contains(read("r.json"), warning));
+  const std::string preview = denoise("in.y4m --preview p.png --crf 20" + idle);
+  EXPECT_TRUE(contains(preview, warning));
+  EXPECT_TRUE(contains(preview, "--crf has no effect on a preview"));
+  EXPECT_EQ(denoise("in.y4m used.y4m --temporal-radius 1" + idle), "");
+}
+
 TEST_F(CommandLine, HelpKeepsExpertOptionsApart) {
   EXPECT_FALSE(contains(output_of("avdenoise --help"), "--motion-block-size"));
   EXPECT_TRUE(contains(output_of("avdenoise --help-all"), "--motion-block-size"));

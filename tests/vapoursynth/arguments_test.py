@@ -40,10 +40,10 @@ class Arguments(unittest.TestCase):
         self.refuses("luma strength", strength=1e300)
         self.refuses("temporal radius", temporal_radius=2**32 + 1)
         self.refuses("threads", threads=-1)
-        self.refuses("bit depth", depth=17)
+        self.refuses("depth must be", depth=17)
         self.refuses("between integers and floats", depth=32)
         self.refuses("between integers and floats", blank(format=vs.GRAYS), depth=16)
-        self.refuses(r"preset '%s': expected fast\|medium\|slow", preset="%s")
+        self.refuses(r"preset '%s': expected .*fast\|medium\|slow", preset="%s")
         self.refuses("field_order 'top'", field_order="top")
         self.refuses("device must be", device="gpu")
         self.refuses("cuda:99 cannot be used", device="cuda:99")
@@ -51,6 +51,28 @@ class Arguments(unittest.TestCase):
     def test_arguments_that_the_algorithm_would_ignore(self) -> None:
         self.refuses("spatial_radius has no effect", algorithm="nlmeans", spatial_radius=3)
         self.refuses("preset has no effect", algorithm="bilateral", preset="slow")
+
+    def test_an_argument_that_does_nothing_gets_a_warning(self) -> None:
+        messages: list[str] = []
+        handler = core.add_log_handler(lambda _, message: messages.append(message))
+        self.addCleanup(core.remove_log_handler, handler)
+        messages.clear()  # VapourSynth announces the handler.
+        denoise(CLIP, algorithm="nlmeans", motion_block_size=8)
+        self.assertEqual(messages, [])
+        denoise(CLIP, algorithm="nlmeans", preset="fast", motion_block_size=8)
+        denoise(blank(format=vs.GRAY8), chroma_strength=2)
+        self.assertEqual(len(messages), 2)
+        self.assertIn("motion_block_size has no effect", messages[0])
+        self.assertIn("chroma_strength has no effect on gray video", messages[1])
+
+    def test_the_arguments_of_version_0_1_keep_their_places(self) -> None:
+        released = (
+            "clip:vnode;sigma:float:opt;chroma_sigma:float:opt;strength:float:opt;luma_strength:float:opt;"
+            "chroma_strength:float:opt;preset:data:opt;algorithm:data:opt;temporal_radius:int:opt;"
+            "spatial_radius:int:opt;prefilter:data:opt;reference:vnode:opt;field_order:data:opt;depth:int:opt;"
+            "device:data:opt;threads:int:opt;"
+        )
+        self.assertEqual(core.avdenoise.Denoise.signature[: len(released)], released)
 
     def test_only_the_entry_point_is_exported(self) -> None:
         command = ["nm", "--dynamic", "--defined-only", "--format=just-symbols", os.environ["AVDENOISE_PLUGIN"]]

@@ -35,6 +35,8 @@ class Picture(unittest.TestCase):
             {"algorithm": "nlmeans", "prefilter": "bilateral"},
             {"algorithm": "bilateral", "depth": 16},
             {"temporal_radius": 0, "spatial_radius": 2},
+            {"motion_block_size": 8, "motion_confidence_threshold": 0.5},
+            {"algorithm": "nlmeans", "nlmeans_patch_radius": 1},
             {"reference": noisy_clip(12, seed=2)},
             {"field_order": "bff", "depth": 10},
         ]

@@ -16,6 +16,7 @@ struct Arguments {
   std::string report;
   std::string preview;
   std::optional<std::int64_t> preview_frame;
+  std::vector<std::string> warnings;  ///< About flags that do nothing, whatever the files hold.
   bool skip_existing = false;
   bool quiet = false;
   bool list_devices = false;

@@ -97,6 +97,7 @@ ExitStatus run(int argc, const char* const* argv) {
     for (const DeviceInfo& each : list_devices()) fmt::print("{:<8} {}\n", to_string(each.device), each.name);
     return kDone;
   }
+  for (const std::string& warning : arguments->warnings) print_line("avdenoise: warning: " + warning);
   media::remove_pending_files_on_signals();
   return arguments->output_directory.empty() ? run_one(*arguments) : run_batch(*arguments);
 }

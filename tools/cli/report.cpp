@@ -3,7 +3,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "choices.hpp"
+#include "src/library/options/table.hpp"
+#include "src/library/options/text.hpp"
 
 namespace avdenoise::cli {
 namespace {
@@ -13,39 +14,26 @@ using Json = nlohmann::ordered_json;
 /// A float has more digits as a double than it means.
 double rounded(double value) { return std::round(value * 1000) / 1000; }
 
-Json value_or_auto(const std::optional<int>& value) { return value ? Json(*value) : Json("auto"); }
-Json value_or_auto(const std::optional<float>& value) { return value ? Json(rounded(*value)) : Json("auto"); }
-
-/// File names need not be UTF-8, but JSON must.
-std::string to_text(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+Json to_json(const OptionValue& value) {
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (const auto* integer = std::get_if<int>(&value)) return *integer;
+  if (const auto* number = std::get_if<float>(&value)) return rounded(*number);
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  return nullptr;
 }
 
+/// File names need not be UTF-8, but JSON must.
+std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
+
 Json describe_options(const media::Request& job) {
-  const Options& options = job.options;
-  return {
-      {"algorithm", word_for(kAlgorithms, options.algorithm)},
-      {"preset", word_for(kPresets, options.preset)},
-      {"sigma", value_or_auto(options.luma_sigma_8bit)},
-      {"chroma_sigma", value_or_auto(options.chroma_sigma_8bit)},
-      {"luma_strength", rounded(options.luma_strength)},
-      {"chroma_strength", rounded(options.chroma_strength)},
-      {"temporal_radius", value_or_auto(options.temporal_radius)},
-      {"spatial_radius", value_or_auto(options.spatial_radius)},
-      {"prefilter", word_for(kPrefilters, options.guide)},
-      {"reference", job.reference.empty() ? Json() : Json(job.reference)},
-      {"field_order", word_for(kFieldOrders, job.field_order)},
-      {"hwdec", job.hardware_decoding},
-      {"motion_block_size", options.motion.block_size},
-      {"motion_search_radius", options.motion.search_radius},
-      {"motion_pyramid_levels", value_or_auto(options.motion.pyramid_levels)},
-      {"motion_confidence_threshold", rounded(options.motion.confidence_threshold_8bit)},
-      {"nlmeans_patch_radius", value_or_auto(options.nlmeans.patch_radius)},
-      {"nlmeans_search_radius", value_or_auto(options.nlmeans.search_radius)},
-      {"bilateral_spatial_sigma", value_or_auto(options.bilateral.spatial_sigma)},
-      {"bilateral_range_sigma", value_or_auto(options.bilateral.range_sigma_8bit)},
-      {"resize_filter", options.resize ? Json(word_for(kResizeFilters, options.resize->filter)) : Json()},
-  };
+  Json options;
+  for (const OptionRow& row : option_table()) {
+    if (!row.field.is_shorthand) options[std::string(row.name)] = to_json(row.field.get(job.options));
+  }
+  options["reference"] = job.reference.empty() ? Json() : Json(job.reference);
+  options["field_order"] = word_for(kFieldOrders, job.field_order);
+  options["hwdec"] = job.hardware_decoding;
+  return options;
 }
 
 Json describe_frame(const media::FrameRecord& frame, int scene) {
@@ -78,7 +66,7 @@ void Report::write(const media::Request& job, const media::Plan& plan, const med
       {"frames", Json::array()},
   };
   // Frames go in one a line, and one at a time: as one JSON value, a film's would take a hundred megabytes.
-  std::string text = to_text(summary, 2);
+  std::string text = dump(summary, 2);
   text.erase(text.rfind(']'));
   media::blaming(path_, [&] {
     file_.write(text);
@@ -86,7 +74,7 @@ void Report::write(const media::Request& job, const media::Plan& plan, const med
     for (const media::FrameRecord& frame : frames_) {
       const bool is_first = &frame == frames_.data();
       if (frame.starts_scene && !is_first) ++scene;
-      file_.write((is_first ? "\n    " : ",\n    ") + to_text(describe_frame(frame, scene), -1));
+      file_.write((is_first ? "\n    " : ",\n    ") + dump(describe_frame(frame, scene), -1));
     }
     file_.write("\n  ]\n}\n");
     file_.commit();

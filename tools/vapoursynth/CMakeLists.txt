@@ -1,7 +1,7 @@
 include(GNUInstallDirs)
 
 add_library(avdenoise_vapoursynth MODULE arguments.cpp filter.cpp plugin.cpp stream.cpp stream_set.cpp)
-target_include_directories(avdenoise_vapoursynth PRIVATE ${PROJECT_SOURCE_DIR})
+avdenoise_show_folder(avdenoise_vapoursynth ${CMAKE_CURRENT_SOURCE_DIR})
 # The library's objects go in, so the plugin can be copied anywhere and never meets another version of them.
 target_link_libraries(avdenoise_vapoursynth PRIVATE avdenoise_core VapourSynth::Headers)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

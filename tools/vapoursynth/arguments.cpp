@@ -9,19 +9,34 @@
 #include <stdexcept>
 #include <string>
 
-#include "tools/cli/choices.hpp"
-#include "tools/cli/values.hpp"
+#include "src/library/options/given_options.hpp"
+#include "src/library/options/text.hpp"
 
 namespace avdenoise::vapoursynth {
 namespace {
 
 constexpr const char* kFieldBased = "_FieldBased";
 
+/// Scripts may give these by position, after the clip, so their order is fixed. The table's other options follow them.
+constexpr std::array<std::string_view, 15> kPositional{
+    "sigma",     "chroma_sigma", "strength",        "luma_strength",  "chroma_strength",
+    "preset",    "algorithm",    "temporal_radius", "spatial_radius", "prefilter",
+    "reference", "field_order",  "depth",           "device",         "threads"};
+
+/// VapourSynth has resizers of its own.
+bool is_offered(const OptionRow& row) { return !row.name.starts_with("resize"); }
+
+const char* type_name(OptionType type) {
+  if (type == OptionType::clip) return "vnode";
+  if (type == OptionType::text) return "data";
+  return type == OptionType::number ? "float" : "int";
+}
+
 void require(bool holds, const std::string& message) {
   if (!holds) throw std::invalid_argument(message);
 }
 
-/// Gives nothing for an argument that was left out. VapourSynth has checked the types.
+/// VapourSynth has checked the types.
 struct Reader {
   const VSMap* in;
   const VSAPI* api;
@@ -31,59 +46,34 @@ struct Reader {
   [[nodiscard]] Node node(const char* name) const {
     return {has(name) ? api->mapGetNode(in, name, 0, nullptr) : nullptr, {api}};
   }
-  [[nodiscard]] std::optional<int> integer(const char* name) const {
-    if (!has(name)) return std::nullopt;
+  [[nodiscard]] std::string text(const char* name) const {
+    return {api->mapGetData(in, name, 0, nullptr), static_cast<std::size_t>(api->mapGetDataSize(in, name, 0, nullptr))};
+  }
+  [[nodiscard]] OptionValue value(const char* name, OptionType type) const {
+    if (type == OptionType::clip) return true;
+    if (type == OptionType::text) return text(name);
+    if (type == OptionType::number) return static_cast<float>(api->mapGetFloat(in, name, 0, nullptr));
     return api->mapGetIntSaturated(in, name, 0, nullptr);
-  }
-  [[nodiscard]] std::optional<float> number(const char* name) const {
-    if (!has(name)) return std::nullopt;
-    return static_cast<float>(api->mapGetFloat(in, name, 0, nullptr));
-  }
-  [[nodiscard]] std::optional<std::string> text(const char* name) const {
-    if (!has(name)) return std::nullopt;
-    return std::string(api->mapGetData(in, name, 0, nullptr), api->mapGetDataSize(in, name, 0, nullptr));
-  }
-
-  template <class Choices, class Value>
-  void choose(const char* name, const Choices& choices, Value& target) const {
-    const std::optional<std::string> word = text(name);
-    try {
-      if (word) target = cli::read_choice(choices, *word);
-    } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument(name + (" '" + *word + "': ") + error.what());
-    }
   }
 };
 
-void refuse_ignored_arguments(const Reader& reader, Algorithm algorithm) {
-  for (const char* option : cli::options_ignored_by(algorithm)) {
-    std::string name = std::string(option).substr(2);
-    std::ranges::replace(name, '-', '_');
-    require(!reader.has(name.c_str()),
-            name + " has no effect with algorithm " + std::string(word_for(cli::kAlgorithms, algorithm)));
+GivenOptions read_options(const Reader& reader) {
+  GivenOptions given;
+  for (const OptionRow& row : option_table()) {
+    const std::string name(row.name);
+    if (reader.has(name.c_str())) given.set(name, reader.value(name.c_str(), row.field.type));
   }
-  require(!reader.has("prefilter") || !reader.has("reference"), "give prefilter or reference, not both");
+  return given;
 }
 
-Options read_options(const Reader& reader) {
-  Options options;
-  options.luma_sigma_8bit = reader.number("sigma");
-  options.chroma_sigma_8bit = reader.number(reader.has("chroma_sigma") ? "chroma_sigma" : "sigma");
-  const std::optional<float> strength = reader.number("strength");
-  options.luma_strength = reader.number("luma_strength").value_or(strength.value_or(options.luma_strength));
-  options.chroma_strength = reader.number("chroma_strength").value_or(strength.value_or(options.chroma_strength));
-  reader.choose("preset", cli::kPresets, options.preset);
-  reader.choose("algorithm", cli::kAlgorithms, options.algorithm);
-  options.temporal_radius = reader.integer("temporal_radius");
-  options.spatial_radius = reader.integer("spatial_radius");
-  reader.choose("prefilter", cli::kPrefilters, options.guide);
-  if (reader.has("reference")) options.guide = Guide::reference;
-  options.output_bit_depth = reader.integer("depth");
-  options.threads = reader.integer("threads").value_or(options.threads);
-  refuse_ignored_arguments(reader, options.algorithm);
-  validate(options);
-  options.device = select_device(parse_device(reader.text("device").value_or("auto"))).device;
-  return options;
+std::optional<FieldOrder> read_field_order(const Reader& reader) {
+  if (!reader.has("field_order")) return std::nullopt;
+  const std::string word = reader.text("field_order");
+  try {
+    return read_choice(kFieldOrders, word);
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument("field_order '" + word + "': " + error.what());
+  }
 }
 
 VideoFormat format_of(const VSVideoInfo& video) {
@@ -111,6 +101,20 @@ FieldOrder first_field_order(VSNode* clip, const VSAPI* api) {
 
 }  // namespace
 
+std::string signature() {
+  std::string text = "clip:vnode;";
+  const auto add = [&](std::string_view name, OptionType type) {
+    text.append(name).append(":").append(type_name(type)).append(":opt;");
+  };
+  for (const std::string_view name : kPositional) {
+    add(name, name == "field_order" ? OptionType::text : find_option(name).field.type);
+  }
+  for (const OptionRow& row : option_table()) {
+    if (is_offered(row) && std::ranges::count(kPositional, row.name) == 0) add(row.name, row.field.type);
+  }
+  return text;
+}
+
 Arguments read_arguments(const VSMap* in, const VSAPI* api) {
   const Reader reader{in, api};
   Arguments arguments{.clip = reader.node("clip"), .reference = reader.node("reference")};
@@ -121,14 +125,17 @@ Arguments read_arguments(const VSMap* in, const VSAPI* api) {
     require(vsh::isSameVideoInfo(video, reference) && video->numFrames == reference->numFrames,
             "reference must have the clip's format, size and length");
   }
+  const GivenOptions given = read_options(reader);
+  Options& options = arguments.options = given.options();
+  validate(options);
   // VapourSynth stretches limited range to 0..1 on the way to float, and the library does not.
-  const int depth = reader.integer("depth").value_or(arguments.format.bit_depth);
+  const int depth = options.output_bit_depth.value_or(arguments.format.bit_depth);
   require((depth == kFloatDepth) == (arguments.format.bit_depth == kFloatDepth),
           "depth does not convert between integers and floats; use resize");
-  arguments.options = read_options(reader);
+  arguments.warnings = given.warnings(options, arguments.format);
+  options.device = select_device(options.device).device;
 
-  std::optional<FieldOrder> field_order;
-  reader.choose("field_order", cli::kFieldOrders, field_order);
+  const std::optional<FieldOrder> field_order = read_field_order(reader);
   arguments.field_order_is_given = field_order.has_value();
   arguments.format.field_order = field_order ? *field_order : first_field_order(arguments.clip.get(), api);
   return arguments;

@@ -1,15 +1,16 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
 #include "tools/vapoursynth/handles.hpp"
 
 namespace avdenoise::vapoursynth {
 
-inline constexpr const char* kSignature =
-    "clip:vnode;sigma:float:opt;chroma_sigma:float:opt;strength:float:opt;luma_strength:float:opt;"
-    "chroma_strength:float:opt;preset:data:opt;algorithm:data:opt;temporal_radius:int:opt;spatial_radius:int:opt;"
-    "prefilter:data:opt;reference:vnode:opt;field_order:data:opt;depth:int:opt;device:data:opt;threads:int:opt;";
+/// Of `Denoise`, in VapourSynth's notation.
+std::string signature();
 
 struct Arguments {
   Node clip;
@@ -17,6 +18,7 @@ struct Arguments {
   VideoFormat format;
   Options options;  ///< The device is never automatic.
   bool field_order_is_given = false;
+  std::vector<std::string> warnings;
 };
 
 /// Throws, naming the argument at fault. Fetches the clip's first frame unless the field order is given.

@@ -89,10 +89,8 @@ struct CopyIn {
     if (arguments.field_order_is_given) {
       set_field_order(properties.get(), clip->format.field_order, api);
     } else if (field_order_of(properties.get(), api) != clip->format.field_order && !has_warned.test_and_set()) {
-      api->logMessage(mtWarning,
-                      "avdenoise.Denoise: _FieldBased changes in mid-clip; all frames are treated as the first, or as "
-                      "field_order says",
-                      call.core);
+      warn("_FieldBased changes in mid-clip; all frames are treated as the first, or as field_order says", call.core,
+           api);
     }
     return properties;
   }
@@ -230,6 +228,10 @@ Node make_filter(Arguments arguments, VSCore* core, const VSAPI* api) {
   return maker.make(
       "Denoise", video, fmParallel, sources,
       std::unique_ptr<CopyOut>(new CopyOut{clip, std::move(copy_in), std::move(run), delay, video.format}));
+}
+
+void warn(const std::string& message, VSCore* core, const VSAPI* api) {
+  api->logMessage(mtWarning, ("avdenoise.Denoise: " + message).c_str(), core);
 }
 
 const char* describe_exception() noexcept {

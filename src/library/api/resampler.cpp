@@ -82,7 +82,10 @@ Resampler::Resampler(const VideoFormat& input, const VideoFormat& output, const 
               input.field_order == output.field_order,
           "resampling cannot change the colour model, alpha or field order");
   require_range("bicubic parameter", options.bicubic_a, -1.F, 0.F);
-  require_range("threads", options.threads, 0, 1024);
+  require_range("threads", options.threads, 0, kMaxThreads);
+  require_enumerator("the filter", options.filter, ResampleFilter::lanczos3);
+  require_enumerator("the choice of coordinates", options.coordinates, ResampleCoordinates::aligned_corners);
+  require_enumerator("the border", options.border, ResampleBorder::renormalize);
   impl_ = std::make_unique<Impl>(input, output, options);
 }
 

@@ -85,6 +85,10 @@ void require_frame(const VideoFormat& format, const ConstFrameView& frame) {
 }
 
 void validate(const VideoFormat& format) {
+  require_enumerator("the colour model", format.color_model, ColorModel::rgb);
+  require_enumerator("the layout", format.layout, Layout::semi_planar);
+  require_enumerator("the field order", format.field_order, FieldOrder::bottom_first);
+  require_enumerator("the chroma siting", format.chroma_siting, ChromaSiting::bottom);
   require_range("width", format.width, 1, kMaxFrameSide);
   require_range("height", format.height, 1, kMaxFrameSide);
   require_range("horizontal chroma shift", chroma_scale(format).shift_x, 0, 2);

@@ -2,16 +2,10 @@
 
 #include "src/library/frames/color.hpp"
 #include "src/library/frames/format.hpp"
+#include "src/library/options/presets.hpp"
 
 namespace avdenoise {
 namespace {
-
-int temporal_radius_for(const Options& options) {
-  if (options.algorithm == Algorithm::bilateral) return 0;
-  if (options.algorithm == Algorithm::nl4d || options.preset == Preset::slow)
-    return options.temporal_radius.value_or(4);
-  return options.temporal_radius.value_or(options.preset == Preset::medium ? 2 : 0);
-}
 
 /// Four up to 1024 pixels a side and one more for each doubling, so that motion of about 5% of the width is found.
 int default_pyramid_levels(const VideoFormat& format) {

@@ -33,6 +33,7 @@ std::vector<DeviceInfo> list_devices() {
 }
 
 DeviceInfo select_device(Device wanted) {
+  require_enumerator("the kind of device", wanted.kind, DeviceKind::cuda);
   if (wanted.kind == DeviceKind::cpu) return cpu_info();
   if (wanted.kind == DeviceKind::automatic) {
     const std::vector<DeviceInfo> gpus = usable_gpus(1);

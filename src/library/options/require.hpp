@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <optional>
 #include <string_view>
 
 #include "avdenoise/error.hpp"
 #include "avdenoise/frame.hpp"
 
 namespace avdenoise {
+
+inline constexpr int kMaxThreads = 1024;
 
 inline void require(bool holds, const char* message, ErrorCode code = ErrorCode::invalid_argument) {
   if (!holds) throw Error(code, message);
@@ -21,9 +22,16 @@ void require_range(std::string_view name, T value, T low, T high) {
   throw Error(ErrorCode::invalid_argument, fmt::format("{} must be from {} to {}, not {}", name, low, high, value));
 }
 
-template <class T>
-void require_range(std::string_view name, std::optional<T> value, T low, T high) {
-  if (value) require_range(name, *value, low, high);
+/// Whether `value` is one of an enumeration that counts from 0 to `last`.
+template <class Enum>
+bool is_enumerator(Enum value, Enum last) {
+  return value >= Enum{} && value <= last;
+}
+
+template <class Enum>
+void require_enumerator(std::string_view name, Enum value, Enum last) {
+  if (is_enumerator(value, last)) return;
+  throw Error(ErrorCode::invalid_argument, fmt::format("{} has no enumerator {}", name, static_cast<int>(value)));
 }
 
 inline void require_depth(std::string_view name, int bit_depth) {

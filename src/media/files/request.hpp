@@ -12,6 +12,7 @@
 
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
+#include "src/library/options/given_options.hpp"
 #include "src/media/ffmpeg/error.hpp"
 
 namespace avdenoise::media {
@@ -51,6 +52,7 @@ struct Request {
   std::string reference;  ///< Read with `Guide::reference` only.
   /// The sides in `options.resize` are those of the picture as shown, and one may be -1 to keep its shape.
   Options options;
+  GivenOptions given;  ///< Which of `options` the user asked for, so that those that do nothing get a warning.
   std::optional<FieldOrder> field_order;  ///< Default: the source's flag.
   FrameRange frames;
   EncoderSettings encoder;

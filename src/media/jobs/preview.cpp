@@ -58,6 +58,10 @@ Sheet make_sheet(Request request, std::optional<std::int64_t> frame, Notifier& n
   options.resize.reset();
   options.output_bit_depth.reset();
   Inputs inputs(request, false, options.device, notifier);
+  if (request.output.empty()) {  // Otherwise the run that follows gives them.
+    for (const std::string& text : request.given.warnings(request.given.options(), inputs.video().format))
+      notifier.warn(text);
+  }
 
   const std::int64_t index = frame.value_or(middle_frame(inputs.source(), request.frames));
   const FrameRange range{index, index + 1};

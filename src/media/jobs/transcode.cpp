@@ -70,6 +70,7 @@ Outcome run(const Request& request, Listener& listener) {
   options.device = device.device;
   VideoProperties denoised_video = inputs.video();
   if (options.resize) options.resize = apply_resize(denoised_video, *options.resize);
+  for (const std::string& text : request.given.warnings(options, inputs.video().format)) notifier.warn(text);
   denoised_video.format.bit_depth = options.output_bit_depth.value_or(denoised_video.format.bit_depth);
 
   const std::int64_t origin = time_origin(source.demuxer(), container);

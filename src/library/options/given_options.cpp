@@ -1,0 +1,49 @@
+#include "src/library/options/given_options.hpp"
+
+#include <fmt/core.h>
+
+#include "avdenoise/error.hpp"
+#include "src/library/options/conditions.hpp"
+
+namespace avdenoise {
+
+void GivenOptions::set(std::string_view name, const OptionValue& value) {
+  const OptionRow& row = find_option(name);
+  try {
+    Options trial;
+    row.field.set(trial, value);
+  } catch (const std::exception& error) {
+    throw Error(ErrorCode::invalid_argument, fmt::format("{} '{}': {}", spelling_(name), to_text(value), error.what()));
+  }
+  values_[row.name] = value;
+}
+
+Options GivenOptions::options() const {
+  Options options;
+  for (const OptionRow& row : option_table()) {
+    const auto given = values_.find(has(row.name) ? row.name : row.follows);
+    if (given != values_.end()) row.field.set(options, given->second);
+  }
+  const std::vector<std::string> refusals = find_idle(options, {}, true);
+  if (!refusals.empty()) throw Error(ErrorCode::invalid_argument, refusals.front());
+  return options;
+}
+
+std::vector<std::string> GivenOptions::warnings(const Options& used, const VideoFormat& input) const {
+  return find_idle(used, input, false);
+}
+
+std::vector<std::string> GivenOptions::find_idle(const Options& used, const VideoFormat& input, bool refuses) const {
+  std::vector<std::string> sentences;
+  for (const OptionRow& row : option_table()) {
+    if (!has(row.name)) continue;
+    for (const Condition* condition : row.needs) {
+      if (condition->refuses != refuses || condition->holds({used, *this, input})) continue;
+      sentences.push_back(fmt::format("{} has no effect {}", spelling_(row.name), condition->otherwise));
+      break;
+    }
+  }
+  return sentences;
+}
+
+}  // namespace avdenoise

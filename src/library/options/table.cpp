@@ -1,0 +1,169 @@
+#include "src/library/options/table.hpp"
+
+#include "kernels/common/bilateral.hpp"
+#include "kernels/common/group.hpp"
+#include "kernels/common/nlmeans.hpp"
+#include "kernels/common/scene.hpp"
+#include "src/library/options/conditions.hpp"
+#include "src/library/options/fields.hpp"
+#include "src/library/options/require.hpp"
+
+namespace avdenoise {
+namespace {
+
+using namespace fields;
+using namespace when;
+using enum OptionSection;
+
+OptionField reference_field() {
+  return {.type = OptionType::clip,
+          .form = "FILE",
+          .get = [](const Options& options) { return OptionValue(options.guide == Guide::reference); },
+          .set =
+              [](Options& options, const OptionValue& value) {
+                if (to_flag(value)) options.guide = Guide::reference;
+              },
+          .find_fault = no_fault};
+}
+
+OptionField resize_field() {
+  const auto get = [](const Options& options) {
+    return options.resize ? fmt::format("{}x{}", options.resize->width, options.resize->height) : OptionValue();
+  };
+  return {.type = OptionType::text,
+          .form = "WxH",
+          .get = get,
+          .set = [](Options& options, const OptionValue& value) { options.resize = read_size(to_text(value)); },
+          .find_fault =
+              [=](const Options& options) {
+                const auto is_side = [](int side) { return side >= 1 && side <= kMaxFrameSide; };
+                if (!options.resize || (is_side(options.resize->width) && is_side(options.resize->height))) {
+                  return std::string();
+                }
+                return fmt::format("from 1 to {} pixels a side, not {}", kMaxFrameSide, to_text(get(options)));
+              }};
+}
+
+OptionField device_field() {
+  return {.type = OptionType::text,
+          .form = "auto|cpu|cuda[:N]",
+          .words = {kAutomatic, "cpu", "cuda"},
+          .get = [](const Options& options) { return OptionValue(to_string(options.device)); },
+          .set = [](Options& options, const OptionValue& value) { options.device = parse_device(to_text(value)); },
+          .find_fault =
+              [](const Options& options) {
+                if (is_enumerator(options.device.kind, DeviceKind::cuda)) return std::string();
+                return fmt::format("auto|cpu|cuda, not enumerator {}", static_cast<int>(options.device.kind));
+              }};
+}
+
+std::vector<OptionRow> make_table() {
+  const std::vector<const Condition*> with_motion{&kMatching, &kRadiusNotZero, &kTemporal, &kFiltering};
+  // clang-format off
+  return {
+      {.name = "strength", .section = denoising, .field = shorthand(),
+       .help = "Under 1 (default) keeps grain, over 1 is smoother, and 0 leaves the picture bit for bit",
+       .needs = {&kStrengthIsFollowed}},
+      {.name = "luma_strength", .section = denoising, .field = number<&Options::luma_strength>(from(0, 16)),
+       .help = "For luma alone",
+       .follows = "strength"},
+      {.name = "chroma_strength", .section = denoising, .field = number<&Options::chroma_strength>(from(0, 16)),
+       .help = "For chroma alone",
+       .follows = "strength", .needs = {&kColor}},
+      {.name = "preset", .section = denoising,
+       .field = choice<&Options::preset>({{"fast", Preset::fast}, {"medium", Preset::medium}, {"slow", Preset::slow}}),
+       .help = "Speed against quality",
+       .needs = {&kMatching, &kPresetChooses, &kFiltering}},
+      {.name = "sigma", .section = denoising, .field = number<&Options::luma_sigma_8bit>(positive_up_to(255)),
+       .help = "The noise's standard deviation in 8-bit levels",
+       .automatic = "measured", .needs = {&kFiltering, &kFollowingNoise, &kSigmaIsFollowed}},
+      {.name = "chroma_sigma", .section = denoising, .field = number<&Options::chroma_sigma_8bit>(positive_up_to(255)),
+       .help = "For chroma alone",
+       .follows = "sigma", .needs = {&kColor, &kFilteringChroma, &kFollowingNoise}},
+      {.name = "algorithm", .section = denoising,
+       .field = choice<&Options::algorithm>(
+           {{"nl4d", Algorithm::nl4d}, {"nlmeans", Algorithm::nlmeans}, {"bilateral", Algorithm::bilateral}}),
+       .help = "nl4d gives the best picture",
+       .needs = {&kFiltering}},
+      {.name = "temporal_radius", .section = denoising,
+       .field = number<&Options::temporal_radius>(from(0, kMaxTemporalRadius)),
+       .help = "Frames used on each side",
+       .automatic = "4 for nl4d, by preset for nlmeans", .needs = {&kMatching, &kFiltering}},
+      {.name = "spatial_radius", .section = denoising, .field = number<&Options::spatial_radius>(from(1, 16)),
+       .help = "nl4d's search within a frame, in pixels",
+       .automatic = "5", .needs = {&kNl4d, &kFiltering}},
+      {.name = "prefilter", .section = denoising,
+       .field = choice<&Options::guide>(
+           {{"none", Guide::input}, {"none", Guide::reference}, {"bilateral", Guide::bilateral}}),
+       .help = "Match on a smoothed picture",
+       .needs = {&kMatching, &kNoReference, &kFiltering}},
+      {.name = "reference", .section = denoising, .field = reference_field(),
+       .help = "Match on this clip of the same size and length",
+       .needs = {&kMatching, &kFiltering}},
+
+      {.name = "depth", .section = output, .field = number<&Options::output_bit_depth>(also(from(8, 16), kFloatDepth)),
+       .help = "Bits a sample",
+       .automatic = "the source's"},
+      {.name = "resize", .section = output, .field = resize_field(),
+       .help = "Resize after denoising"},
+      {.name = "resize_filter", .section = output,
+       .field = choice_at<ResampleFilter>(
+           [](auto& options) { return options.resize ? &options.resize->filter : nullptr; },
+           {{"nearest", ResampleFilter::nearest}, {"bilinear", ResampleFilter::bilinear},
+            {"bicubic", ResampleFilter::bicubic}, {"lanczos3", ResampleFilter::lanczos3}}),
+       .help = "The filter for resizing",
+       .automatic = "lanczos3", .needs = {&kResizing, &kSizeChanges}},
+
+      {.name = "device", .section = running, .field = device_field(),
+       .help = "auto takes a GPU if one works"},
+      {.name = "threads", .section = running, .field = number<&Options::threads>(from(0, kMaxThreads)),
+       .help = "Threads for denoising on the CPU",
+       .automatic = "0, for all that it may use", .needs = {&kCpuIsPossible}},
+
+      {.name = "motion_block_size", .section = expert,
+       .field = number<&Options::motion, &MotionOptions::block_size>(one_of({8, 16, 32})),
+       .help = "Larger blocks resist noise, and smaller ones follow small objects",
+       .needs = with_motion},
+      {.name = "motion_search_radius", .section = expert,
+       .field = number<&Options::motion, &MotionOptions::search_radius>(from(1, 16)),
+       .help = "At the coarsest level of the pyramid",
+       .needs = with_motion},
+      {.name = "motion_pyramid_levels", .section = expert,
+       .field = number<&Options::motion, &MotionOptions::pyramid_levels>(from(kCutLevel + 1, kMaxPyramidLevels)),
+       .help = "Each doubles the motion that is found",
+       .automatic = "by frame size", .needs = with_motion},
+      {.name = "motion_confidence_threshold", .section = expert,
+       .field = number<&Options::motion, &MotionOptions::confidence_threshold_8bit>(from(0.1F, 255)),
+       .help = "The mean mismatch beyond noise, in 8-bit levels, at which a match counts for nothing",
+       .needs = with_motion},
+      {.name = "nlmeans_patch_radius", .section = expert,
+       .field = number<&Options::nlmeans, &NlMeansOptions::patch_radius>(from(1, kMaxNlMeansRadius)),
+       .help = "In pixels",
+       .automatic = "by preset", .needs = {&kNlMeans, &kFiltering}},
+      {.name = "nlmeans_search_radius", .section = expert,
+       .field = number<&Options::nlmeans, &NlMeansOptions::search_radius>(from(1, kMaxNlMeansRadius)),
+       .help = "In pixels; time grows with its square",
+       .automatic = "by preset", .needs = {&kNlMeans, &kFiltering}},
+      {.name = "bilateral_spatial_sigma", .section = expert,
+       .field = number<&Options::bilateral, &BilateralOptions::spatial_sigma>(from(0.5F, kMaxBilateralRadius / 2.F)),
+       .help = "For the bilateral algorithm and prefilter, in pixels",
+       .automatic = "by plane", .needs = {&kBilateral, &kFiltering}},
+      {.name = "bilateral_range_sigma", .section = expert,
+       .field = number<&Options::bilateral, &BilateralOptions::range_sigma_8bit>(from(0.1F, 255)),
+       .help = "For the bilateral algorithm and prefilter, in 8-bit levels",
+       .automatic = "by the noise", .needs = {&kBilateral, &kFiltering}},
+      {.name = "frames_in_flight", .section = expert, .field = number<&Options::frames_in_flight>(from(0, 8)),
+       .help = "Frames that a GPU works on while others are copied; each adds a frame of delay",
+       .automatic = "2, or 0 where each frame is treated alone"},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+const std::vector<OptionRow>& option_table() {
+  static const std::vector<OptionRow> table = make_table();
+  return table;
+}
+
+}  // namespace avdenoise

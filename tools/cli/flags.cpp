@@ -1,0 +1,131 @@
+#include "flags.hpp"
+
+#include <algorithm>
+
+#include "src/library/options/table.hpp"
+#include "values.hpp"
+
+namespace avdenoise::cli {
+namespace {
+
+using Text = const std::string&;
+
+constexpr std::array<Choice<media::GrainTableMode>, 2> kGrainTableModes{
+    {{"timed", media::GrainTableMode::timed}, {"single", media::GrainTableMode::single}}};
+
+std::string describe(const OptionRow& row, Text range) {
+  const std::string fallback = row.follows.empty() ? row.default_text() : flag_name(row.follows);
+  return std::string(row.help) + (range.empty() ? "" : ": " + range) + (fallback.empty() ? "" : " (" + fallback + ")");
+}
+
+Flag flag_for(const OptionRow& row) {
+  std::string help = describe(row, row.field.range);
+  // Files narrow or widen what these two take.
+  void (*check)(Text) = [](Text) {};
+  if (row.name == "depth") {
+    help = describe(row, kFileDepths);
+    check = check_depth;
+  } else if (row.name == "resize") {
+    help += "; -1 keeps the shape";
+    check = check_size;
+  }
+  const auto store = [&row, check](Arguments& to, Text text) {
+    check(text);
+    if (row.field.type == OptionType::clip) to.job.reference = read_name(text);
+    const bool is_switch = row.field.type == OptionType::flag || row.field.type == OptionType::clip;
+    to.job.given.set(row.name, is_switch ? OptionValue(true) : text);
+  };
+  return {flag_name(row.name), row.field.form, help, store, row.field.words};
+}
+
+/// The table's options in `section`, and then `others`.
+std::vector<Flag> flags_for(OptionSection section, const std::vector<Flag>& others) {
+  std::vector<Flag> flags;
+  for (const OptionRow& row : option_table()) {
+    if (row.section == section) flags.push_back(flag_for(row));
+  }
+  flags.insert(flags.end(), others.begin(), others.end());
+  return flags;
+}
+
+std::vector<Flag> denoising_flags() {
+  return {{"--field-order", list_words(words_of(kFieldOrders)), "Override the source's flag (auto)",
+           [](Arguments& to, Text text) { to.job.field_order = read_choice(kFieldOrders, text); },
+           words_of(kFieldOrders)}};
+}
+
+std::vector<Flag> judging_flags() {
+  return {
+      {"--preview", "FILE.png", "Before, after and difference; OUT is optional",
+       [](Arguments& to, Text text) { to.preview = read_file_name(text, ".png"); }},
+      {.name = "--preview-frame",
+       .form = "N",
+       .help = "The frame to preview (the middle one)",
+       .store = [](Arguments& to, Text text) { to.preview_frame = read_frame_index(text); },
+       .needs = "--preview"},
+      {"--frames", "FIRST:END", "Only these frames, from 0, END excluded",
+       [](Arguments& to, Text text) { to.job.frames = read_frame_range(text); }},
+      {"--report", "FILE.json", "Write each frame's noise level and scene",
+       [](Arguments& to, Text text) { to.report = read_file_name(text, ".json"); }},
+  };
+}
+
+std::vector<Flag> output_flags() {
+  return {
+      {"--codec", "NAME", "Any FFmpeg encoder (chosen to suit the source)",
+       [](Arguments& to, Text text) { to.job.encoder.codec = read_name(text); }},
+      {"--crf", "N", "The encoder's quality; lower is better",
+       [](Arguments& to, Text text) { to.job.encoder.crf = read_number<double>(text); }},
+      {"--encoder-option", "KEY=VALUE", "Any option of the encoder; may be repeated",
+       [](Arguments& to, Text text) { to.job.encoder.options.push_back(split(text, "=", "KEY=VALUE")); }},
+      {"--grain-table", "FILE", "Describe the removed noise for an AV1 encoder",
+       [](Arguments& to, Text text) { to.job.grain_table = read_name(text); }},
+      {.name = "--grain-table-mode",
+       .form = list_words(words_of(kGrainTableModes)),
+       .help = "By scene, or one for all (timed)",
+       .store = [](Arguments& to, Text text) { to.job.grain_table_mode = read_choice(kGrainTableModes, text); },
+       .words = words_of(kGrainTableModes),
+       .needs = "--grain-table"},
+      {"--drop-unsupported", "", "Leave out streams that OUT cannot hold",
+       [](Arguments& to, Text) { to.job.tracks = media::TrackPolicy::drop_unsupported; }},
+      {"--video-only", "", "Leave out all other streams",
+       [](Arguments& to, Text) { to.job.tracks = media::TrackPolicy::video_only; }},
+      {"--output-dir", "DIR", "Write each IN to a file of its name in DIR",
+       [](Arguments& to, Text text) { to.output_directory = read_name(text); }},
+      {"--overwrite", "", "Replace an existing OUT", [](Arguments& to, Text) { to.job.overwrite = true; }},
+      {.name = "--skip-existing",
+       .help = "Do nothing if OUT exists",
+       .store = [](Arguments& to, Text) { to.skip_existing = true; },
+       .excludes = "--overwrite"},
+  };
+}
+
+std::vector<Flag> running_flags() {
+  return {
+      {"--hwdec", "", "Decode with NVDEC and keep frames on the GPU",
+       [](Arguments& to, Text) { to.job.hardware_decoding = true; }},
+      {"--list-devices", "", "Show the devices that can be used", [](Arguments& to, Text) { to.list_devices = true; }},
+      {"--quiet", "", "Print only warnings and errors", [](Arguments& to, Text) { to.quiet = true; }},
+      {"--version", "", "Show the version"},
+      {.name = "--help", .help = "Show this help", .short_name = "-h"},
+      {"--help-all", "", "Show the expert options too"},
+  };
+}
+
+}  // namespace
+
+std::vector<FlagGroup> flag_groups() {
+  return {{"Denoising", flags_for(OptionSection::denoising, denoising_flags())},
+          {"Judging a setting", judging_flags()},
+          {kOutputGroup, flags_for(OptionSection::output, output_flags())},
+          {"Running", flags_for(OptionSection::running, running_flags())},
+          {kExpertGroup, flags_for(OptionSection::expert, {})}};
+}
+
+std::string flag_name(std::string_view option) {
+  std::string name = "--" + std::string(option);
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+}  // namespace avdenoise::cli
