@@ -10,7 +10,7 @@ HWY_BEFORE_NAMESPACE();
 namespace avdenoise::cpu::HWY_NAMESPACE {
 
 /// Works through a row in short runs, one simple loop a step, so that each vectorises.
-template <class Input, class Output, int kStep>
+template <class Input, class Output, int kInputStep, int kOutputStep>
 void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
   constexpr int kRun = 256;
   const float gain = target.gain;
@@ -20,15 +20,15 @@ void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
   for (int start = 0; start < target.output.width; start += kRun) {
     const int count = lesser(kRun, target.output.width - start);
     std::array<float, kRun> values;
-    const Input* input = target.input.row<const Input>(y) + start * kStep;
-    for (int x = 0; x < count; ++x) values[x] = rescaled(input[x * kStep], gain, bias);
+    const Input* input = target.input.row<const Input>(y) + start * kInputStep;
+    for (int x = 0; x < count; ++x) values[x] = rescaled(input[x * kInputStep], gain, bias);
     for (int i = 0; i < target.term_count; ++i) {
       const float* correction = target.terms[i].correction.row(y) + start;
       const float correction_gain = target.terms[i].gain;
       for (int x = 0; x < count; ++x) values[x] += correction[x] * correction_gain;
     }
-    Output* output = target.output.row<Output>(y) + start * kStep;
-    for (int x = 0; x < count; ++x) output[x * kStep] = to_output<Output>(values[x], max_code, shift);
+    Output* output = target.output.row<Output>(y) + start * kOutputStep;
+    for (int x = 0; x < count; ++x) output[x * kOutputStep] = to_output<Output>(values[x], max_code, shift);
   }
 }
 
@@ -40,7 +40,9 @@ void egress(const EgressJob& job, ThreadPool& pool) {
       with_sample_type(job.output_type, [&](auto output) {
         using Input = decltype(input);
         using Output = decltype(output);
-        write_row = target.input.step == 1 ? egress_row<Input, Output, 1> : egress_row<Input, Output, 2>;
+        // Interleaved chroma is written planar for a resize, but planar chroma is never written interleaved.
+        write_row = target.input.step == 1 ? egress_row<Input, Output, 1, 1> : egress_row<Input, Output, 2, 1>;
+        if (target.output.step == 2) write_row = egress_row<Input, Output, 2, 2>;
       });
     });
     pool.for_ranges(target.output.height, 8, [&](int first, int end) {

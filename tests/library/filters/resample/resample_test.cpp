@@ -256,6 +256,16 @@ TEST_P(Resample, FollowsDenoisingAtFullPrecision) {
   EXPECT_TRUE(scaled.same_frame(0, resampled(unscaled, scaled.format(), {.filter = bicubic}), 0));
 }
 
+TEST_P(Resample, FollowsDenoisingAlikeInEitherLayout) {
+  const auto resized = [](Layout layout) {
+    const Video input({.width = 45, .height = 36, .layout = layout}, 2, noisy(panning(1, 1, 0), 5));
+    return denoise(input, {.preset = Preset::fast, .resize = Resize{31, 50}, .device = device()});
+  };
+  const Video planar = resized(Layout::planar);
+  const Video interleaved = resized(Layout::semi_planar);
+  for (int component = 0; component < 3; ++component) EXPECT_EQ(rms_error(interleaved, planar.scene(), component), 0);
+}
+
 TEST_P(Resample, RefusesWhatItCannotDo) {
   const VideoFormat format = gray(8, 8, 16);
   EXPECT_THROW(Resampler(format, {.width = 8, .height = 8}, {.device = device()}), Error);
