@@ -9,6 +9,12 @@ target_link_libraries(avdenoise_tests PRIVATE avdenoise_core GTest::gtest_main)
 # The references are plain loops, and heavier optimisation of GoogleTest's macros only slows the build.
 target_compile_options(avdenoise_tests PRIVATE -O1)
 target_compile_definitions(avdenoise_tests PRIVATE AVDENOISE_CUDA=$<BOOL:${AVDENOISE_CUDA}>)
+# The deferring backend copies jobs of every type, so it needs the headers of all of them.
+file(GLOB_RECURSE job_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/kernels/common/*.hpp)
+list(TRANSFORM job_headers REPLACE ".+" "#include \"\\0\"\n")
+string(JOIN "" job_includes ${job_headers})
+file(CONFIGURE OUTPUT generated/all_jobs.hpp CONTENT "${job_includes}")
+target_include_directories(avdenoise_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 # The assembler embeds the recording, so that the test program runs wherever it is copied.
 set(recording ${CMAKE_CURRENT_SOURCE_DIR}/library/filters/nl4d/network_recording.bin)
 set_source_files_properties(library/filters/nl4d/network_test.cpp

@@ -1,0 +1,267 @@
+#include <gtest/gtest.h>
+
+#include "src/library/frames/format.hpp"
+#include "src/library/pipeline/engine.hpp"
+#include "src/library/pipeline/resample_engine.hpp"
+#include "tests/support/deferring_backend.hpp"
+#include "tests/support/methods.hpp"
+#include "tests/support/video.hpp"
+
+// The CPU's backend does each job at once, so it cannot show that a fence is missing. These tests can.
+namespace avdenoise::test {
+namespace {
+
+constexpr VideoFormat kFormat{.width = 32, .height = 24, .bit_depth = 16};
+/// The engines take frames on a caller's queue only from a GPU, which is what the deferring backend stands for.
+const DeviceInfo kGpu{{DeviceKind::cuda}};
+
+/// A pan with cuts, short and long holds, and noise whose level changes with every frame, so that no stale result can
+/// pass for the right one.
+Video eventful_video(const VideoFormat& format, int frames, double sigma) {
+  return {format, frames, [=](int frame, int component, int x, int y) {
+            const int time = frame >= 20 && frame < 26 ? 20 : frame - (frame % 13 == 5);
+            const double level = texture(time / 16 * 3 + component, x + 0.7 * time, y + 0.3 * time);
+            return level + sigma * (1 + 0.02 * time) * gaussian_at(1, time, component, x, y);
+          }};
+}
+
+/// The one frame through which a caller passes all its pictures, so that it is overwritten as soon as that is allowed:
+/// by the host at once, or on the caller's own queue.
+class CallersFrame {
+ public:
+  CallersFrame(DeferringBackend& backend, const VideoFormat& format, bool on_device)
+      : backend_(backend), memory_(format, 1), view_(memory_.frame(0)) {
+    if (on_device) view_.location = {true, backend.make_callers_queue().handle};
+  }
+
+  [[nodiscard]] const FrameView& view() const { return view_; }
+  const FrameView& filled_from(const ConstFrameView& from) {
+    copy(view_, from);
+    return view_;
+  }
+  void save_to(const FrameView& to) { copy(to, view_); }
+  void finish() const {
+    if (view_.location.on_device) DeferringBackend::finish({view_.location.stream});
+  }
+
+ private:
+  void copy(const FrameView& to, const ConstFrameView& from) {
+    copy_frame(view_.location.on_device ? backend_ : *host_, {view_.location.stream}, memory_.format(), to, from);
+  }
+
+  DeferringBackend& backend_;
+  std::unique_ptr<Backend> host_ = make_backend({DeviceKind::cpu}, 1);
+  Video memory_;
+  FrameView view_;
+};
+
+/// Which of the caller's frames are on the device, each with a queue of its own.
+struct Places {
+  bool input = false;
+  bool output = false;
+  bool reference = false;
+};
+
+/// Calls `check(schedule)`, which returns the number of queues, for every schedule that can differ. The eager ones
+/// between them reverse every pair of jobs that the fences leave unordered, so the rest are tried only if
+/// `is_thorough`.
+template <class Check>
+void for_each_schedule(bool is_thorough, Check check) {
+  const auto traced = [&](Schedule schedule) {
+    SCOPED_TRACE(schedule.name());
+    return ::testing::Test::HasFailure() ? 0 : check(schedule);
+  };
+  const int queue_count = traced({Schedule::Kind::lazy});
+  for (int number = 0; number < queue_count; ++number) {
+    traced({Schedule::Kind::eager, number});
+    if (!is_thorough) continue;
+    traced({Schedule::Kind::starving, number});
+    traced({Schedule::Kind::random, number});
+  }
+}
+
+bool same_infos(const std::vector<FrameInfo>& first, const std::vector<FrameInfo>& second) {
+  return std::equal(first.begin(), first.end(), second.begin(), second.end(), [](const auto& a, const auto& b) {
+    return a.index == b.index && a.starts_scene == b.starts_scene && a.is_repeat == b.is_repeat &&
+           a.noise[0].sigma_8bit == b.noise[0].sigma_8bit && a.noise[2].spectrum == b.noise[2].spectrum;
+  });
+}
+
+/// Denoises one clip on the plain backend, and compares deferred runs with that.
+class Trial {
+ public:
+  explicit Trial(const Options& options, Places places = {}, const VideoFormat& format = kFormat)
+      : options_(options),
+        places_(places),
+        plain_(format, options, {{DeviceKind::cpu}}, make_backend({DeviceKind::cpu}, 1)),
+        // This is long enough for slots to be used again while frames are still being pushed.
+        input_(eventful_video(format, plain_.delay() + (plain_.reach() > 0 ? 12 : 4), 6)),
+        reference_(eventful_video(format, has_reference() ? input_.size() : 0, 2)),
+        expected_(plain_.output_format(), input_.size()) {
+    for (int i = 0; i < input_.size(); ++i) {
+      const ConstFrameView reference = has_reference() ? reference_.frame(i) : FrameView{};
+      plain_.push(input_.frame(i), has_reference() ? &reference : nullptr, 0);
+      if (i + 1 == input_.size()) plain_.flush();
+      while (plain_.ready()) expected_.infos.push_back(*plain_.pull(expected_.frame(expected_.infos.size())));
+    }
+  }
+
+  void check(bool is_thorough = false) const {
+    for_each_schedule(is_thorough, [&](Schedule schedule) { return run(schedule, is_thorough); });
+  }
+  [[nodiscard]] const Video& expected() const { return expected_; }
+
+ private:
+  [[nodiscard]] bool has_reference() const { return options_.guide == Guide::reference; }
+
+  [[nodiscard]] int run(Schedule schedule, bool abandons_work) const {
+    auto owned = std::make_unique<DeferringBackend>(schedule);
+    DeferringBackend& backend = *owned;
+    CallersFrame input(backend, input_.format(), places_.input);
+    CallersFrame reference(backend, input_.format(), places_.reference);
+    CallersFrame output(backend, expected_.format(), places_.output);
+    Video result(expected_.format(), expected_.size());
+    Engine engine(input_.format(), options_, kGpu, std::move(owned));
+    const auto push = [&](int i) {
+      const ConstFrameView guide = has_reference() ? reference.filled_from(reference_.frame(i)) : FrameView{};
+      engine.push(input.filled_from(input_.frame(i)), has_reference() ? &guide : nullptr, 0);
+    };
+    const auto start_other_work = [&] {
+      engine.reset(3);
+      for (int i = input_.size() - 1; !engine.ready(); --i) push(i);
+    };
+
+    if (abandons_work) {
+      start_other_work();
+      engine.reset(0);
+    }
+    for (int i = 0; i < input_.size(); ++i) {
+      push(i);
+      if (i + 1 == input_.size()) engine.flush();
+      while (const std::optional<FrameInfo> info = engine.pull(output.view())) {
+        output.save_to(result.frame(static_cast<int>(info->index)));
+        result.infos.push_back(*info);
+      }
+    }
+    if (abandons_work) start_other_work();  // The engine is destroyed in the midst of it.
+    output.finish();
+    EXPECT_TRUE(result == expected_);
+    EXPECT_TRUE(same_infos(result.infos, expected_.infos));
+    return backend.queue_count();
+  }
+
+  Options options_;
+  Places places_;
+  Engine plain_;
+  Video input_;
+  Video reference_;
+  Video expected_;
+};
+
+/// A short window keeps the clips short, and has the same fences.
+Options quick(Options options = kMethods.front().options()) {
+  if (options.algorithm == Algorithm::nl4d || options.preset != Preset::fast) options.temporal_radius = 1;
+  return options;
+}
+
+class FencesOfMethod : public ::testing::TestWithParam<Method> {};
+
+TEST_P(FencesOfMethod, KeepTheResult) { Trial(quick(GetParam().options())).check(); }
+
+TEST_P(FencesOfMethod, KeepTheResultOfFramesTreatedAlone) {
+  Options options = GetParam().options();
+  options.temporal_radius = 0;
+  options.frames_in_flight = 2;
+  Trial(options).check();
+}
+
+INSTANTIATE_TEST_SUITE_P(, FencesOfMethod, ::testing::ValuesIn(kMethods), ::testing::PrintToStringParamName());
+
+TEST(Fences, KeepTheResultThroughCutsRepeatsAndResets) {
+  const Trial trial(quick());
+  const std::vector<FrameInfo>& infos = trial.expected().infos;
+  ASSERT_TRUE(infos.at(5).is_repeat && infos.at(16).starts_scene && infos.at(25).is_repeat);
+  trial.check(true);
+}
+
+TEST(Fences, KeepTheResultAtTheDefaultRadius) { Trial(kMethods.front().options()).check(); }
+
+TEST(Fences, KeepTheResultWithEveryGuide) {
+  for (const Algorithm algorithm : {Algorithm::nl4d, Algorithm::nlmeans}) {
+    for (const Guide guide : {Guide::bilateral, Guide::reference}) {
+      Options options = quick();
+      options.algorithm = algorithm;
+      options.guide = guide;
+      Trial(options).check();
+    }
+  }
+}
+
+TEST(Fences, KeepTheResultOfInterlacedVideo) {
+  VideoFormat format = kFormat;
+  format.field_order = FieldOrder::top_first;
+  Trial(quick(), {}, format).check();
+}
+
+TEST(Fences, KeepTheResultOfAResize) {
+  Options options = quick();
+  options.resize = Resize{20, 30};
+  Trial(options).check();
+}
+
+TEST(Fences, KeepTheResultWithNoFramesInFlightOrWithMany) {
+  for (const int frames_in_flight : {0, 8}) {
+    Options options = quick();
+    options.frames_in_flight = frames_in_flight;
+    Trial(options).check();
+  }
+}
+
+TEST(Fences, KeepTheNoiseReportWhereNothingIsFiltered) {
+  Options options = quick();
+  options.luma_strength = options.chroma_strength = 0;
+  Trial(options).check();
+}
+
+TEST(Fences, KeepTheResultOfFramesOnTheCallersQueues) {
+  Trial(quick(), {.input = true, .output = true}).check();
+  Options options = quick();
+  options.temporal_radius = 0;
+  options.guide = Guide::reference;
+  for (const int frames_in_flight : {0, 2}) {
+    options.frames_in_flight = frames_in_flight;
+    for (int places = 1; places < 8; ++places) {
+      SCOPED_TRACE(places);
+      Trial(options, {(places & 1) != 0, (places & 2) != 0, (places & 4) != 0}).check(places == 7);
+    }
+  }
+}
+
+TEST(Fences, KeepTheResamplersResultWhereverItsFramesAre) {
+  constexpr VideoFormat kResized{.width = 20, .height = 30};
+  const Video input = eventful_video(kFormat, 3, 6);
+  const Video expected(kResized, input.size());
+  Resampler plain(kFormat, kResized, {.device = {DeviceKind::cpu}});
+  for (int i = 0; i < input.size(); ++i) plain.resample(input.frame(i), expected.frame(i));
+
+  for (const Places places : {Places{false, false}, {false, true}, {true, false}, {true, true}}) {
+    for_each_schedule(true, [&](Schedule schedule) {
+      auto owned = std::make_unique<DeferringBackend>(schedule);
+      DeferringBackend& backend = *owned;
+      CallersFrame from(backend, kFormat, places.input);
+      CallersFrame to(backend, kResized, places.output);
+      const Video result(kResized, input.size());
+      ResampleEngine engine(kFormat, kResized, {}, kGpu, std::move(owned));
+      for (int i = 0; i < input.size(); ++i) {
+        engine.resample(from.filled_from(input.frame(i)), to.view());
+        to.save_to(result.frame(i));
+      }
+      to.finish();
+      EXPECT_TRUE(result == expected) << "on the device: input " << places.input << ", output " << places.output;
+      return backend.queue_count();
+    });
+  }
+}
+
+}  // namespace
+}  // namespace avdenoise::test
