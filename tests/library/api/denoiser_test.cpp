@@ -3,6 +3,7 @@
 
 #include "src/library/frames/format.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/methods.hpp"
 #include "tests/support/video.hpp"
 
 #if AVDENOISE_CUDA
@@ -141,7 +142,15 @@ TEST_P(Interface, RunsRepeatBitForBitOnAnyThreadsAndSideBySide) {
 
 TEST_P(Interface, AnyRangeEqualsThatPartOfAWholeRun) {
   std::mt19937 generator(1);
-  for (const int radius : {0, 1, 4}) {
+  // NL4D's default radius is slow to test, so only its first preset has it.
+  std::vector<Options> variants(2, kMethods.front().options(device()));
+  variants[0].temporal_radius = 0;
+  for (const Method& method : kMethods) {
+    variants.push_back(method.options(device()));
+    if (method.algorithm == Algorithm::nl4d) variants.back().temporal_radius = 1;
+  }
+  for (Options& options : variants) {
+    options.threads = 1;
     // Random holds, long and short, and cuts between scenes with different noise.
     std::vector<std::pair<int, int>> shots{{0, 0}};
     while (shots.size() < 130) {
@@ -153,14 +162,15 @@ TEST_P(Interface, AnyRangeEqualsThatPartOfAWholeRun) {
       const auto [scene, time] = shots[frame];
       return noisy(panning(scene, 0.7, 0.2), 4 + 3 * (scene % 3))(time, component, x, y);
     });
-    Denoiser denoiser(input.format(), {.preset = Preset::fast, .temporal_radius = radius, .device = device()});
+    Denoiser denoiser(input.format(), options);
     const Video whole = denoise(denoiser, input);
-    for (int frame = 41; frame < 130; frame += 11) {
+    for (int frame = 41; frame < 130; frame += options.preset == kMethods.front().preset ? 11 : 33) {
       denoiser.reset(5);
       for (int i = 0; !denoiser.ready(); ++i) denoiser.push(input.frame(i));  // Work that the next reset abandons.
       const int first = frame - denoiser.reach();
       const Video part = denoise(denoiser, input, first, std::min(frame + denoiser.reach() + 1, 130));
-      EXPECT_TRUE(part.same_frame(frame - first, whole, frame)) << "radius " << radius << ", frame " << frame;
+      EXPECT_TRUE(part.same_frame(frame - first, whole, frame))
+          << "variant " << &options - variants.data() << ", frame " << frame;
     }
   }
 }

@@ -81,7 +81,7 @@ TEST_P(Footage, ACleanReferenceHelpsAStillShot) {
   for (int frame = 0; frame < 8; ++frame) denoiser.push(input.frame(frame), reference.frame(frame));
   denoiser.flush();
   for (int frame = 0; frame < 8; ++frame) denoiser.pull(output.frame(frame));
-  EXPECT_GT(gain(input, output, still), gain(input, cleaned(input), still) - 0.1);
+  EXPECT_GT(gain(input, output, still), gain(input, cleaned(input), still) + 0.5);
 }
 
 TEST_P(Footage, ColouredNoiseIsMeasuredAndRemoved) {

@@ -36,8 +36,9 @@ TEST_P(Guides, TheInputAsItsOwnReferenceChangesNothing) {
 
 TEST_P(Guides, ACleanReferenceImprovesTheResult) {
   for (const Algorithm algorithm : {Algorithm::nl4d, Algorithm::nlmeans}) {
-    EXPECT_LT(rms_error(denoise_with(algorithm, Video(kFormat, kFrames, truth_)), truth_),
-              rms_error(denoise_with(algorithm, input_), truth_));
+    // NL4D gains 0.9 dB and NLMeans 1.6. A reference that was ignored would gain none.
+    const Video unguided = denoise_with(algorithm, input_);
+    EXPECT_GT(gain(unguided, denoise_with(algorithm, Video(kFormat, kFrames, truth_)), truth_), 0.5);
   }
 }
 

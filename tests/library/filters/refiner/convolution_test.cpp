@@ -1,5 +1,6 @@
 #include "tests/library/filters/refiner/plain_layer.hpp"
 #include "tests/support/devices.hpp"
+#include "tests/support/instruction_sets.hpp"
 #include "tests/support/random_unet.hpp"
 
 namespace avdenoise::test {
@@ -90,6 +91,20 @@ TEST_P(Convolution, SaturatesHugeSumsAndKeepsTinyOnes) {
 }
 
 AVD_ON_EACH_DEVICE(Convolution);
+
+class ConvolutionOnCpu : public Convolution {};
+
+TEST_P(ConvolutionOnCpu, EqualsTheReferenceOnEveryInstructionSet) {
+  for_each_instruction_set([&] {
+    for (const LayerKind kind : kKinds) {
+      check({.shape = {kind, 32, 48}, .columns = 55, .rows = 5, .accumulates = true});
+      check({.shape = {kind, 16, 16}, .columns = 9, .rows = 2, .rectifies = true, .deviation = 1e5F});
+      check({.shape = {kind, 16, 16}, .columns = 6, .rows = 1, .deviation = 2e-5F});
+    }
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, ConvolutionOnCpu, ::testing::Values(DeviceKind::cpu), [](const auto&) { return "cpu"; });
 
 }  // namespace
 }  // namespace avdenoise::test
