@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "all_jobs.hpp"
@@ -69,6 +70,12 @@ void DeferringBackend::drain() noexcept {
 }
 
 void DeferringBackend::finish(Queue queue) { lane_of(queue).end().reach(); }
+
+std::function<bool()> DeferringBackend::checkpoint() {
+  std::vector<Mark> ends;
+  for (Lane& lane : lanes_) ends.push_back(lane.end());
+  return [ends] { return std::all_of(ends.begin(), ends.end(), std::mem_fn(&Mark::is_reached)); };
+}
 
 void DeferringBackend::enqueue(Queue queue, Step step) {
   lane_of(queue).pending.push_back(std::move(step));

@@ -45,6 +45,8 @@ class DeferringBackend final : public Backend {
   Queue make_callers_queue();
   /// Does all the work of one queue, and what that waits for.
   static void finish(Queue queue);
+  /// Returns a function that tells whether all that has been enqueued by now is done, on the caller's queues too.
+  std::function<bool()> checkpoint();
   [[nodiscard]] int queue_count() const { return static_cast<int>(lanes_.size()); }
 
  private:

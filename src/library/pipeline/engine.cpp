@@ -163,8 +163,7 @@ void Engine::flush() {
 
 void Engine::reset(std::int64_t first_index) {
   require_range<std::int64_t>("the first index", first_index, 0, std::int64_t{1} << 62);
-  uploaded_->wait();
-  backend_->drain();
+  backend_->drain();  // This covers uploads on the caller's streams too, since the analysis queue waits for each.
   next_step_ = pushed_end_ = finished_end_ = pulled_end_ = first_index;
   is_flushed_ = false;
   for (Chain& chain : chains_) chain.reset(first_index);

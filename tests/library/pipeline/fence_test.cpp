@@ -133,7 +133,9 @@ class Trial {
 
     if (abandons_work) {
       start_other_work();
+      const auto is_old_work_done = backend.checkpoint();
       engine.reset(0);
+      EXPECT_TRUE(is_old_work_done()) << "the stages were reset under work that had not finished";
     }
     for (int i = 0; i < input_.size(); ++i) {
       push(i);
