@@ -59,15 +59,15 @@ class OnOneThread(unittest.TestCase):
         self.expect([samples(future.result()) for future in futures], order)
         self.assertLess(len(self.fetched), 2 * SEEK * len(order))
 
-    def test_readers_far_apart_get_a_stream_each(self) -> None:
+    def test_readers_far_apart_get_a_cursor_each(self) -> None:
         self.expect_interleaved(lambda part: part, range(60), range(120, 180), range(240, 300))
         self.assertLess(len(self.fetched), 180 + 8 * SEEK)
 
-    def test_readers_just_beyond_the_kept_frames_get_a_stream_each(self) -> None:
+    def test_readers_just_beyond_the_kept_frames_get_a_cursor_each(self) -> None:
         self.expect_interleaved(lambda part: part, range(100), range(50, 150))
         self.assertLess(len(self.fetched), 200 + 4 * SEEK)
 
-    def test_readers_that_go_backwards_get_a_stream_each(self) -> None:
+    def test_readers_that_go_backwards_get_a_cursor_each(self) -> None:
         self.expect_interleaved(lambda part: part[::-1], range(80, 120), range(240, 280))
         self.assertLess(len(self.fetched), 4 * 80 + 4 * SEEK)
 

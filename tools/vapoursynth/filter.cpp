@@ -19,12 +19,12 @@
 #include <utility>
 #include <vector>
 
-#include "tools/vapoursynth/stream_set.hpp"
+#include "tools/vapoursynth/cursor_set.hpp"
 
 namespace avdenoise::vapoursynth {
 namespace {
 
-/// A stream keeps this many outputs, and one for each thread: enough for a later filter with a radius of 16.
+/// A cursor keeps this many outputs, and one for each thread: enough for a later filter with a radius of 16.
 constexpr int kNeighbors = 32;
 constexpr VSVideoFormat kTicketFormat{
     .colorFamily = cfGray, .sampleType = stInteger, .bitsPerSample = 8, .bytesPerSample = 1, .numPlanes = 1};
@@ -102,23 +102,23 @@ struct Run {
   std::shared_ptr<Clip> clip;
   Node copy_in;
   int batch_size;
-  StreamSet streams{*clip};
+  CursorSet cursors{*clip};
   int batch_first = 0;
   int batch_end = 0;
 
-  NewFrame start(const Call& call) { return answer(call, streams.start(call.n)); }
+  NewFrame start(const Call& call) { return answer(call, cursors.start(call.n)); }
 
   NewFrame resume(const Call& call) {
-    auto output = streams.resume(call.n);
+    auto output = cursors.resume(call.n);
     for (int i = batch_first; i < batch_end; ++i) call.api->releaseFrameEarly(copy_in.get(), i, call.context);
     return answer(call, std::move(output));
   }
 
   NewFrame answer(const Call& call, std::shared_ptr<const Output> output) {
     if (output) return make_ticket(call, std::move(output));
-    batch_first = streams.next_input();
+    batch_first = cursors.next_input();
     batch_end =
-        batch_first + std::min({batch_size, clip->length - batch_first, call.n - batch_first + streams.delay() + 1});
+        batch_first + std::min({batch_size, clip->length - batch_first, call.n - batch_first + cursors.delay() + 1});
     for (int i = batch_first; i < batch_end; ++i) call.request(copy_in, i);
     return nullptr;
   }
@@ -133,7 +133,7 @@ struct CopyOut {
   VSVideoFormat format;
 
   NewFrame start(const Call& call) const {
-    // Where a stream is on its way here, the one new input that this frame takes is made while it waits its turn.
+    // Where a cursor is on its way here, the one new input that this frame takes is made while it waits its turn.
     // Elsewhere that would make the source seek twice.
     const int far = 2 * clip->kept;
     const int gap = clip->outputs.gap_before(call.n, far);
@@ -221,7 +221,7 @@ Node make_filter(Arguments arguments, VSCore* core, const VSAPI* api) {
 
   sources = {{copy_in.get(), rpGeneral}};
   std::unique_ptr<Run> step(new Run{clip, Node(api->addNodeRef(copy_in.get()), {api}), info.numThreads});
-  const int delay = step->streams.delay();
+  const int delay = step->cursors.delay();
   Node run = maker.make_inner("DenoiseRun", clip->length, fmFrameState, sources, std::move(step));
 
   sources.push_back({run.get(), rpStrictSpatial});

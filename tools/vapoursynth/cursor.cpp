@@ -1,4 +1,4 @@
-#include "tools/vapoursynth/stream.hpp"
+#include "tools/vapoursynth/cursor.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -22,7 +22,7 @@ Clip::Clip(const VideoFormat& input_format, const Options& chosen, int frame_cou
       input_pool(format, options.device),
       output_pool(output_format, options.device) {}
 
-void Stream::seek(int first) {
+void Cursor::seek(int first) {
   next_input_ = std::max(first - reach(), 0);
   next_output_ = next_input_ == 0 ? 0 : first;
   waiting_.clear();
@@ -30,7 +30,7 @@ void Stream::seek(int first) {
   denoiser_.reset(next_input_);
 }
 
-std::shared_ptr<const Output> Stream::run_to(int n) {
+std::shared_ptr<const Output> Cursor::run_to(int n) {
   while (next_output_ <= n) {
     if (denoiser_.ready()) {
       pull();
@@ -45,7 +45,7 @@ std::shared_ptr<const Output> Stream::run_to(int n) {
   return latest_.back();
 }
 
-void Stream::push(const Input& input) {
+void Cursor::push(const Input& input) {
   if (input.reference.owner) {
     denoiser_.push(input.picture.view, input.reference.view);
   } else {
@@ -55,7 +55,7 @@ void Stream::push(const Input& input) {
   ++next_input_;
 }
 
-void Stream::pull() {
+void Cursor::pull() {
   Output output{.picture = clip_.output_pool.take(), .properties = std::move(waiting_.front())};
   waiting_.pop_front();
   output.info = denoiser_.pull(output.picture.view).value();

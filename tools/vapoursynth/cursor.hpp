@@ -31,7 +31,7 @@ struct Clip {
   const VideoFormat output_format;
   const Options options;
   const int length;
-  const int kept;  ///< How many of its latest outputs a stream holds.
+  const int kept;  ///< How many of its latest outputs a cursor holds.
   PicturePool input_pool;
   PicturePool output_pool;
   Shelf<Input> inputs;
@@ -39,9 +39,9 @@ struct Clip {
 };
 
 /// A `Denoiser` on its way through a clip. It takes from the clip's inputs and adds to its outputs.
-class Stream {
+class Cursor {
  public:
-  explicit Stream(Clip& clip) : clip_(clip), denoiser_(clip.format, clip.options) {}
+  explicit Cursor(Clip& clip) : clip_(clip), denoiser_(clip.format, clip.options) {}
 
   /// Makes `first` the next output, as a run from the clip's start would give it.
   void seek(int first);
