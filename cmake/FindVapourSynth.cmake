@@ -2,11 +2,18 @@
 # To use a VapourSynth other than the system's, set VapourSynth_ROOT to its prefix.
 include(FindPackageHandleStandardArgs)
 
-find_path(VapourSynth_INCLUDE_DIR VapourSynth4.h PATH_SUFFIXES vapoursynth)
+# VapourSynth from PyPI keeps its headers in its package.
+find_program(VapourSynth_PYTHON python3)
+if(VapourSynth_PYTHON AND NOT VapourSynth_INCLUDE_DIR)
+  execute_process(COMMAND ${VapourSynth_PYTHON} -c "import vapoursynth; print(vapoursynth.get_include())"
+                  OUTPUT_VARIABLE package_headers OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+find_path(VapourSynth_INCLUDE_DIR VapourSynth4.h HINTS ${package_headers} PATH_SUFFIXES vapoursynth)
 find_package_handle_standard_args(VapourSynth REQUIRED_VARS VapourSynth_INCLUDE_DIR)
 
-if(VapourSynth_FOUND AND NOT TARGET VapourSynth::Headers)
-  find_program(VapourSynth_PYTHON python3)
+if(NOT VapourSynth_FOUND)
+  unset(VapourSynth_PYTHON CACHE) # The next try may be with another.
+elseif(NOT TARGET VapourSynth::Headers)
   add_library(VapourSynth::Headers INTERFACE IMPORTED)
   target_include_directories(VapourSynth::Headers INTERFACE ${VapourSynth_INCLUDE_DIR})
 endif()

@@ -96,6 +96,20 @@ class OnEightThreads(OnOneThread):
     threads = 8
 
 
+class Stalls(unittest.TestCase):
+    def test_a_frame_that_never_arrives_is_an_error(self) -> None:
+        """Caching an inner node makes VapourSynth say that a picture is there when it has gone."""
+        core.num_threads = 1
+        for place in range(2):
+            clip = denoise(SOURCE, algorithm="bilateral")
+            core.std.SetVideoCache(clip, mode=0)
+            inner = clip.dependencies[place]
+            core.std.SetVideoCache(inner, mode=1, fixedsize=True, maxsize=LENGTH)
+            inner.get_frame(200)
+            clip.get_frame(100)
+            self.assertRaisesRegex(vs.Error, "no progress: frame 200", clip.get_frame, 200)
+
+
 class Properties(unittest.TestCase):
     def test_they_pass_through_and_gain_the_programs_report(self) -> None:
         self.assertEqual([frame["index"] for frame in PROGRAM.report if frame["repeat"]], list(REPEATS))

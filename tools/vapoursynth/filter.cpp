@@ -3,12 +3,14 @@
 //
 //     source -> CopyIn -> Run -> CopyOut
 //
-// Pictures pass between them on the clip's shelves. The frames that the first two return are tickets: one keeps an
-// item on its shelf for as long as VapourSynth keeps the ticket, whichever way the request ends.
+// Pictures pass between them on the clip's shelves. A node claims a picture's place before it asks for the picture, and
+// the claim lasts until its request ends, whichever way. The frames that the first two nodes return are empty tickets,
+// which only say that the place has been filled.
 
 #include "tools/vapoursynth/filter.hpp"
 
 #include <VSHelper4.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
@@ -35,21 +37,21 @@ struct Call {
   VSFrameContext* context;
   VSCore* core;
   const VSAPI* api;
+  std::vector<Claim>& claims;  ///< They last from call to call of one request.
 
   void request(const Node& node, int index) const { api->requestFrameFilter(index, node.get(), context); }
+  /// For a node that puts its result on `shelf`.
+  void request(const Node& node, int index, auto& shelf) const {
+    claims.push_back(shelf.claim(index));
+    request(node, index);
+  }
+  [[nodiscard]] NewFrame ticket() const { return {api->newVideoFrame(&kTicketFormat, 1, 1, nullptr, core), {api}}; }
   [[nodiscard]] Frame fetch(const Node& node) const { return {api->getFrameFilter(n, node.get(), context), {api}}; }
 };
 
-NewFrame make_ticket(const Call& call, std::shared_ptr<const void> item) {
-  using Holder = std::shared_ptr<const void>;
-  const VSAPI* api = call.api;
-  NewFrame ticket(api->newVideoFrame(&kTicketFormat, 1, 1, nullptr, call.core), {api});
-  // A function is the one kind of property that has a destructor.
-  VSFunction* holder =
-      api->createFunction([](const VSMap*, VSMap*, void*, VSCore*, const VSAPI*) {}, new Holder(std::move(item)),
-                          [](void* held) { delete static_cast<Holder*>(held); }, call.core);
-  api->mapConsumeFunction(api->getFramePropertiesRW(ticket.get()), "holder", holder, maReplace);
-  return ticket;
+std::runtime_error lost_frame(int n) {
+  return std::runtime_error(
+      fmt::format("no progress: frame {} was asked for, and VapourSynth did not have it made", n));
 }
 
 /// Shelves a frame of the source and of the reference.
@@ -59,7 +61,7 @@ struct CopyIn {
   std::atomic_flag has_warned{};
 
   NewFrame start(const Call& call) const {
-    if (auto input = clip->inputs.find(call.n)) return make_ticket(call, std::move(input));
+    if (clip->inputs.find(call.n)) return call.ticket();
     call.request(arguments.clip, call.n);
     if (arguments.reference) call.request(arguments.reference, call.n);
     return nullptr;
@@ -69,7 +71,8 @@ struct CopyIn {
     const Frame frame = call.fetch(arguments.clip);
     Input input{.picture = copy_picture(call.api, frame), .properties = copy_properties(call, frame)};
     if (arguments.reference) input.reference = copy_picture(call.api, call.fetch(arguments.reference));
-    return make_ticket(call, clip->inputs.put(call.n, std::move(input)));
+    clip->inputs.put(call.n, std::move(input));
+    return call.ticket();
   }
 
   Picture copy_picture(const VSAPI* api, const Frame& frame) const {
@@ -106,20 +109,22 @@ struct Run {
   int batch_first = 0;
   int batch_end = 0;
 
-  NewFrame start(const Call& call) { return answer(call, cursors.start(call.n)); }
+  NewFrame start(const Call& call) { return cursors.start(call.n) ? call.ticket() : request_batch(call); }
 
   NewFrame resume(const Call& call) {
-    auto output = cursors.resume(call.n);
+    if (cursors.resume(call.n)) return call.ticket();
+    // Asking for the same batch again would never end.
+    if (cursors.next_input() == batch_first) throw lost_frame(batch_first);
     for (int i = batch_first; i < batch_end; ++i) call.api->releaseFrameEarly(copy_in.get(), i, call.context);
-    return answer(call, std::move(output));
+    call.claims.clear();
+    return request_batch(call);
   }
 
-  NewFrame answer(const Call& call, std::shared_ptr<const Output> output) {
-    if (output) return make_ticket(call, std::move(output));
+  NewFrame request_batch(const Call& call) {
     batch_first = cursors.next_input();
-    batch_end =
-        batch_first + std::min({batch_size, clip->length - batch_first, call.n - batch_first + cursors.delay() + 1});
-    for (int i = batch_first; i < batch_end; ++i) call.request(copy_in, i);
+    const int needed = std::max(call.n - batch_first + cursors.delay() + 1, 1);
+    batch_end = batch_first + std::min({batch_size, clip->length - batch_first, needed});
+    for (int i = batch_first; i < batch_end; ++i) call.request(copy_in, i, clip->inputs);
     return nullptr;
   }
 };
@@ -137,14 +142,15 @@ struct CopyOut {
     // Elsewhere that would make the source seek twice.
     const int far = 2 * clip->kept;
     const int gap = clip->outputs.gap_before(call.n, far);
-    if (gap > 0 && gap < far && call.n < clip->length - delay) call.request(copy_in, call.n + delay);
-    call.request(run, call.n);
+    if (gap > 0 && gap < far && call.n < clip->length - delay) call.request(copy_in, call.n + delay, clip->inputs);
+    call.request(run, call.n, clip->outputs);
     return nullptr;
   }
 
   NewFrame resume(const Call& call) const {
     const VSAPI* api = call.api;
     const std::shared_ptr<const Output> output = clip->outputs.find(call.n);
+    if (!output) throw lost_frame(call.n);
     NewFrame frame(api->newVideoFrame(&format, clip->format.width, clip->format.height, nullptr, call.core), {api});
     VSMap* properties = api->getFramePropertiesRW(frame.get());
     api->copyMap(output->properties.get(), properties);
@@ -162,13 +168,18 @@ struct CopyOut {
 };
 
 template <class Step>
-const VSFrame* VS_CC get_frame(int n, int reason, void* instance, void**, VSFrameContext* context, VSCore* core,
+const VSFrame* VS_CC get_frame(int n, int reason, void* instance, void** state, VSFrameContext* context, VSCore* core,
                                const VSAPI* api) noexcept {
+  using Claims = std::vector<Claim>;
+  std::unique_ptr<Claims> claims(static_cast<Claims*>(std::exchange(*state, nullptr)));
   if (reason == arError) return nullptr;  // VapourSynth passes the message on.
   try {
     Step& step = *static_cast<Step*>(instance);
-    const Call call{n, context, core, api};
-    return (reason == arInitial ? step.start(call) : step.resume(call)).release();
+    if (!claims) claims = std::make_unique<Claims>();
+    const Call call{n, context, core, api, *claims};
+    NewFrame frame = reason == arInitial ? step.start(call) : step.resume(call);
+    if (!frame) *state = claims.release();  // VapourSynth will call again, if only with an error.
+    return frame.release();
   } catch (...) {
     api->setFilterError(describe_exception(), context);
     return nullptr;
@@ -190,7 +201,7 @@ struct NodeMaker {
     return node;
   }
 
-  /// Tickets are never cached: VapourSynth cannot see the memory that they hold.
+  /// Tickets must never be cached: the place that one speaks of may have been emptied since.
   template <class Step>
   Node make_inner(const char* name, int length, VSFilterMode mode, const std::vector<VSFilterDependency>& sources,
                   std::unique_ptr<Step> step) const {
