@@ -85,7 +85,8 @@ struct Options {
   std::optional<Resize> resize{};
 
   Device device{};
-  /// Threads of the CPU backend, up to 1024; 0 is one for each core. The result does not depend on it.
+  /// Threads of the CPU backend, up to 1024. 0 is one for each core, within a container's CPU quota.
+  /// The result does not depend on it.
   int threads = 0;
   /// Frames that a GPU may work on while others are copied, 0 to 8. Each adds one to `Denoiser::delay`, and two give
   /// full speed. The result does not depend on it. Default: 2, or 0 where each frame is treated alone.

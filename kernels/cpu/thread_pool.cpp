@@ -1,20 +1,14 @@
 #include "kernels/cpu/thread_pool.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 
 #include "avdenoise/error.hpp"
 #include "kernels/common/portable.hpp"
+#include "kernels/cpu/cores.hpp"
 
 namespace avdenoise::cpu {
 namespace {
-
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 /// Polls before it sleeps. A frame is dozens of short loops, and waking a thread takes as long as many do.
 void await_change(const std::atomic<unsigned>& value, unsigned old) {

@@ -1,10 +1,11 @@
-// The part of avdenoise-farm that needs FFmpeg. Its arguments are private to the two.
+// The part of avdenoise-farm that needs FFmpeg or the library. Its arguments are private to the two.
 
 #include <algorithm>
 #include <cstdio>
 #include <string>
 #include <vector>
 
+#include "kernels/cpu/cores.hpp"
 #include "src/media/files/pending_file.hpp"
 #include "src/media/jobs/join.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 
 constexpr const char* kUsage = R"(This program is run by avdenoise-farm, and its arguments may change.
+  avdenoise-join cores
   avdenoise-join count IN
   avdenoise-join join IN OUT all|supported|video sound|damaged FIRST_FRAME PART [FIRST_FRAME PART]...
 )";
@@ -54,6 +56,10 @@ ExitStatus run(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[0] == "count") {
     Warnings warnings(words[1]);
     std::puts(std::to_string(count_frames(words[1], warnings)).c_str());
+    return kDone;
+  }
+  if (words.size() == 1 && words[0] == "cores") {
+    std::puts(std::to_string(cpu::usable_cores()).c_str());
     return kDone;
   }
   std::fputs(kUsage, stderr);
