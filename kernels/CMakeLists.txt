@@ -9,7 +9,7 @@ if(AVDENOISE_CUDA)
   # The static runtime loads the driver when first called, so the program starts on a machine that has none.
   target_link_libraries(avdenoise_kernels PUBLIC CUDA::cudart_static)
 else()
-  list(FILTER sources EXCLUDE REGEX "\\.cu$|/cuda/backend.cpp$")
+  list(FILTER sources EXCLUDE REGEX "\\.cu$|/cuda/(backend|device_scope).cpp$")
 endif()
 set_target_properties(avdenoise_kernels PROPERTIES SOURCES "${sources}")
 # Loops with square roots and comparisons vectorise only without errno and traps. No result changes.

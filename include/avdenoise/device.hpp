@@ -25,9 +25,11 @@ struct Device {
 struct DeviceInfo {
   Device device;     ///< Never automatic.
   std::string name;  ///< The GPU's model, or the CPU's vector instruction set.
+  /// Why a GPU that is present was passed over, if one was. The library never prints, so show this to the user.
+  std::string warning{};
 };
 
-/// The GPUs that this build can use, then the CPU.
+/// The GPUs that this build can use, then the CPU, whose `warning` is about the other GPUs. This opens every GPU.
 AVDENOISE_API std::vector<DeviceInfo> list_devices();
 
 /// The device that `wanted` stands for. Throws `device_unavailable`, with the cause, if it cannot be used.

@@ -10,6 +10,7 @@ namespace {
 }  // namespace
 
 int device_count() { return 0; }
+bool has_failing_driver() { return false; }
 std::string open_device(int /*index*/) { refuse(); }
 std::unique_ptr<Backend> make_backend(int /*index*/) { refuse(); }
 

@@ -3,38 +3,65 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <map>
+#include <mutex>
 #include <vector>
 
-#include "avdenoise/error.hpp"
 #include "kernels/common/portable.hpp"
+#include "kernels/cuda/check.hpp"
+#include "kernels/cuda/device_scope.hpp"
 #include "kernels/cuda/stages.hpp"
 
 namespace avdenoise::cuda {
 namespace {
 
-void check(cudaError_t status, std::string_view action) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();  // It is reported here, so a later launch must not find it again.
-  throw Error(status == cudaErrorMemoryAllocation ? ErrorCode::out_of_memory : ErrorCode::device_failure,
-              fmt::format("CUDA could not {}: {}", action, cudaGetErrorString(status)));
+/// For destructors, which have nobody to report to.
+void quietly_on(int device, const auto& action) noexcept {
+  try {
+    const DeviceScope scope(device);
+    action();
+  } catch (const std::exception&) {
+    return;
+  }
 }
 
-/// Makes a GPU current for a scope. The caller's thread may be using another.
-class DeviceScope {
+/// Destroys a stream or an event.
+template <auto kDestroy>
+struct Destroyer {
+  int device;
+
+  void operator()(auto* handle) const {
+    quietly_on(device, [&] { kDestroy(handle); });
+  }
+};
+
+/// Remembers the GPU of each allocation, since a `Buffer`'s deleter is a plain function that is told only the address.
+class Allocations {
  public:
-  explicit DeviceScope(int index) : index_(index) {
-    check(cudaGetDevice(&previous_), "find the current GPU");
-    if (previous_ != index_) check(cudaSetDevice(index_), "select the GPU");
+  template <auto kFree>
+  static Buffer own(void* data, int device) {
+    Buffer buffer(static_cast<std::byte*>(data),
+                  [](std::byte* owned) { quietly_on(instance().take(owned), [&] { kFree(owned); }); });
+    const std::scoped_lock lock(instance().mutex_);
+    instance().devices_[data] = device;
+    return buffer;
   }
-  ~DeviceScope() {
-    if (previous_ != index_) cudaSetDevice(previous_);
-  }
-  DeviceScope(const DeviceScope&) = delete;
-  DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  int index_;
-  int previous_ = 0;
+  /// Never destroyed, since a frame that is a static object may be freed later.
+  static Allocations& instance() {
+    static auto* const allocations = new Allocations;
+    return *allocations;
+  }
+
+  int take(void* data) {
+    const std::scoped_lock lock(mutex_);
+    const auto entry = devices_.extract(data);
+    return entry ? entry.mapped() : 0;
+  }
+
+  std::mutex mutex_;
+  std::map<void*, int> devices_;
 };
 
 cudaStream_t stream_of(Queue queue) { return static_cast<cudaStream_t>(queue.handle); }
@@ -56,11 +83,14 @@ class EventFence final : public Fence {
     const DeviceScope scope(device_);
     check(cudaStreamWaitEvent(stream_of(queue), event_.get()), "order two streams");
   }
-  void wait() override { check(cudaEventSynchronize(event_.get()), "finish its work"); }
+  void wait() override {
+    const DeviceScope scope(device_);
+    check(cudaEventSynchronize(event_.get()), "finish its work");
+  }
 
  private:
   int device_;
-  std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)> event_{nullptr, cudaEventDestroy};
+  std::unique_ptr<CUevent_st, Destroyer<cudaEventDestroy>> event_{nullptr, {device_}};
 };
 
 class CudaBackend final : public Backend {
@@ -76,10 +106,10 @@ class CudaBackend final : public Backend {
     if (memory == Memory::host) {
       check(cudaHostAlloc(&data, bytes, cudaHostAllocPortable), action + " of pinned memory");
       std::memset(data, 0, bytes);
-      return {static_cast<std::byte*>(data), [](std::byte* owned) { cudaFreeHost(owned); }};
+      return Allocations::own<cudaFreeHost>(data, device_);
     }
     check(cudaMalloc(&data, bytes), action + " on the GPU");
-    Buffer buffer(static_cast<std::byte*>(data), [](std::byte* owned) { cudaFree(owned); });
+    Buffer buffer = Allocations::own<cudaFree>(data, device_);
     clear({cudaStreamPerThread}, data, bytes);
     check(cudaStreamSynchronize(cudaStreamPerThread), "clear memory");
     return buffer;
@@ -89,7 +119,7 @@ class CudaBackend final : public Backend {
     const DeviceScope scope(device_);
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, is_urgent ? -1 : 0), "create a stream");
-    streams_.emplace_back(stream, cudaStreamDestroy);
+    streams_.emplace_back(stream, Destroyer<cudaStreamDestroy>{device_});
     return {stream};
   }
 
@@ -124,7 +154,7 @@ class CudaBackend final : public Backend {
   }
 
   void drain() noexcept override {
-    for (const auto& stream : streams_) cudaStreamSynchronize(stream.get());
+    for (const auto& stream : streams_) quietly_on(device_, [&] { cudaStreamSynchronize(stream.get()); });
   }
 
  private:
@@ -133,8 +163,15 @@ class CudaBackend final : public Backend {
   }
 
   int device_;
-  std::vector<std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>> streams_;
+  std::vector<std::unique_ptr<CUstream_st, Destroyer<cudaStreamDestroy>>> streams_;
 };
+
+/// The newest CUDA that the driver runs, as 1000 * major + 10 * minor, or 0 if there is no driver.
+int driver_version() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
 
 }  // namespace
 
@@ -143,12 +180,24 @@ int device_count() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
-std::string open_device(int index) {
-  int driver_version = 0;
-  cudaDriverGetVersion(&driver_version);
-  if (driver_version == 0) throw Error(ErrorCode::device_unavailable, "no NVIDIA driver is installed");
+bool has_failing_driver() {
   int count = 0;
-  check(cudaGetDeviceCount(&count), "find a GPU");
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  // The Toolkit's stub is no driver. Build machines have it.
+  return driver_version() > 0 && status != cudaSuccess && status != cudaErrorNoDevice && status != cudaErrorStubLibrary;
+}
+
+std::string open_device(int index) {
+  const int version = driver_version();
+  if (version == 0) throw Error(ErrorCode::device_unavailable, "no NVIDIA driver is installed");
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw Error(ErrorCode::device_unavailable,
+                fmt::format("the NVIDIA driver is too old: it runs CUDA {}.{}, and this build needs CUDA {}",
+                            version / 1000, version % 1000 / 10, CUDART_VERSION / 1000));
+  }
+  check(status, "find a GPU");
   if (index < 0 || index >= count) {
     throw Error(ErrorCode::device_unavailable, fmt::format("the GPUs are numbered 0 to {}", count - 1));
   }

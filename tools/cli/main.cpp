@@ -94,7 +94,10 @@ ExitStatus run(int argc, const char* const* argv) {
   const std::optional<Arguments> arguments = parse_arguments(argc, argv);
   if (!arguments) return kDone;
   if (arguments->list_devices) {
-    for (const DeviceInfo& each : list_devices()) fmt::print("{:<8} {}\n", to_string(each.device), each.name);
+    for (const DeviceInfo& each : list_devices()) {
+      fmt::print("{:<8} {}\n", to_string(each.device), each.name);
+      if (!each.warning.empty()) print_line("avdenoise: warning: " + each.warning);
+    }
     return kDone;
   }
   for (const std::string& warning : arguments->warnings) print_line("avdenoise: warning: " + warning);

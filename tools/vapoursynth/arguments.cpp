@@ -133,7 +133,9 @@ Arguments read_arguments(const VSMap* in, const VSAPI* api) {
   require((depth == kFloatDepth) == (arguments.format.bit_depth == kFloatDepth),
           "depth does not convert between integers and floats; use resize");
   arguments.warnings = given.warnings(options, arguments.format);
-  options.device = select_device(options.device).device;
+  const DeviceInfo device = select_device(options.device);
+  options.device = device.device;
+  if (!device.warning.empty()) arguments.warnings.push_back(device.warning);
 
   const std::optional<FieldOrder> field_order = read_field_order(reader);
   arguments.field_order_is_given = field_order.has_value();

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/backend.hpp"
 #include "kernels/cuda/backend.hpp"
+#include "src/library/options/gpu_search.hpp"
 #include "src/library/options/require.hpp"
 
 namespace avdenoise {
@@ -11,33 +12,28 @@ namespace {
 
 DeviceInfo cpu_info() { return {{DeviceKind::cpu}, cpu::instruction_set()}; }
 
-/// The GPUs that this build can use, up to `most` of them.
-std::vector<DeviceInfo> usable_gpus(std::size_t most) {
-  std::vector<DeviceInfo> gpus;
-  for (int index = 0; index < cuda::device_count() && gpus.size() < most; ++index) {
-    try {
-      gpus.push_back({{DeviceKind::cuda, index}, cuda::open_device(index)});
-    } catch (const Error&) {
-      continue;
-    }
-  }
-  return gpus;
+GpuSearch find_gpus(std::size_t most) {
+  const int count = cuda::device_count();
+  return search_gpus(count, count > 0 || cuda::has_failing_driver() || has_nvidia_card(), most, cuda::open_device);
 }
 
 }  // namespace
 
 std::vector<DeviceInfo> list_devices() {
-  std::vector<DeviceInfo> devices = usable_gpus(SIZE_MAX);
-  devices.push_back(cpu_info());
-  return devices;
+  GpuSearch search = find_gpus(SIZE_MAX);
+  search.usable.push_back(cpu_info());
+  search.usable.back().warning = search.warning;
+  return search.usable;
 }
 
 DeviceInfo select_device(Device wanted) {
   require_enumerator("the kind of device", wanted.kind, DeviceKind::cuda);
   if (wanted.kind == DeviceKind::cpu) return cpu_info();
   if (wanted.kind == DeviceKind::automatic) {
-    const std::vector<DeviceInfo> gpus = usable_gpus(1);
-    return gpus.empty() ? cpu_info() : gpus.front();
+    const GpuSearch search = find_gpus(1);
+    DeviceInfo chosen = search.usable.empty() ? cpu_info() : search.usable.front();
+    chosen.warning = search.warning;
+    return chosen;
   }
   try {
     return {wanted, cuda::open_device(wanted.index)};

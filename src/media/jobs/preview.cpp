@@ -53,7 +53,9 @@ struct Sheet {
 
 Sheet make_sheet(Request request, std::optional<std::int64_t> frame, Notifier& notifier) {
   Options& options = request.options;
-  options.device = open_device(request).device;
+  const DeviceInfo device = open_device(request);
+  if (!device.warning.empty()) notifier.warn(device.warning);
+  options.device = device.device;
   request.hardware_decoding = false;  // The sheet needs the noisy frame on the host.
   options.resize.reset();
   options.output_bit_depth.reset();

@@ -62,6 +62,7 @@ Outcome run(const Request& request, Listener& listener) {
   const Container container(request.output);
   const DeviceInfo device = open_device(request);
   Notifier notifier(listener);
+  if (!device.warning.empty()) notifier.warn(device.warning);
   Inputs inputs(request, request.tracks != TrackPolicy::video_only && !container.is({Kind::y4m}), device.device,
                 notifier);
   Source& source = inputs.source();
