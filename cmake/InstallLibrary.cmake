@@ -9,7 +9,8 @@ set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/avdenoise)
 install(EXPORT avdenoise NAMESPACE avdenoise:: FILE avdenoise-targets.cmake DESTINATION ${config_folder})
 get_target_property(library_type avdenoise TYPE)
 configure_file(cmake/avdenoise-config.cmake.in avdenoise-config.cmake @ONLY)
-write_basic_package_version_file(avdenoise-config-version.cmake COMPATIBILITY SameMinorVersion)
+# Source that was written for an earlier version still builds. Binaries are kept apart by the SONAME.
+write_basic_package_version_file(avdenoise-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/avdenoise-config.cmake ${PROJECT_BINARY_DIR}/avdenoise-config-version.cmake
         DESTINATION ${config_folder})
 

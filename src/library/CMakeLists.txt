@@ -28,7 +28,7 @@ target_link_libraries(avdenoise PRIVATE hwy::hwy Threads::Threads)
 if(AVDENOISE_CUDA)
   target_link_libraries(avdenoise PRIVATE CUDA::cudart_static)
 endif()
-# Before version 1, each minor version may change the interface.
+# Before version 1, each minor version may change the layout of the structs.
 set_target_properties(avdenoise PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
                                            SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(BUILD_SHARED_LIBS)
