@@ -5,7 +5,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from workspace import LOSSLESS, TONE, UNFILTERED, Workspace, run
+from workspace import LOSSLESS, TONE, Workspace, run
 
 # Gives one part's avdenoise a very long input, and once it has begun to write, kills it ($$) or its worker ($PPID).
 KILL_ONCE = """if [[ $frames == 8:16 ]] && mkdir "$TOOLS/killed" 2>/dev/null; then
@@ -110,12 +110,13 @@ class Recovery(Workspace):
 
     def test_an_existing_output_is_replaced_only_on_request(self):
         Path("out.mkv").write_text("old")
-        job = ("in.mkv", "out.mkv", "--device", "cpu", *UNFILTERED)
+        options = ("--algorithm", "bilateral")
+        job = ("in.mkv", "out.mkv", "--device", "cpu", *options)
         self.assertIn("--overwrite", self.farm(*job, status=1))
         self.farm(*job, "--skip-existing")
         self.assertEqual(Path("out.mkv").read_text(), "old")
         self.assertEqual(self.farm(*job, "--overwrite", "--video-only", "--quiet"), "")
-        self.assert_as_single_run("in.mkv", "out.mkv", *UNFILTERED, "--video-only")
+        self.assert_as_single_run("in.mkv", "out.mkv", *options, "--video-only")
 
     def test_wrong_requests_start_no_part_and_leave_nothing(self):
         self.make("short.mkv", frames=5)

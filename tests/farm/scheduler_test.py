@@ -61,6 +61,17 @@ class Scheduler(Workspace):
         self.assertEqual(sorted(devices[:2]), ["cuda:0", "cuda:1"])
         self.assertEqual(set(devices), {"cuda:0", "cuda:1"})
 
+    def test_a_part_opens_no_gpu_but_its_own(self):
+        self.use_stand_in()
+        listings = self.tools / "listings"
+        job = ("in.mkv", "out.mkv", "--parts", "2", "--overwrite", *UNFILTERED)
+        for device, seen in (("cuda", {"0", "1"}), ("cuda:1", {"1"}), ("cpu", {""})):
+            self.farm(*job, "--device", device, DEVICES=TWO_GPUS)
+            farm, *parts = listings.read_text().splitlines()
+            listings.unlink()
+            self.assertEqual((farm, len(parts)), ("all", 2))
+            self.assertLessEqual(set(parts), seen)
+
     def test_unlike_devices_and_dead_hosts_are_refused_at_once(self):
         self.use_stand_in()
         job = ("in.mkv", "out.mkv", *UNFILTERED)

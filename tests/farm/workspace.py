@@ -23,7 +23,12 @@ AWKWARD = "-a b'c\"d$(touch x)`touch y`;{} {#}%d:::é\\\n*" + os.fsdecode(b"\xff
 
 # Stands in for avdenoise: logs each part's arguments, offers $DEVICES, and runs $BEFORE_PART. The CPU does the work.
 STAND_IN = """#!/usr/bin/env bash
-if [[ $1 == --list-devices && -n $DEVICES ]]; then printf "$DEVICES"; exit; fi
+if [[ $1 == --list-devices && -n $DEVICES ]]; then
+  echo "${CUDA_VISIBLE_DEVICES-all}" >>"$TOOLS/listings"
+  [[ -v CUDA_VISIBLE_DEVICES ]] || { printf "$DEVICES"; exit; }
+  printf "$DEVICES" | sed -n "s/^cuda:${CUDA_VISIBLE_DEVICES:-none} /cuda:0 /p; /^cpu/p"
+  exit
+fi
 if [[ $2 == */part-*/* ]]; then
   echo "${*:4}" >>"$TOOLS/calls"
   frames=$5
@@ -50,6 +55,7 @@ class Workspace(unittest.TestCase):
         (root / "work").mkdir()
         os.chdir(root / "work")
         self.environment = os.environ | dict.fromkeys(("HOME", "PARALLEL_HOME", "TOOLS"), str(self.tools))
+        self.environment.pop("CUDA_VISIBLE_DEVICES", None)
         # A version manager's shim for python3 would double the tests' time.
         self.environment["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
         self.program = PROGRAM

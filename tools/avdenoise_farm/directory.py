@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from .maker import is_older, version_of
 from .plan import Plan, Recipe, Settings
-from .system import Failure, locked, read_json, stamp_of, try_lock, write_json
+from .system import Failure, locked, read_json, say, stamp_of, try_lock, write_json
 
 
 class Directory:
@@ -56,11 +57,26 @@ class Directory:
         """None unless the part is finished."""
         video = self.video(part, plan)
         record = read_json(video.with_name("done.json"))
-        is_valid = record and record["plan"] == plan.digest() and video.exists()
+        maker = read_json(self.path / "maker.json")
+        is_valid = record and maker and record["plan"] == plan.digest(maker) and video.exists()
         return record if is_valid and record["stamp"] == stamp_of(str(video)) else None
 
     def unfinished(self, plan: Plan) -> list[int]:
         return [part for part in plan.parts() if self.record_of(part, plan) is None]
+
+    def retire_parts_before(self, version: str, plan: Plan) -> None:
+        """If an earlier version began the job, makes its parts count as unfinished, and says so."""
+        with locked(self.path / "maker.lock"):
+            maker = read_json(self.path / "maker.json")
+            if maker is None or not is_older(version_of(maker), version):
+                return
+            finished = len(plan.parts()) - len(self.unfinished(plan))
+            (self.path / "maker.json").unlink()
+        if finished:
+            say(
+                f"avdenoise-farm: warning: {finished} part(s) were made by version {version_of(maker)}, "
+                f"whose picture may differ, so version {version} makes them again"
+            )
 
     def require_one_maker(self, maker: str) -> None:
         """The first caller decides."""

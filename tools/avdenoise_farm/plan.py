@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from .maker import FIRST_VERSION, version_of
 from .system import Failure, as_json, capture, stamp_of
 
 MOST_PARTS = 1000  # Slurm's default limit.
@@ -58,8 +59,10 @@ class Plan:
         """The last part is open, so that a miscount cannot cut the film short."""
         return f"{self.borders[part]}:{self.borders[part + 1] if part + 1 in self.parts() else ''}"
 
-    def digest(self) -> str:
-        return hashlib.sha256(as_json([asdict(self.recipe), self.borders])).hexdigest()
+    def digest(self, maker: str) -> str:
+        """A part's record holds this. So no version takes another's part for finished, even if both are running."""
+        made_by = [] if version_of(maker) == FIRST_VERSION else [maker]
+        return hashlib.sha256(as_json([asdict(self.recipe), self.borders, *made_by])).hexdigest()
 
     def denoise(self, output: Path, frames: str, options: list[str]) -> subprocess.CompletedProcess[str]:
         recipe, settings = self.recipe, self.settings

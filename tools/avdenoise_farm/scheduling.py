@@ -1,6 +1,7 @@
 """Plans a job or takes up an earlier one, and runs it."""
 
 import argparse
+import json
 import os
 import shlex
 import signal
@@ -39,7 +40,9 @@ def run_trial(directory: Directory, plan: Plan, device: str) -> list[str]:
     return messages_of(result)
 
 
-def run_parallel(directory: Directory, plan: Plan, slots: dict[str, int], retries: int) -> None:
+def run_parallel(
+    directory: Directory, plan: Plan, machines: dict[str, Machine], slots: dict[str, int], retries: int
+) -> None:
     parts = directory.unfinished(plan)
     if not plan.settings.quiet:
         say(
@@ -51,7 +54,10 @@ def run_parallel(directory: Directory, plan: Plan, slots: dict[str, int], retrie
     log = "+jobs.log" if (directory.path / "jobs.log").exists() else "jobs.log"  # Appending writes no heading.
     command = [*PARALLEL, "--joblog", log, "--retries", str(retries + 1), "--halt", "soon,fail=1"]
     command += ["--sshlogin", ",".join(f"{count}/{host}" for host, count in slots.items())]
-    command += [command_for_shell("part", directory.path), ":::", *map(str, parts)]
+    # The parts are told of the GPUs, since listing them opens every one.
+    gpus = {each.hostname: each.offers(plan.settings.device) for each in machines.values()}
+    known = json.dumps(gpus if plan.recipe.device_kind == "cuda" else {})
+    command += [command_for_shell("part", directory.path, known), ":::", *map(str, parts)]
     # GNU parallel stops at a hangup even under nohup, so it must then be out of the terminal's reach.
     detached = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     subprocess.run(
@@ -110,6 +116,10 @@ def count_slots(machine: Machine, device: str, jobs: int | None, threads: int | 
 def run_job(request: argparse.Namespace, directory: Directory) -> int:
     files = [request.input] if request.reference is None else [request.input, request.reference]
     machines = {} if request.slurm else inspect_hosts(request.hosts, request.program, [*files, str(directory.lock)])
+    if request.device != "cpu":
+        for host, machine in machines.items():
+            for warning in machine.warnings:
+                say(warning if host == LOCAL else f"{host}: {warning}")
     device = choose_device(request.device, machines)
     kind = device.partition(":")[0]
     threads = request.threads
@@ -136,6 +146,7 @@ def run_job(request: argparse.Namespace, directory: Directory) -> int:
         write_slurm_script(request.slurm, directory, plan, request.jobs)
         return DONE
     machine = next(iter(machines.values()))
+    directory.retire_parts_before(machine.version, plan)
     directory.require_one_maker(machine.maker(machine.offers(device)[0]))
-    run_parallel(directory, plan, slots, request.retries)
+    run_parallel(directory, plan, machines, slots, request.retries)
     return join_parts(directory, plan, warnings)

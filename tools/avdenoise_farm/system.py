@@ -49,10 +49,13 @@ def end_with_parent() -> None:
     LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def capture(command: Sequence[str | Path], cwd: str | None = None) -> subprocess.CompletedProcess[str]:
+def capture(
+    command: Sequence[str | Path], cwd: str | None = None, variables: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         command,
         cwd=cwd,
+        env=os.environ | (variables or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

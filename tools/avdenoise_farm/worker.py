@@ -7,11 +7,12 @@ import os
 import socket
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from .directory import Directory
 from .joining import join_parts
-from .machines import Machine
+from .machines import Machine, maker_on, program_version
 from .plan import Plan
 from .slurm import state_of
 from .system import DAMAGED, DONE, Failure, describe, locked, messages_of, say, stamp_of, try_lock, write_json
@@ -29,7 +30,10 @@ def free_gpu(directory: Directory, gpus: list[str]) -> Iterator[str]:
         time.sleep(0.2)
 
 
-def make_part(directory: Directory, plan: Plan, part: int, threads: int | None, shares_gpus: bool) -> None:
+def make_part(
+    directory: Directory, plan: Plan, part: int, version: str, threads: int | None, place: AbstractContextManager[str]
+) -> None:
+    """`place` gives the device, and holds it while the part is made."""
     if directory.record_of(part, plan):
         return
     video = directory.video(part, plan)
@@ -37,13 +41,13 @@ def make_part(directory: Directory, plan: Plan, part: int, threads: int | None, 
     with locked(video.with_name("lock")):  # A worker of an earlier run may still be at it.
         if directory.record_of(part, plan):
             return
-        machine = Machine.local(plan.settings.program)
-        devices = machine.offers(plan.settings.device)
-        takes_gpu = shares_gpus and plan.recipe.device_kind == "cuda"
-        with free_gpu(directory, devices) if takes_gpu else contextlib.nullcontext(devices[0]) as device:
-            directory.require_one_maker(machine.maker(device))
+        with place as device:
+            maker = maker_on(device, plan.settings.program, version)
+            directory.require_one_maker(maker)
             plan.recipe.require_unchanged_files()
-            options = ["--video-only", "--device", device, *(["--threads", str(threads)] if threads else [])]
+            options = ["--video-only", "--device", device]
+            if threads and device == "cpu":
+                options += ["--threads", str(threads)]
             result = plan.denoise(
                 directory.fresh_video(part, plan), plan.frames_of(part), options + plan.recipe.options
             )
@@ -51,16 +55,29 @@ def make_part(directory: Directory, plan: Plan, part: int, threads: int | None, 
             directory.empty(video.parent)
         warnings = messages_of(result)
         plan.recipe.require_unchanged_files()
-        record = {"plan": plan.digest(), "stamp": stamp_of(str(video)), "damaged": result.returncode == DAMAGED}
+        record = {"plan": plan.digest(maker), "stamp": stamp_of(str(video)), "damaged": result.returncode == DAMAGED}
         write_json(video.with_name("done.json"), record | {"warnings": warnings})
     if not plan.settings.quiet:
         say(f"part {part} (frames {plan.frames_of(part)}) is done, on {device} of {socket.gethostname()}")
 
 
+def run_parallel_task(directory: Directory, plan: Plan, part: int, gpus_by_host: dict[str, list[str]]) -> None:
+    settings = plan.settings
+    place: AbstractContextManager[str] = contextlib.nullcontext("cpu")
+    if plan.recipe.device_kind == "cuda":
+        # One ssh name may lead to several machines, so this may not be the one that was asked for its GPUs.
+        gpus = gpus_by_host.get(socket.gethostname()) or Machine.local(settings.program).offers(settings.device)
+        place = free_gpu(directory, gpus)
+    make_part(directory, plan, part, program_version(settings.program), settings.threads, place)
+
+
 def run_slurm_task(directory: Directory, plan: Plan, part: int) -> int:
     """The task that finds every part finished joins them."""
     cores = int(os.environ.get("SLURM_CPUS_PER_TASK", "0"))
-    make_part(directory, plan, part, plan.settings.threads or cores, shares_gpus=False)
+    version = program_version(plan.settings.program)
+    directory.retire_parts_before(version, plan)
+    device = "cuda:0" if plan.recipe.device_kind == "cuda" else "cpu"  # Slurm shows a task only its own GPU.
+    make_part(directory, plan, part, version, plan.settings.threads or cores, contextlib.nullcontext(device))
     with locked(directory.lock):
         if directory.unfinished(plan):
             return DONE
@@ -90,7 +107,7 @@ def run_internal(verb: str, path: str, *arguments: str) -> int:
     try:
         if verb == "slurm":
             return run_slurm_task(directory, plan, part)
-        make_part(directory, plan, part, plan.settings.threads, shares_gpus=True)
+        run_parallel_task(directory, plan, part, json.loads(arguments[0]))
     except (Failure, OSError) as error:
         if another_task_has_joined():
             return DONE
