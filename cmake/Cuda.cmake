@@ -1,17 +1,26 @@
-# Turns the CUDA backend on where a CUDA compiler is found.
-if(NOT DEFINED AVDENOISE_CUDA)
+# Turns the CUDA backend on where a CUDA compiler is found that can build it.
+include(CudaRelease)
+
+if(AVDENOISE_CUDA OR NOT DEFINED AVDENOISE_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
-endif()
-if(CMAKE_CUDA_COMPILER)
-  set(avdenoise_found_nvcc ON)
+  avdenoise_judge_nvcc("${CMAKE_CUDA_COMPILER}" nvcc_obstacle nvcc_architectures)
+  if(NOT nvcc_obstacle)
+    set(avdenoise_found_nvcc ON)
+  elseif(AVDENOISE_CUDA)
+    message(FATAL_ERROR "avdenoise: ${nvcc_obstacle}. -DAVDENOISE_CUDA=OFF builds for the CPU alone.")
+  elseif(CMAKE_CUDA_COMPILER)
+    message(WARNING "avdenoise: building for the CPU alone, since ${nvcc_obstacle}. To use a GPU, install a newer CUDA "
+                    "Toolkit, and configure a new build folder with CUDACXX set to its nvcc.")
+  else()
+    message(STATUS "avdenoise: building for the CPU alone, since ${nvcc_obstacle}")
+  endif()
 endif()
 option(AVDENOISE_CUDA "Build the CUDA backend" ${avdenoise_found_nvcc})
 
 if(AVDENOISE_CUDA)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # Machine code for Turing, Ampere, Ada and Hopper. The driver compiles Hopper's PTX for later cards.
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+    set(CMAKE_CUDA_ARCHITECTURES ${nvcc_architectures})
   endif()
   enable_language(CUDA)
   find_package(CUDAToolkit 12 REQUIRED)

@@ -21,7 +21,9 @@ set_source_files_properties(library/filters/nl4d/network_test.cpp
                             PROPERTIES COMPILE_DEFINITIONS AVDENOISE_RECORDING="${recording}" OBJECT_DEPENDS ${recording})
 gtest_discover_tests(avdenoise_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
+add_subdirectory(compatibility)
 if(AVDENOISE_BUILD_CLI)
+  add_subdirectory(toolchain)
   add_subdirectory(farm)
   add_subdirectory(media)
   add_subdirectory(vapoursynth)

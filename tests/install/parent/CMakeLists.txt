@@ -24,12 +24,8 @@ endif()
 add_executable(parent host_frames.cpp)
 target_link_libraries(parent PRIVATE avdenoise::avdenoise)
 
-# The rest only makes the test quick: nothing is optimised but the filter's loops, and that for one instruction set.
-target_compile_definitions(avdenoise_core PRIVATE HWY_COMPILE_ONLY_STATIC)
-set_source_files_properties(${avdenoise_SOURCE_DIR}/kernels/cpu/filter.cpp TARGET_DIRECTORY avdenoise_core
-                            PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
-if(AVDENOISE_BUILD_CLI)
-  set(headers <algorithm> <cmath> <functional> <memory> <mutex> <optional> <variant> <vector> <fmt/format.h>)
-  target_precompile_headers(avdenoise_core PRIVATE ${headers})
-  target_precompile_headers(avdenoise_media PRIVATE ${headers} <filesystem>)
-endif()
+# The rest only makes the test quick: nothing is optimised but the filters' loops, and those for one instruction set.
+target_compile_definitions(avdenoise_kernels PRIVATE HWY_COMPILE_ONLY_STATIC)
+set_source_files_properties(${avdenoise_SOURCE_DIR}/kernels/cpu/filter.cpp
+                            ${avdenoise_SOURCE_DIR}/kernels/cpu/convolution.cpp TARGET_DIRECTORY avdenoise_kernels
+                            PROPERTIES COMPILE_OPTIONS -O1)
