@@ -3,7 +3,7 @@ set_target_properties(avdenoise_join PROPERTIES OUTPUT_NAME avdenoise-join)
 target_link_libraries(avdenoise_join PRIVATE avdenoise_media)
 
 install(TARGETS avdenoise_join)
-install(PROGRAMS ../farm TYPE BIN RENAME avdenoise-farm)
+install(PROGRAMS ../../farm TYPE BIN RENAME avdenoise-farm)
 # The farm finds its modules from its own place.
-install(DIRECTORY ../avdenoise_farm DESTINATION ${CMAKE_INSTALL_BINDIR}/../share/avdenoise
-        FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY ../../avdenoise_farm DESTINATION ${CMAKE_INSTALL_BINDIR}/../share/avdenoise
+        FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE PATTERN join EXCLUDE)
