@@ -1,2 +1,10 @@
-add_test(NAME Toolchain COMMAND python3 -B -m unittest -v toolchain_test WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(Toolchain PROPERTIES ENVIRONMENT "CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER}" TIMEOUT 300)
+set(suites toolchain)
+if(AVDENOISE_CUDA)
+  list(APPEND suites driver)
+endif()
+set(variables CMAKE=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER} AVDENOISE_PROGRAM=$<TARGET_FILE:avdenoise_cli>)
+foreach(suite ${suites})
+  add_test(NAME Toolchain.${suite} COMMAND python3 -B -m unittest -v ${suite}_test
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(Toolchain.${suite} PROPERTIES ENVIRONMENT "${variables}" TIMEOUT 300)
+endforeach()
