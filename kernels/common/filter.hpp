@@ -92,7 +92,8 @@ AVD_SHARED Across<float> inverse_haar(const Across<float>& h) {
 AVD_SHARED float member_variance(const NoiseModel& noise, const Member& member) {
   // What no confidence adds. Twice as much gains chroma 0.05 dB, and costs luma 0.02.
   constexpr float kDoubtVariance = 0.1F;
-  return curve_at(noise.brightness_curve, member.brightness) * (1 + kDoubtVariance / kFullDoubt * member.doubt);
+  return relative_variance(noise, member.x + kPatchSide / 2, member.y + kPatchSide / 2, member.brightness) *
+         (1 + kDoubtVariance / kFullDoubt * member.doubt);
 }
 
 /// Carries the members' variances up the Haar ladder: each butterfly gives both outputs the mean of its inputs.

@@ -24,6 +24,11 @@ struct NoiseModel {
   float temporal_correlation = 0;            ///< Between the noise of one frame and the next.
 };
 
+/// The smooth factor on `sigma_8bit` squared at a pixel of the model's plane, where luma is `brightness`, 0 to 255.
+AVD_SHARED float relative_variance(const NoiseModel& model, int /*x*/, int /*y*/, int brightness) {
+  return curve_at(model.brightness_curve, brightness);
+}
+
 /// What one frame shows of one plane's noise.
 struct NoiseMeasurement {
   std::array<float, kPatchArea> variances;  ///< In levels squared. All zero where nothing could be measured.

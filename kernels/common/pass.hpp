@@ -42,7 +42,7 @@ struct Pass {
     const int brightness = half_luma.row((y << scale.shift_y) / 2)[(x << scale.shift_x) / 2];
     float sum = 0;
     for (int i = 0; i < plane_count; ++i) {
-      sum += square(noise[i].sigma_8bit) * curve_at(noise[i].brightness_curve, brightness);
+      sum += square(noise[i].sigma_8bit) * relative_variance(noise[i], x, y, brightness);
     }
     return sum * square(kSamplesPerLevel) / static_cast<float>(plane_count);
   }
