@@ -21,11 +21,13 @@ AVD_SHARED std::uint32_t histogram_edge(int bin) {
 /// Integer counts that describe how a frame follows the one before it. The host decides on cuts and repeats from them.
 struct PairStatistics {
   enum Histogram {
-    kLumaChange,    ///< Sum of absolute differences of a cell's samples, unmoved. Flat, unchanged cells are left out.
-    kChromaChange,  ///< The same for U and V.
-    kRoughness,     ///< Sum of absolute deviations of a luma cell's samples from their mean.
-    kFineCost,      ///< Match costs at pyramid level 0.
-    kHalfCost,      ///< Match costs at level 1.
+    kLumaChange,     ///< Sum of absolute differences of a cell's samples, unmoved. Flat, unchanged cells are left out.
+    kChromaChange,   ///< The same for U and V.
+    kEvenRowChange,  ///< The part of `kLumaChange` that lies in the top field.
+    kOddRowChange,
+    kRoughness,  ///< Sum of absolute deviations of a luma cell's samples from their mean.
+    kFineCost,   ///< Match costs at pyramid level 0.
+    kHalfCost,   ///< Match costs at level 1.
     kHistograms,
   };
   /// Sums over the cells of `kCutLevel`, of means in `kCutSumPerLevel` units a level.
@@ -80,7 +82,7 @@ AVD_SHARED void count_change(const PairJob& job, int plane, int cell_x, int cell
   const bool is_whole = (cell_x + 1) * kCellSide <= current.width && (cell_y + 1) * kCellSide <= current.height;
   Row rows[kCellSide];
   int sum = 0;
-  std::uint32_t change = 0;
+  std::uint32_t field_changes[2] = {};
   AVD_UNROLL
   for (int y = 0; y < kCellSide; ++y) {
     rows[y] = row_of(current, y);
@@ -88,9 +90,10 @@ AVD_SHARED void count_change(const PairJob& job, int plane, int cell_x, int cell
     AVD_UNROLL
     for (int x = 0; x < kCellSide; ++x) {
       sum += rows[y].samples[x];
-      change += magnitude(rows[y].samples[x] - before.samples[x]);
+      field_changes[y % 2] += magnitude(rows[y].samples[x] - before.samples[x]);
     }
   }
+  const std::uint32_t change = field_changes[0] + field_changes[1];
   std::uint32_t roughness = 0;
   AVD_UNROLL
   for (int y = 0; y < kCellSide; ++y) {
@@ -99,7 +102,10 @@ AVD_SHARED void count_change(const PairJob& job, int plane, int cell_x, int cell
   }
   if (change == 0 && (roughness == 0 || !is_whole)) return;
   add(PairStatistics::bin_counter(plane == 0 ? PairStatistics::kLumaChange : PairStatistics::kChromaChange, change), 1);
-  if (plane == 0 && is_whole) add(PairStatistics::bin_counter(PairStatistics::kRoughness, roughness), 1);
+  if (plane > 0) return;
+  add(PairStatistics::bin_counter(PairStatistics::kEvenRowChange, field_changes[0]), 1);
+  add(PairStatistics::bin_counter(PairStatistics::kOddRowChange, field_changes[1]), 1);
+  if (is_whole) add(PairStatistics::bin_counter(PairStatistics::kRoughness, roughness), 1);
 }
 
 template <class Add>

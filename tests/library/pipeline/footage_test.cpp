@@ -173,6 +173,18 @@ TEST_P(Footage, RepeatedFramesAreCleanedAsWellAsSingleOnes) {
   }
 }
 
+TEST_P(Footage, UnflaggedPulldownIsMeasuredAndCleaned) {
+  const auto telecined = [](const Scene& film) -> Scene {
+    return [=](int frame, int component, int x, int y) {
+      return film((4 * frame + 2 * (y % 2) + 1) / 5, component, x, y);
+    };
+  };
+  const Video input(kFormat, 12, telecined(noisy(pan_, 8)));
+  const Video output = cleaned(input);
+  for (const FrameInfo& info : output.infos) EXPECT_NEAR(info.noise[0].sigma_8bit, 8, 1) << info.index;
+  EXPECT_GT(gain(input, output, telecined(pan_)), 5);
+}
+
 TEST_P(Footage, ASmallChangeUnderFrozenNoiseSurvives) {
   const Scene drawing = [](int frame, int, int x, int y) {
     return frame % 2 == 1 && x / 6 == 10 && y / 3 == 13 ? 140 : 180;

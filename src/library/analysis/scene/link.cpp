@@ -56,17 +56,19 @@ std::optional<float> usual(float PairSummary::* field, const PairSummary& pair, 
 bool is_cut(const PairSummary& pair, std::span<const PairSummary> before, std::span<const PairSummary> after) {
   // Matching finds a likeness even in unrelated pictures, which leaves 0.45 to 0.7 of their detail unexplained. Noise
   // on a flat picture leaves as much, so the residual must also stand out from its neighbours', or from the noise.
+  if (pair.residual <= 0.36F * pair.detail) return false;
   const float usual_residual = usual(&PairSummary::residual, pair, before, after).value_or(pair.smoothness * 0.3F);
-  if (pair.residual > 0.36F * pair.detail && pair.residual > 1.7F * usual_residual + 0.5F) return true;
+  if (pair.residual > 1.7F * usual_residual + 0.5F) return true;
   // In a run of cuts nothing stands out, but noise could not leave so much.
   if (pair.residual > 0.5F * pair.detail && pair.residual > 2 * pair.smoothness + 2) return true;
-  // A flash, or a cut between flat pictures.
+  // A cut between flat pictures, or a flash that drowns the picture. One that only lights it leaves the detail
+  // explained.
   if (pair.brightness_change > 16 + 3 * usual(&PairSummary::brightness_change, pair, before, after).value_or(0))
     return true;
   // From noise to a clean card of the same brightness, or back.
   if (before.empty()) return false;
   const auto [smoother, rougher] = std::minmax(pair.smoothness, before.front().smoothness);
-  return rougher > 4 * smoother + 1 && pair.residual > 0.36F * pair.detail;
+  return rougher > 4 * smoother + 1;
 }
 
 }  // namespace
@@ -81,9 +83,12 @@ PairSummary summarize(const PairStatistics& statistics, int cut_level_cells) {
   const auto match_noise = [&](PairStatistics::Histogram costs) {
     return quantile(statistics, costs, 0.3, 1) / kCostPerLevel;
   };
+  const float even_rows = quantile(statistics, kEvenRowChange, 0.9);
+  const float odd_rows = quantile(statistics, kOddRowChange, 0.9);
   return {.largest_change =
               greater(quantile(statistics, kLumaChange, 1), quantile(statistics, kChromaChange, 1)) / kCellUnits,
           .common_change = quantile(statistics, kLumaChange, 0.9) / kCellUnits,
+          .field_balance = (lesser(even_rows, odd_rows) + 1) / (greater(even_rows, odd_rows) + 1),
           .smoothness = quantile(statistics, kRoughness, 0.25) / kCellUnits,
           .match_noise = {match_noise(kFineCost), match_noise(kHalfCost)},
           .residual = mean(PairStatistics::kResidual),
@@ -96,7 +101,9 @@ Link classify(const PairSummary& pair, std::span<const PairSummary> before, std:
   const float fresh = fresh_change(pair, before, after);
   if (pair.largest_change <= 0.75F * fresh && pair.common_change <= 0.3F * fresh) return Link::repeat;
   if (is_cut(pair, before, after)) return Link::cut;
-  return pair.common_change <= 0.3F * fresh ? Link::frozen : Link::continues;
+  // Pulldown repeats one field of two frames in five. Fields that are both new change alike to within a few percent.
+  const bool repeats_a_field = pair.field_balance < 0.5F;
+  return repeats_a_field || pair.common_change <= 0.3F * fresh ? Link::frozen : Link::continues;
 }
 
 }  // namespace avdenoise

@@ -9,7 +9,7 @@ namespace avdenoise {
 /// How a frame follows the one before it.
 enum class Link {
   continues,
-  frozen,  ///< Something changed, but most of the picture kept its noise.
+  frozen,  ///< Something changed, but most of the picture, or one of its fields, kept its noise.
   repeat,  ///< Nothing changed, or far less than noise would.
   cut,
 };
@@ -19,7 +19,9 @@ struct PairSummary {
   bool is_measured = true;   ///< False where frames are treated alone.
   float largest_change = 0;  ///< Of any cell of any plane.
   float common_change = 0;   ///< What 90% of the luma cells stay below.
-  float smoothness = 0;      ///< The roughness of the frame's smoother cells, which its noise cannot exceed.
+  /// The same for the field that changed less, as a share of the other field's.
+  float field_balance = 1;
+  float smoothness = 0;  ///< The roughness of the frame's smoother cells, which its noise cannot exceed.
   /// A good match's cost at pyramid levels 0 and 1: a provisional measure of the proxy's noise.
   std::array<float, 2> match_noise{};
   float residual = 0;

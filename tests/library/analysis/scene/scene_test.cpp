@@ -44,7 +44,14 @@ PairStatistics plain_statistics(const PairJob& job) {
       const bool is_whole = 8 * cell_x + 8 <= now.width && 8 * cell_y + 8 <= now.height;
       if (change == 0 && (roughness == 0 || !is_whole)) return;
       count(plane == 0 ? kLumaChange : kChromaChange, change);
-      if (plane == 0 && is_whole) count(kRoughness, roughness);
+      if (plane > 0) return;
+      for (const int field : {0, 1}) {
+        const auto in_field = [&](int x, int y) {
+          return y % 2 == field ? now.row(y)[x] - job.previous[0].row(y)[x] : 0;
+        };
+        count(field == 0 ? kEvenRowChange : kOddRowChange, deviation(cell_of(cell_x, cell_y, in_field), 0));
+      }
+      if (is_whole) count(kRoughness, roughness);
     });
   }
   for (const int level : {0, 1}) {
