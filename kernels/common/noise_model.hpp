@@ -4,101 +4,113 @@
 
 namespace avdenoise {
 
-inline constexpr int kCurveKnots = 9;
+/// The curve has knots at 0, 1, 2, 4, 8, 16 and 32, since the shadows of linear light span only a few levels, and then
+/// at every `kKnotSpacing` levels up to 256.
 inline constexpr int kKnotSpacing = 32;
+inline constexpr int kShadowKnots = 5;
+inline constexpr int kEvenKnots = 256 / kKnotSpacing + 1;
+inline constexpr int kCurveKnots = kEvenKnots + kShadowKnots;
 using BrightnessCurve = std::array<float, kCurveKnots>;
+
+/// Where a brightness of 0 to 255 lies on the curve, in knots.
+AVD_SHARED float knot_position(int brightness) {
+  const auto level = static_cast<float>(brightness);
+  // A float's bits, read as an integer, grow by 2^23 in each octave, and evenly within it.
+  const float octaves = static_cast<float>(__builtin_bit_cast(std::int32_t, level) - 0x3F000000) / (1 << 23);
+  return brightness >= kKnotSpacing ? kShadowKnots + level / kKnotSpacing : greater(octaves, 0.F);
+}
+
+AVD_SHARED float mixed(float from, float to, float share) { return from + (to - from) * share; }
 
 /// `brightness` is 0 to 255.
 AVD_SHARED float curve_at(const BrightnessCurve& curve, int brightness) {
-  const int knot = brightness / kKnotSpacing;
-  const float fraction = static_cast<float>(brightness % kKnotSpacing) / kKnotSpacing;
-  return curve[knot] + (curve[knot + 1] - curve[knot]) * fraction;
+  const float position = knot_position(brightness);
+  const int knot = static_cast<int>(position);
+  return mixed(curve[knot], curve[knot + 1], position - static_cast<float>(knot));
+}
+
+/// The curve at every `kKnotSpacing` levels, as the public `NoiseEstimate` has it.
+inline std::array<float, kEvenKnots> even_knots(const BrightnessCurve& curve) {
+  std::array<float, kEvenKnots> knots{curve[0]};
+  std::copy(curve.begin() + kShadowKnots + 1, curve.end(), knots.begin() + 1);
+  return knots;
+}
+
+/// The most cells of a map. One block of each is sampled in every frame, which fixes a frequency's variance to about
+/// 5%, before the median.
+inline constexpr int kNoiseBlocks = 1024;
+/// One value for each cell, row by row.
+using CellValues = std::array<float, kNoiseBlocks>;
+
+/// Equal and nearly square cells that cover a plane.
+struct NoiseGrid {
+  int columns = 0;
+  int rows = 0;
+  float columns_per_pixel = 0;
+  float rows_per_pixel = 0;
+
+  [[nodiscard]] AVD_SHARED int count() const { return columns * rows; }
+};
+
+/// The finest grid whose cells each hold a patch.
+AVD_SHARED NoiseGrid noise_grid(const Extent& extent) {
+  const int most_columns = extent.width / kPatchSide;
+  const int most_rows = extent.height / kPatchSide;
+  int rows = 0;
+  for (int step = kNoiseBlocks; step > 0; step /= 2) {
+    const int more = rows + step;
+    if (more <= lesser(most_rows, kNoiseBlocks) && more * more <= kNoiseBlocks * most_rows / most_columns) rows = more;
+  }
+  rows = greater(rows, 1);
+  const int columns = lesser(most_columns, kNoiseBlocks / rows);
+  return {columns, rows, static_cast<float>(columns) / static_cast<float>(extent.width),
+          static_cast<float>(rows) / static_cast<float>(extent.height)};
+}
+
+/// The relative variance of the noise at the middle of each cell. A map without cells is 1 everywhere.
+struct NoiseMap {
+  NoiseGrid grid;
+  CellValues factors{};
+};
+
+/// The map between its cells' middles, at any pixel in or near the plane.
+AVD_SHARED float map_at(const NoiseMap& map, int x, int y) {
+  const NoiseGrid& grid = map.grid;
+  if (grid.columns == 0) return 1;
+  const auto place = [](int pixel, float cells_per_pixel, int cells) {
+    return clamped((static_cast<float>(pixel) + 0.5F) * cells_per_pixel - 0.5F, 0.F, static_cast<float>(cells - 1));
+  };
+  const float across = place(x, grid.columns_per_pixel, grid.columns);
+  const float down = place(y, grid.rows_per_pixel, grid.rows);
+  const int left = static_cast<int>(across);
+  const int top = static_cast<int>(down);
+  const auto along = [&](int row) {
+    return mixed(map.factors[row * grid.columns + left],
+                 map.factors[row * grid.columns + lesser(left + 1, grid.columns - 1)],
+                 across - static_cast<float>(left));
+  };
+  return mixed(along(top), along(lesser(top + 1, grid.rows - 1)), down - static_cast<float>(top));
 }
 
 /// The noise that the filters assume for one plane of one frame. The public `NoiseEstimate` is copied from it, so this
 /// layout is free to change.
 struct NoiseModel {
-  float sigma_8bit = 0;
+  float sigma_8bit = 0;                      ///< Over the parts of the picture that have noise.
   std::array<float, kPatchArea> spectrum{};  ///< Relative variance of each DCT frequency, row by row. Its mean is 1.
-  BrightnessCurve brightness_curve{};        ///< Relative variance at each knot. Its mean over the picture is 1.
+  BrightnessCurve brightness_curve{};        ///< Relative variance at each knot. Its mean over those parts is 1.
   float temporal_correlation = 0;            ///< Between the noise of one frame and the next.
+  NoiseMap map{};                            ///< What the curve does not explain. It has no cells for even noise.
 };
 
 /// The smooth factor on `sigma_8bit` squared at a pixel of the model's plane, where luma is `brightness`, 0 to 255.
-AVD_SHARED float relative_variance(const NoiseModel& model, int /*x*/, int /*y*/, int brightness) {
-  return curve_at(model.brightness_curve, brightness);
+AVD_SHARED float relative_variance(const NoiseModel& model, int x, int y, int brightness) {
+  return curve_at(model.brightness_curve, brightness) * map_at(model.map, x, y);
 }
 
-/// What one frame shows of one plane's noise.
-struct NoiseMeasurement {
-  std::array<float, kPatchArea> variances;  ///< In levels squared. All zero where nothing could be measured.
-  BrightnessCurve curve;
-  float temporal_correlation;
-};
-
-/// The model of a frame is the median of the measurements within this many frames of it, in its scene.
+/// The model of a frame comes from the measurements within this many frames of it, in its scene.
 inline constexpr int kNoiseWindowRadius = 4;
 inline constexpr int kNoiseWindowFrames = 2 * kNoiseWindowRadius + 1;
 /// The lowest level that is ever assumed. It is below the rounding noise of 10-bit video.
 inline constexpr float kMinSigma = 0.05F;
-
-struct NoiseModelJob {
-  std::array<const NoiseMeasurement*, kNoiseWindowFrames> measurements;  ///< Each holds all planes.
-  int measurement_count = 0;
-  int plane_count = 0;
-  std::array<float, kColorPlanes> fixed_sigma{};  ///< 0 where the level is measured.
-  NoiseModel* models = nullptr;
-};
-
-/// The median of `pick(measurement)` over the job's window.
-template <class Pick>
-AVD_SHARED float window_median(const NoiseModelJob& job, int plane, Pick pick) {
-  constexpr float kAbsent = 3e38F;
-  std::array<float, kNoiseWindowFrames> values{};
-  AVD_UNROLL
-  for (int i = 0; i < kNoiseWindowFrames; ++i) {
-    values[i] = i < job.measurement_count ? pick(job.measurements[i][plane]) : kAbsent;
-  }
-  float median = 0;
-  AVD_UNROLL
-  for (int i = 0; i < kNoiseWindowFrames; ++i) {
-    int rank = 0;
-    AVD_UNROLL
-    for (int j = 0; j < kNoiseWindowFrames; ++j) rank += values[j] < values[i] || (values[j] == values[i] && j < i);
-    if (rank == (job.measurement_count - 1) / 2) median += values[i] / 2;
-    if (rank == job.measurement_count / 2) median += values[i] / 2;
-  }
-  return median;
-}
-
-/// Builds one plane's model. `team.each(n, f)` calls f(0) to f(n - 1) in any order and returns when all are done.
-/// `medians` is scratch space that the team shares.
-template <class Team>
-AVD_SHARED void build_noise_model(const NoiseModelJob& job, int plane, Team& team, NoiseMeasurement& medians) {
-  team.each(kPatchArea + kCurveKnots + 1, [&](int i) {
-    const auto field = [i](auto& measurement) -> auto& {
-      if (i < kPatchArea) return measurement.variances[i];
-      return i < kPatchArea + kCurveKnots ? measurement.curve[i - kPatchArea] : measurement.temporal_correlation;
-    };
-    field(medians) = window_median(job, plane, field);
-  });
-  team.each(kPatchArea, [&](int i) {
-    float measured = 0;
-    for (const float variance : medians.variances) measured += variance / kPatchArea;
-    // A level far above the measured one says nothing of its shape, so what scaling does not supply is white.
-    constexpr float kMaxScaling = 4;
-    const bool is_fixed = job.fixed_sigma[plane] > 0;
-    const float level = is_fixed ? square(job.fixed_sigma[plane]) : greater(measured, square(kMinSigma));
-    const float shaped_share = lesser(measured * kMaxScaling * safe_reciprocal(level), 1.F) * 0.999F;
-    const auto blended = [&](float shape) { return 1 + (shape - 1) * shaped_share; };
-    NoiseModel& model = job.models[plane];
-    model.spectrum[i] = blended(medians.variances[i] * safe_reciprocal(measured));
-    if (i < kCurveKnots) model.brightness_curve[i] = blended(medians.curve[i]);
-    if (i == 0) {
-      model.sigma_8bit = is_fixed ? job.fixed_sigma[plane] : std::sqrt(level);
-      model.temporal_correlation = medians.temporal_correlation * shaped_share;
-    }
-  });
-}
 
 }  // namespace avdenoise

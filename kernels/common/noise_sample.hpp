@@ -2,11 +2,9 @@
 
 #include "kernels/common/bases.hpp"
 #include "kernels/common/motion.hpp"
+#include "kernels/common/noise_model.hpp"
 
 namespace avdenoise {
-
-/// Blocks looked at in each plane of a frame. They fix a frequency's variance to about 5%, before the median.
-inline constexpr int kNoiseBlocks = 1024;
 
 /// Energies of the DCT coefficients of sampled blocks, scaled so that independent noise gives its variance.
 struct NoiseSamples {
@@ -15,9 +13,17 @@ struct NoiseSamples {
   Table near;    ///< Of differences between adjacent frames.
   Table far;     ///< Of differences over two frames.
   Table signal;  ///< Of the frames' sum, which is independent of both: choosing blocks by it does not bias them.
+  /// The signed coefficient of the block's mean in the differences from the center frame to each other one.
+  std::array<CellValues, 2> mean_changes;
+  std::array<bool, kNoiseBlocks> is_held;    ///< Whether it has picture, and recurs exactly in an adjacent frame.
+  NoiseGrid grid;                            ///< Each of its cells has one block.
   std::array<int, kNoiseBlocks> brightness;  ///< 0 to 255, or else one of these:
-  static constexpr int kSaysNothing = -1;    ///< A bar, a clipped area, or a block that leaves the picture.
-  static constexpr int kNoiseless = -2;      ///< Picture that recurs without noise.
+  static constexpr int kSaysNothing = -1;    ///< Such as a block that leaves the picture.
+  static constexpr int kUnchanged = -2;      ///< Picture that recurs exactly.
+  static constexpr int kBlank = -3;          ///< A bar or a clipped area.
+  static constexpr int kSparse = -4;         ///< Picture that changes in a few places only.
+
+  [[nodiscard]] AVD_SHARED bool is_usable(int block) const { return brightness[block] >= 0; }
 };
 
 /// Samples blocks of one frame and their matches in up to two others.
@@ -48,16 +54,18 @@ struct Point {
   int y;
 };
 
-/// One cell from each of `kNoiseBlocks` equal runs of the plane's cells, or nowhere once a small plane has run out.
-AVD_SHARED Point choose_block(const Extent& extent, std::uint32_t seed, int block) {
-  const int columns = extent.width / kPatchSide;
-  const int cells = columns * (extent.height / kPatchSide);
-  std::uint32_t hash = (seed * kNoiseBlocks + block) * 0x9E3779B1U;
+/// A block whose middle lies at random in one cell of the grid. Like the filters' patches, it ignores a codec's grid.
+AVD_SHARED Point choose_block(const Extent& extent, const NoiseGrid& grid, std::uint32_t seed, int cell) {
+  std::uint32_t hash = (seed * kNoiseBlocks + cell) * 0x9E3779B1U;
   hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
-  const int cell = cells <= kNoiseBlocks
-                       ? block
-                       : static_cast<int>((std::int64_t{block} * cells + (hash >> 8) % cells) / kNoiseBlocks);
-  return cell < cells ? Point{cell % columns * kPatchSide, cell / columns * kPatchSide} : Point{-1, -1};
+  hash ^= hash >> 13;
+  const auto within = [](int index, int count, int size, std::uint32_t random) {
+    const int first = index * size / count;
+    const int middle = first + static_cast<int>(random) % ((index + 1) * size / count - first);
+    return clamped(middle - kPatchSide / 2, 0, size - kPatchSide);
+  };
+  return {within(cell % grid.columns, grid.columns, extent.width, hash >> 16),
+          within(cell / grid.columns, grid.rows, extent.height, hash & 0xFFFF)};
 }
 
 /// Where a block moves to. A block's own vector was fitted to its noise, so this is the median of three vectors whose
@@ -83,18 +91,36 @@ AVD_SHARED void load(const Sample* samples, const Extent& extent, Point at, Bloc
   }
 }
 
-/// Noise touches nearly every sample. This is false where a difference is nothing, or large in a few places only.
-AVD_SHARED bool looks_like_noise(const Block& difference) {
+enum class Change { none, sparse, noise };
+
+/// Replaces `first` by its difference from `second`, and says what that looks like. Noise touches nearly every sample
+/// that is not clipped, where clean picture that moves is large in a few places only.
+AVD_SHARED Change subtract(Block& first, const Block& second) {
+  float low = first[0];
+  float high = first[0];
+  AVD_UNROLL
+  for (int i = 0; i < kPatchArea; ++i) {
+    low = lesser(low, lesser(first[i], second[i]));
+    high = greater(high, greater(first[i], second[i]));
+  }
   int unchanged = 0;
+  int at_low = 0;
+  int at_high = 0;
   float energy = 0;
   AVD_UNROLL
-  for (const float value : difference) {
-    unchanged += value == 0;
-    energy += square(value);
+  for (int i = 0; i < kPatchArea; ++i) {
+    const bool is_same = first[i] == second[i];
+    unchanged += is_same;
+    at_low += is_same && first[i] == low;
+    at_high += is_same && first[i] == high;
+    first[i] -= second[i];
+    energy += square(first[i]);
   }
+  if (energy == 0) return Change::none;
+  // Clipping half of the noise leaves a quarter of the samples unchanged, all at one end of the block's range.
+  if (unchanged - greater(at_low, at_high) / 2 <= kPatchArea / 4) return Change::noise;
   // Rounded noise of variance v leaves 0.4 / sqrt(v) of the samples unchanged. This allows about twice that.
-  return energy > 0 &&
-         (unchanged <= kPatchArea / 4 || square(unchanged) * energy < 0.64F * kPatchArea * square(kPatchArea));
+  return square(unchanged) * energy < 0.64F * kPatchArea * square(kPatchArea) ? Change::noise : Change::sparse;
 }
 
 AVD_SHARED bool has_picture(const Block& block) {
@@ -170,7 +196,7 @@ AVD_SHARED int brightness_of(const ProxyPlane& luma, Subsampling scale, Point at
     AVD_UNROLL
     for (int x = 0; x < kPatchSide; ++x) sum += luma.row(y << scale.shift_y)[(at.x + x) << scale.shift_x];
   }
-  return sum / kPatchArea;
+  return (sum + kPatchArea / 2) / kPatchArea;
 }
 
 }  // namespace noise_sample
@@ -181,9 +207,13 @@ AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
   const NoiseSampleJob::Target& target = job.targets[plane];
   NoiseSamples& samples = job.samples[plane];
   samples.brightness[block] = NoiseSamples::kSaysNothing;
+  samples.is_held[block] = false;
+  samples.mean_changes[0][block] = samples.mean_changes[1][block] = 0;
+  const NoiseGrid grid = noise_grid(target.extent);
+  if (block == 0) samples.grid = grid;
+  if (block >= grid.count()) return;
 
-  const Point center = choose_block(target.extent, job.seed, block);
-  if (center.x < 0) return;
+  const Point center = choose_block(target.extent, grid, job.seed, block);
   std::array<Point, 2> others{center, center};
   AVD_UNROLL
   for (int i = 0; i < 2; ++i) {
@@ -217,27 +247,42 @@ AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
 
   if (frames == 1) {
     AVD_UNROLL
-    for (int i = 0; i < kPatchArea; ++i) values[i] = mean[i] - mean[(i + kPatchSide + 1) % kPatchArea];
-    if (!looks_like_noise(values)) return;
+    for (int i = 0; i < kPatchArea; ++i) values[i] = mean[(i + kPatchSide + 1) % kPatchArea];
+    if (subtract(values, mean) != Change::noise) return;
   }
-  // The pairs are 0 and 1, then 0 and 2, then 1 and 2.
+  // The pairs are 0 and 1, then 0 and 2, then 1 and 2. A codec may hold the noise over one of them.
+  const int pairs = frames * (frames - 1) / 2;
+  const bool is_picture = has_picture(mean);
+  int noisy_pairs = 0;
+  int same_pairs = 0;
+  float noisy_energy = 0;
+  float sparse_energy = 0;
   AVD_NO_UNROLL
-  for (int pair = 0; pair < frames * (frames - 1) / 2; ++pair) {
+  for (int pair = 0; pair < pairs; ++pair) {
     Block second;
     load_frame(pair / 2, values);
     load_frame(pair == 0 ? 1 : 2, second);
-    AVD_UNROLL
-    for (int i = 0; i < kPatchArea; ++i) values[i] -= second[i];
-    if (!looks_like_noise(values)) {
-      if (has_picture(mean)) samples.brightness[block] = NoiseSamples::kNoiseless;
-      return;
-    }
+    const Change change = subtract(values, second);
+    noisy_pairs += change == Change::noise;
+    same_pairs += change == Change::none;
     cancel_shift(mean, values);
     transform(*job.bases, values, [&](int frequency, float coefficient) {
       const float energy = square(coefficient) / 2;
       if (pair < 2) samples.near[frequency][block] += energy / static_cast<float>(job.other_count);
+      if (pair < 2 && frequency == 0) samples.mean_changes[pair][block] = coefficient;
       samples.far[frequency][block] = energy;
+      noisy_energy += change == Change::noise ? energy : 0;
+      sparse_energy += change == Change::noise ? 0 : energy;
     });
+  }
+  samples.is_held[block] = is_picture && same_pairs > 0;
+  if (2 * noisy_pairs < pairs || 16 * sparse_energy > noisy_energy) {
+    if (same_pairs == pairs) {
+      samples.brightness[block] = is_picture ? NoiseSamples::kUnchanged : NoiseSamples::kBlank;
+    } else if (is_picture) {
+      samples.brightness[block] = NoiseSamples::kSparse;
+    }
+    return;
   }
   samples.brightness[block] = brightness_of(job.luma, target.scale, center);
 }

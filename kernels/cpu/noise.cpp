@@ -63,8 +63,8 @@ void fit_planes(const NoiseFitJob& job, ThreadPool& pool) {
 
 void build_models(const NoiseModelJob& job, ThreadPool& /*pool*/) {
   SoloTeam team;
-  NoiseMeasurement medians{};
-  for (int plane = 0; plane < job.plane_count; ++plane) build_noise_model(job, plane, team, medians);
+  NoiseWindowState state{};
+  for (int plane = 0; plane < job.plane_count; ++plane) NoiseWindow(job, plane, team, state).run();
 }
 
 }  // namespace avdenoise::cpu::HWY_NAMESPACE

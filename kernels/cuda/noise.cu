@@ -9,7 +9,7 @@ namespace avdenoise::cuda {
 
 constexpr int kSampleThreads = 64;
 constexpr int kFitThreads = 1024;
-constexpr int kModelThreads = 96;
+constexpr int kModelThreads = 512;
 
 /// The threads of one block, as the fit and the model ask for them.
 template <int kThreads>
@@ -60,10 +60,10 @@ __global__ void __launch_bounds__(kFitThreads) fit_planes(const __grid_constant_
   NoiseFit(job, blockIdx.x, team, state).run();
 }
 
-__global__ void build_models(const __grid_constant__ NoiseModelJob job) {
-  __shared__ NoiseMeasurement medians;
+__global__ void __launch_bounds__(kModelThreads) build_models(const __grid_constant__ NoiseModelJob job) {
+  __shared__ NoiseWindowState state;
   BlockTeam<kModelThreads> team;
-  build_noise_model(job, blockIdx.x, team, medians);
+  NoiseWindow(job, blockIdx.x, team, state).run();
 }
 
 }  // namespace

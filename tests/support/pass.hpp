@@ -17,7 +17,10 @@ class PassTest : public StageTest {
     for (int plane = 0; plane < kMaxPassPlanes; ++plane) {
       models[plane].sigma_8bit = sigma * (1 + 0.2F * plane);
       for (int i = 0; i < kPatchArea; ++i) models[plane].spectrum[i] = i < kPatchArea / 2 ? 1.5F : 0.5F;
-      for (int i = 0; i < kCurveKnots; ++i) models[plane].brightness_curve[i] = 0.5F + i / 8.F;
+      for (int i = 0; i < kCurveKnots; ++i) {
+        const int brightness = i <= kShadowKnots ? (1 << i) / 2 : (i - kShadowKnots) * kKnotSpacing;
+        models[plane].brightness_curve[i] = 0.5F + static_cast<float>(brightness) / 256;
+      }
     }
     return models;
   }

@@ -76,7 +76,7 @@ void NoiseMeter::process(std::int64_t frame) {
   lane.fitted->signal(lane.queue);
 }
 
-Needs NoiseStage::needs() const { return {.reads = {{&meter_, radius(), radius()}, {&scenes_, radius(), radius()}}}; }
+Needs NoiseStage::needs() const { return {.reads = {{&meter_, memory(), radius()}, {&scenes_, memory(), radius()}}}; }
 
 void NoiseStage::lay_out(Arenas& arenas, int kept) {
   slots_.resize(kept);
@@ -107,6 +107,13 @@ void NoiseStage::process(std::int64_t frame) {
       if (other.is_temporal == is_temporal) job.measurements[job.measurement_count++] = other.measurements;
     }
     if (job.measurement_count > 0) break;
+  }
+  const Timeline& timeline = scenes_.timeline();
+  for (std::int64_t earlier = frame; earlier > frame - memory() && timeline.link(earlier) != Link::cut;) {
+    --earlier;
+    if (earlier < frame - radius() && timeline.source(earlier) == earlier && meter_[earlier].is_temporal) {
+      job.earlier[job.earlier_count++] = meter_[earlier].measurements;
+    }
   }
   const Queue queue = meter_.join();
   context_.backend.run(queue, job);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/noise_model.hpp"
+#include "kernels/common/noise_window.hpp"
 #include "src/library/analysis/scene/scene.hpp"
 
 namespace avdenoise {
@@ -71,6 +71,8 @@ class NoiseStage final : public Stage {
   };
 
   [[nodiscard]] int radius() const { return setup_.is_temporal() ? kNoiseWindowRadius : 0; }
+  /// How far back a renewal of held noise is sought.
+  [[nodiscard]] int memory() const { return setup_.is_temporal() ? kNoiseWindowRadius + kRenewalReach : 0; }
 
   const NoiseMeter& meter_;
   const SceneStage& scenes_;

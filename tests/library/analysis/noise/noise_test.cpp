@@ -71,19 +71,30 @@ TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
   job.targets[0] = {extent, {}, frames[1].data, {frames[0].data, frames[2].data}};
   run(job);
 
-  for (int block = 0; block < kNoiseBlocks; ++block) {
-    const bool is_usable = block >= 5 && block < 20 && block % 5 > 0;
-    ASSERT_EQ(job.samples->brightness[block], is_usable ? block % 5 * 40 : -1) << block;
-    for (int f = 1; f < kPatchArea && is_usable; ++f) {
+  const NoiseGrid& grid = job.samples->grid;
+  ASSERT_EQ(grid.count(), 20);
+  for (int block = grid.count(); block < kNoiseBlocks; ++block) ASSERT_FALSE(job.samples->is_usable(block));
+  int checked = 0;
+  for (int block = 0; block < grid.count(); ++block) {
+    const noise_sample::Point at = noise_sample::choose_block(extent, grid, job.seed, block);
+    const bool stays_inside = at.x > 0 && at.x < extent.width - 8;
+    if (!stays_inside || at.y == 0) {
+      ASSERT_EQ(job.samples->brightness[block], stays_inside ? NoiseSamples::kBlank : NoiseSamples::kSaysNothing);
+    }
+    if (!stays_inside || at.y < 8) continue;
+    ++checked;
+    ASSERT_EQ(job.samples->brightness[block], at.x * 5) << block;
+    for (int f = 1; f < kPatchArea; ++f) {
       double step = 0;
       for_each_pixel({8, 8}, [&](int x, int y) {
-        step += dct_entry(f / 8, y) * dct_entry(f % 8, x) * level(2, block % 5 * 8 + x, block / 5 * 8 + y);
+        step += dct_entry(f / 8, y) * dct_entry(f % 8, x) * level(2, at.x + x, at.y + y);
       });
       ASSERT_NEAR(job.samples->near[f][block], square(step) / 2, 0.02);
       ASSERT_NEAR(job.samples->far[f][block], square(2 * step) / 2, 0.08);
       ASSERT_NEAR(job.samples->signal[f][block], 0, 0.01);
     }
   }
+  EXPECT_GE(checked, 8);
 }
 
 TEST_P(NoiseStages, FitRecoversSpectrumCurveAndTemporalCorrelationPastTexture) {
@@ -93,7 +104,7 @@ TEST_P(NoiseStages, FitRecoversSpectrumCurveAndTemporalCorrelationPastTexture) {
       [](int block) { return block % 3 == 0 ? 0 : 300; });
   EXPECT_NEAR(mean_ratio(measured, 9), 1, 0.12);
   for (int f = 1; f < kPatchArea; ++f) EXPECT_NEAR(measured.variances[f] / (9 * true_spectrum(f)), 1, 0.35) << f;
-  for (int knot = 1; knot < kCurveKnots - 1; ++knot) EXPECT_NEAR(measured.curve[knot] / curve(32 * knot), 1, 0.12);
+  for (int level = 32; level < 256; level += 32) EXPECT_NEAR(curve_at(measured.curve, level) / curve(level), 1, 0.12);
   EXPECT_NEAR(measured.temporal_correlation, 0.35, 0.08);
 }
 
