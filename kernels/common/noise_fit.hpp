@@ -70,7 +70,8 @@ class NoiseFit {
     AVD_NO_UNROLL
     for (int turn = 0; turn < 2; ++turn) {
       fit_given_map();
-      if (turn > 0 || !fit_map()) break;
+      // One frame cannot tell a noisier part from a part with fine texture.
+      if (turn > 0 || other_count_ == 0 || !fit_map()) break;
     }
     choose();
     write_map();
@@ -405,7 +406,8 @@ class NoiseFit {
       const NoiseFigures& floor = state_.floor.figures;
       const float typical_level = typical.level() + kTiny / kPatchArea;
       const float floor_level = floor.level() + kTiny / kPatchArea;
-      const float renewal = ramp(share_of(state_.usable_blocks), 0.9F, 0.97F);
+      const float renewal =
+          ramp(share_of(state_.usable_blocks), 0.6F, 0.75F) * ramp(share_of(state_.unchanged_blocks), 0.05F, 0.02F);
       const float is_keyframe = renewal * holding(share_of(state_.held_blocks));
       // Compressed noise spreads by 0.5 to 0.85. Beyond that the typical block is clean picture that motion cannot
       // follow, such as water, so the level is drawn back towards the floor. A single frame's is picture too.

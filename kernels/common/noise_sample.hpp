@@ -276,7 +276,8 @@ AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
     });
   }
   samples.is_held[block] = is_picture && same_pairs > 0;
-  if (2 * noisy_pairs < pairs || 16 * sparse_energy > noisy_energy) {
+  // A held pair changes far less than the other two. Snow changes as much where it is thin as where it is dense.
+  if (2 * noisy_pairs < pairs || 6 * sparse_energy > noisy_energy) {
     if (same_pairs == pairs) {
       samples.brightness[block] = is_picture ? NoiseSamples::kUnchanged : NoiseSamples::kBlank;
     } else if (is_picture) {

@@ -75,12 +75,16 @@ class NoiseWindow {
         if (i < kPatchArea) return figures.variances[i];
         return i < kPatchArea + kCurveKnots ? figures.curve[i - kPatchArea] : figures.temporal_correlation;
       };
-      field(state_.figures) = pooled([&](int frame) { return field(measurement(frame)); });
+      field(state_.figures) =
+          pooled([&](int frame) { return field(measurement(frame)); }, i < kPatchArea ? kRenewalGain : 1);
     });
     write_model();
   }
 
  private:
+  /// A fit reads the flatter blocks, where a codec leaves least. After x264, luma's error was about twice that.
+  static constexpr float kRenewalGain = 2;
+
   /// Those of the window come first.
   [[nodiscard]] AVD_SHARED const NoiseMeasurement& measurement(int place) const {
     const int count = job_.measurement_count;
@@ -108,8 +112,8 @@ class NoiseWindow {
   }
 
   template <class Pick>
-  [[nodiscard]] AVD_SHARED float pooled(Pick pick) const {
-    return mixed(median(pick), pick(state_.renewal), state_.renewal_share);
+  [[nodiscard]] AVD_SHARED float pooled(Pick pick, float renewal_gain = 1) const {
+    return mixed(median(pick), renewal_gain * pick(state_.renewal), state_.renewal_share);
   }
 
   AVD_SHARED void find_renewal() {
