@@ -8,8 +8,10 @@ namespace avdenoise {
 inline constexpr int kMaxCorrection = 128;
 inline constexpr int kMaxWeight = 64;
 
-/// A Kaiser window of beta 2 as small integers: 2 3 4 4 4 4 3 2.
-AVD_SHARED constexpr int window_tap(int position) { return lesser(lesser(position, kPatchSide - 1 - position) + 2, 4); }
+/// The window is 1 3 4 4 4 4 3 1. Edge taps of 2 gain 0.03 dB, but leave a step where each patch ends.
+AVD_SHARED constexpr int window_tap(int position) {
+  return lesser(2 * lesser(position, kPatchSide - 1 - position) + 1, 4);
+}
 inline constexpr int kMaxWindow = 16;
 
 /// One frame's plane of fixed-point sums. Both parts have the plane's extent. Sums may wrap; weights cannot.

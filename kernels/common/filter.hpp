@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/aggregate.hpp"
+#include "kernels/common/exposure.hpp"
 #include "kernels/common/group.hpp"
 #include "kernels/common/noise_model.hpp"
 
@@ -23,11 +24,12 @@ struct LocalWeights {
 /// Transforms and shrinks groups, and adds each member's correction to its own frame. Targets may share frames, so a
 /// backend steps through them together.
 struct FilterJob {
-  static constexpr int kMostTargets = 8;
+  static constexpr int kMostTargets = 6;
 
   struct Frame {
     const Sample* samples = nullptr;
     Accumulator accumulator;  ///< Empty for a frame that only lends its patches.
+    Exposure exposure;        ///< Brings relit members to the reference's light.
   };
   /// A run of the groups of one plane of one reference frame.
   struct Target {
@@ -40,6 +42,10 @@ struct FilterJob {
     int group_count = 0;
     const NoiseModel* noise = nullptr;
     float strength = 1;
+
+    [[nodiscard]] AVD_SHARED Exposure exposure_of(const Member& member) const {
+      return member.is_relit() ? frames[member.frame].exposure : Exposure{};
+    }
   };
 
   std::array<Target, kMostTargets> targets;
@@ -88,12 +94,24 @@ AVD_SHARED Across<float> inverse_haar(const Across<float>& h) {
           c + h[6] * kRootHalf, c - h[6] * kRootHalf, d + h[7] * kRootHalf, d - h[7] * kRootHalf};
 }
 
+/// What relighting adds to a patch's first coefficient, besides the gain, if the level `origin` was taken from its
+/// samples.
+AVD_SHARED float mean_coefficient_change(const Exposure& exposure, float origin) {
+  return kPatchSide * ((exposure.gain - 1) * origin + exposure.offset);
+}
+
 /// A member's noise variance, relative to its plane's level.
 AVD_SHARED float member_variance(const NoiseModel& noise, const Member& member) {
   // What no confidence adds. Twice as much gains chroma 0.05 dB, and costs luma 0.02.
   constexpr float kDoubtVariance = 0.1F;
   return relative_variance(noise, member.x + kPatchSide / 2, member.y + kPatchSide / 2, member.brightness) *
          (1 + kDoubtVariance / kFullDoubt * member.doubt);
+}
+
+/// The same as the transform meets it: after any change of light, and twice over where the same noise comes twice.
+AVD_SHARED float stacked_variance(const FilterJob::Target& target, const Member& member) {
+  return member_variance(*target.noise, member) * square(target.exposure_of(member).gain) *
+         (member.is_doubled() ? 2 : 1);
 }
 
 /// Carries the members' variances up the Haar ladder: each butterfly gives both outputs the mean of its inputs.
@@ -121,14 +139,14 @@ AVD_SHARED Across<float> band_variances(const Across<float>& v, float temporal_c
 }
 
 /// The variance of each of a group's bands, relative to its plane's level.
-inline Across<float> band_factors(const NoiseModel& noise, const Group& group, int reference) {
+inline Across<float> band_factors(const FilterJob::Target& target, const Group& group) {
   Across<float> variances{};
   int stand_ins = -1;
   for (int k = 0; k < kGroupSize; ++k) {
-    variances[k] = member_variance(noise, group.members[k]);
-    stand_ins += group.members[k].frame == reference;
+    variances[k] = stacked_variance(target, group.members[k]);
+    stand_ins += group.members[k].frame == target.reference;
   }
-  return band_variances(variances, noise.temporal_correlation, stand_ins);
+  return band_variances(variances, target.noise->temporal_correlation, stand_ins);
 }
 
 /// 1 over the number of neighbours that a frequency has in its 8x8 plane.

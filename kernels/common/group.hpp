@@ -15,15 +15,23 @@ struct alignas(8) Member {
   std::uint16_t x;
   std::uint16_t y;
   std::uint8_t frame;       ///< In the job's window.
-  std::uint8_t phases;      ///< Across in the low four bits, down in the high four.
+  std::uint8_t phases;      ///< Across in bits 0 to 2, down in bits 4 to 6, and the flags below.
   std::uint8_t brightness;  ///< The proxy's mean over the patch.
   std::uint8_t doubt;       ///< The greatest `match_doubt` on the way here.
 
-  [[nodiscard]] AVD_SHARED int phase_x() const { return phases & 15; }
-  [[nodiscard]] AVD_SHARED int phase_y() const { return phases >> 4; }
+  [[nodiscard]] AVD_SHARED int phase_x() const { return phases & 7; }
+  [[nodiscard]] AVD_SHARED int phase_y() const { return phases >> 4 & 7; }
+
+  /// The patch fills two places in the group.
+  static constexpr int kDoubled = 0x08;
+  /// The patch is brought to the light of the reference's frame.
+  static constexpr int kRelit = 0x80;
+  [[nodiscard]] AVD_SHARED bool is_doubled() const { return (phases & kDoubled) != 0; }
+  [[nodiscard]] AVD_SHARED bool is_relit() const { return (phases & kRelit) != 0; }
 };
 
 /// Members along the motion in time order, the reference among them, then stand-ins from the reference's frame.
+/// Where there are only 2 to 4 such members, the rest may instead be stand-ins in each of their frames.
 struct alignas(16) Group {
   std::array<Member, kGroupSize> members;
 };
@@ -41,9 +49,14 @@ struct ReferenceGrid {
 
 /// Finds one group for each reference patch of a frame.
 struct GroupJob {
+  static constexpr int kLightUnit = 256;
+
   struct Frame {
     const std::uint8_t* proxy = nullptr;
     const Match* matches = nullptr;  ///< The field that leads here from the next frame towards the reference.
+    /// The frame's `Exposure`, times `kLightUnit`.
+    int gain = kLightUnit;
+    int offset = 0;
   };
 
   Extent plane;  ///< The size of the filtered plane, and the stride of the proxies.
@@ -55,9 +68,11 @@ struct GroupJob {
   ReferenceGrid grid;
   int spatial_radius = 0;
   std::uint32_t noise_patch_cost = 0;  ///< The patch cost that the proxy's noise alone gives.
+  std::uint32_t poor_patch_cost = 0;   ///< What noise alone seldom exceeds.
   std::uint32_t noise_match_cost = 0;  ///< The same for a motion match.
   std::uint32_t confidence_threshold_cost = 1;
-  bool proxies_are_input = true;  ///< Then a perfect match means the same noise again.
+  bool proxies_are_input = true;   ///< Then a perfect match means the same noise again.
+  bool follows_stand_ins = false;  ///< Whether stand-ins may bring their own matches.
   Group* groups = nullptr;
 };
 

@@ -29,12 +29,15 @@ class GroupSearch {
         candidates_(candidates),
         x_(clamped(index % job.grid.columns * job.grid.step - job.grid.shift_x, 0, last_x())),
         y_(clamped(index / job.grid.columns * job.grid.step - job.grid.shift_y, 0, last_y())),
-        matcher_(pixel(job.reference, x_, y_), job.plane.stride) {}
+        matcher_(pixel(job.reference, x_, y_), job.plane.stride),
+        sum_(matcher_.patch_sum(pixel(job.reference, x_, y_))) {}
 
   AVD_SHARED void run(Group& group) {
     AVD_NO_UNROLL
     for (int direction = -1; direction <= 1; direction += 2) follow(direction);
-    while (kept_count_ >= kGroupSize) drop(worst_kept());
+    const std::uint32_t hopeless_cost = kHopeless * greater(least_cost_, job_.poor_patch_cost);
+    while (kept_count_ >= kGroupSize || (kept_count_ > 0 && candidates_.costs[worst_kept()] > hopeless_cost))
+      drop(worst_kept());
 
     StandIns stand_ins{};
     if (kept_count_ < kGroupSize - 1 || is_poor(worst_kept())) {
@@ -49,10 +52,20 @@ class GroupSearch {
       }
     }
 
+    const int light = is_relit() ? Member::kRelit : 0;
     int place = 0;
+    bool has_room = true;
     for (int frame = 0; frame < job_.frame_count; ++frame) {
-      if (frame == job_.reference) group.members[place++] = member(frame, x_, y_);
-      if ((kept_ >> frame & 1) != 0) group.members[place++] = candidates_.members[frame];
+      if (frame != job_.reference && (kept_ >> frame & 1) == 0) continue;
+      Member next = frame == job_.reference ? member(frame, x_, y_, sum_) : candidates_.members[frame];
+      if (has_own_light(frame)) next.phases |= light;
+      has_room = has_room && is_clear_of_edges(next);
+      group.members[place++] = next;
+    }
+    // In texture, stand-ins are unlike the reference and each other, but like their own matches.
+    if (job_.follows_stand_ins && place > 1 && place <= kGroupSize / 2 && has_room &&
+        stand_ins[2] >> kPlaceBits > job_.poor_patch_cost && !is_poor(worst_kept())) {
+      return repeat_track(group, place, stand_ins);
     }
     AVD_UNROLL
     for (int i = 0; i < kGroupSize - 1; ++i) {
@@ -64,10 +77,21 @@ class GroupSearch {
   /// Cost above place in the search area, so that keys sort by cost. The area is at most 33 pixels square.
   using StandIns = std::array<std::uint32_t, kGroupSize - 1>;
   static constexpr int kPlaceBits = 11;
-  // In sixteenths. A match is poor above this multiple of the noise's cost, and then gives way to a stand-in that it
-  // costs this multiple of. Stand-ins are picked for fitting the noise too, so in flat areas they must not compete.
-  static constexpr std::uint32_t kPoorMatch = 26;
+  // In sixteenths. A poor match gives way to a stand-in that it costs this multiple of. Stand-ins are picked for
+  // fitting the noise too, so in flat areas they must not compete.
   static constexpr std::uint32_t kStandInLead = 24;
+  /// A match that costs this multiple of the best one, and of a poor one, shows something else altogether.
+  static constexpr std::uint32_t kHopeless = 8;
+  /// The vectors that a poor match may borrow lie this many pixels of the field away, where blocks no longer overlap.
+  static constexpr int kBorrowingDistance = 2 * kCellSide;
+
+  /// A patch of another frame.
+  struct Place {
+    int x;
+    int y;
+    int sum;
+    std::uint32_t cost;
+  };
 
   [[nodiscard]] AVD_SHARED int last_x() const { return job_.plane.width - kPatchSide; }
   [[nodiscard]] AVD_SHARED int last_y() const { return job_.plane.height - kPatchSide; }
@@ -75,11 +99,14 @@ class GroupSearch {
     return job_.frames[frame].proxy + (y * job_.plane.stride + x);
   }
   [[nodiscard]] AVD_SHARED Member member(int frame, int x, int y) const {
+    return member(frame, x, y, matcher_.patch_sum(pixel(frame, x, y)));
+  }
+  static AVD_SHARED Member member(int frame, int x, int y, int sum) {
     return {static_cast<std::uint16_t>(x),
             static_cast<std::uint16_t>(y),
             static_cast<std::uint8_t>(frame),
             kWholePixelPhase * 17,
-            static_cast<std::uint8_t>((matcher_.patch_sum(pixel(frame, x, y)) + kPatchArea / 2) / kPatchArea),
+            static_cast<std::uint8_t>((sum + kPatchArea / 2) / kPatchArea),
             0};
   }
   /// A tenth of the noise's variance, as a cost of the whole window: what a move must gain to be more than chance.
@@ -87,38 +114,109 @@ class GroupSearch {
     return job_.noise_patch_cost * square(kWindowSide) / (10 * 2 * kPatchArea);
   }
 
+  [[nodiscard]] AVD_SHARED bool has_own_light(int frame) const {
+    return job_.frames[frame].gain != GroupJob::kLightUnit || job_.frames[frame].offset != 0;
+  }
+  /// A patch's sum in the reference's light.
+  [[nodiscard]] AVD_SHARED int relit(int frame, int sum) const {
+    return (sum * job_.frames[frame].gain + kPatchArea * job_.frames[frame].offset) / GroupJob::kLightUnit;
+  }
+  /// Whether the group shares its frames' changes of light. Bars and lettering do not, and are clearly better without.
+  [[nodiscard]] AVD_SHARED bool is_relit() const {
+    const int own = (sum_ + kPatchArea / 2) / kPatchArea * kPatchArea;
+    int as_they_are = 0;
+    int when_relit = 0;
+    for (int frame = 0; frame < job_.frame_count; ++frame) {
+      if ((kept_ >> frame & 1) == 0) continue;
+      const int sum = candidates_.members[frame].brightness * kPatchArea;
+      as_they_are += magnitude(sum - own);
+      when_relit += magnitude(relit(frame, sum) - own);
+    }
+    return 2 * when_relit < 3 * as_they_are;
+  }
+
+  /// The cost leaves out as much of the difference in brightness as the frame's light explains.
+  [[nodiscard]] AVD_SHARED Place compare(int frame, int x, int y) const {
+    const int sum = matcher_.patch_sum(pixel(frame, x, y));
+    const int difference = magnitude(sum - sum_);
+    const int unexplained = lesser(difference, magnitude(relit(frame, sum) - sum_));
+    return {x, y, sum,
+            matcher_.patch_cost(pixel(frame, x, y)) - (square(difference) - square(unexplained)) / kPatchArea};
+  }
+
+  /// The match for the patch at (x, y) of the frame before `frame` on the way. Sides 1 to 4 are its neighbours'.
+  [[nodiscard]] AVD_SHARED Match match_beside(int frame, int x, int y, int side) const {
+    const int across = ((side == 2) - (side == 1)) * (kBorrowingDistance >> job_.field_scale.shift_x);
+    const int down = ((side == 4) - (side == 3)) * (kBorrowingDistance >> job_.field_scale.shift_y);
+    return match_at({job_.field, job_.frames[frame].matches}, job_.field_scale, x + kPatchSide / 2 + across,
+                    y + kPatchSide / 2 + down);
+  }
+
+  /// Where the patch at (x, y) goes in `frame`. A block at the edge of an object or of lettering has the motion of its
+  /// stronger part, so a patch that this suits poorly tries the vectors round it.
+  [[nodiscard]] AVD_SHARED Place hop(int frame, int x, int y, const Match& own) const {
+    const auto moved = [&](const Match& match) {
+      return compare(frame, clamped(x + match.dx, 0, last_x()), clamped(y + match.dy, 0, last_y()));
+    };
+    Place best = moved(own);
+    if (best.cost <= job_.poor_patch_cost) return best;
+    std::uint32_t sides = 0;
+    AVD_UNROLL
+    for (int side = 1; side <= 4; ++side) {
+      const Match other = match_beside(frame, x, y, side);
+      if (greater(magnitude(other.dx - own.dx), magnitude(other.dy - own.dy)) > 1) sides |= 1U << side;
+    }
+    std::uint32_t to_beat = best.cost * 3 / 4;  // A smaller lead is often chance.
+    for (; sides != 0; sides ^= 1U << top_bit(sides)) {
+      const Place other = moved(match_beside(frame, x, y, top_bit(sides)));
+      if (other.cost >= to_beat) continue;
+      to_beat = other.cost;
+      best = other;
+    }
+    return best;
+  }
+
+  /// Whether a window's margin holds something that moves otherwise than its patch, and would mislead the refinement.
+  [[nodiscard]] AVD_SHARED bool is_margin_foreign(std::uint32_t window_cost, std::uint32_t patch_cost) const {
+    // The window is 2.25 times as large, and this allows half as much again.
+    return window_cost * 8 > (patch_cost + job_.noise_patch_cost) * 27;
+  }
+
   /// Chains motion vectors away from the reference, refining each hop by a pixel and then by a fraction of one.
   AVD_SHARED void follow(int direction) {
-    int x = x_;
-    int y = y_;
+    Place at{x_, y_};
     std::uint32_t doubt = 0;
     for (int frame = job_.reference + direction; frame >= 0 && frame < job_.frame_count; frame += direction) {
-      const Match match =
-          match_at({job_.field, job_.frames[frame].matches}, job_.field_scale, x + kPatchSide / 2, y + kPatchSide / 2);
-      x = clamped(x + match.dx, 0, last_x());
-      y = clamped(y + match.dy, 0, last_y());
-      if (greater(magnitude(x - x_), magnitude(y - y_)) >= kMaxDisplacement) return;
+      const Match match = match_beside(frame, at.x, at.y, 0);
+      at = hop(frame, at.x, at.y, match);
+      if (greater(magnitude(at.x - x_), magnitude(at.y - y_)) >= kMaxDisplacement) return;
       doubt = greater(doubt, match_doubt(match.cost, job_.noise_match_cost, job_.confidence_threshold_cost));
 
       WindowCosts costs{};
+      bool is_refined = true;
       AVD_NO_UNROLL
       for (int pass = 0; pass < 2; ++pass) {
-        costs = matcher_.window_costs(pixel(frame, x, y));
-        const int best = pass == 0 ? best_place(costs, x, y) : 4;
+        costs = matcher_.window_costs(pixel(frame, at.x, at.y));
+        if (pass == 1) break;
+        is_refined = !is_margin_foreign(costs[4], at.cost);
+        const int best = is_refined ? best_place(costs, at.x, at.y) : 4;
         if (best == 4) break;
-        x += best % 3 - 1;
-        y += best / 3 - 1;
+        at = compare(frame, at.x + best % 3 - 1, at.y + best / 3 - 1);
       }
       // A copy of the reference, noise included, would be taken for picture.
       if (job_.proxies_are_input && costs[4] * 8 < lesser(costs[3] + costs[5], costs[1] + costs[7]) / 2 &&
           costs[4] * 8 < job_.noise_patch_cost) {
         continue;
       }
-      Member& found = candidates_.members[frame] = member(frame, x, y);
-      found.phases =
-          static_cast<std::uint8_t>(phase(costs[3], costs[4], costs[5]) | phase(costs[1], costs[4], costs[7]) << 4);
+      Member found = member(frame, at.x, at.y, at.sum);
+      if (is_refined) {
+        found.phases =
+            static_cast<std::uint8_t>(phase(costs[3], costs[4], costs[5]) | phase(costs[1], costs[4], costs[7]) << 4);
+      }
       found.doubt = static_cast<std::uint8_t>(doubt);
-      candidates_.costs[frame] = matcher_.patch_cost(pixel(frame, x, y));
+      candidates_.members[frame] = found;
+      candidates_.costs[frame] = at.cost;
+      least_cost_ = lesser(least_cost_, at.cost);
       kept_ |= 1U << frame;
       ++kept_count_;
     }
@@ -164,7 +262,7 @@ class GroupSearch {
     return worst;
   }
   [[nodiscard]] AVD_SHARED bool is_poor(int frame) const {
-    return frame >= 0 && candidates_.costs[frame] * 16 > job_.noise_patch_cost * kPoorMatch;
+    return frame >= 0 && candidates_.costs[frame] > job_.poor_patch_cost;
   }
   AVD_SHARED void drop(int frame) {
     kept_ &= ~(1U << frame);
@@ -216,13 +314,39 @@ class GroupSearch {
     return member(job_.reference, across.first + place % across.count, span(y_, last_y()).first + place / across.count);
   }
 
+  [[nodiscard]] AVD_SHARED bool is_clear_of_edges(const Member& patch) const {
+    return lesser(lesser<int>(patch.x, last_x() - patch.x), lesser<int>(patch.y, last_y() - patch.y)) >=
+           job_.spatial_radius;
+  }
+
+  /// Fills the group with copies of its first `length` members, 2 to 4, each moved as a stand-in is from the reference.
+  /// The Haar transform needs runs of 2 or 4, so the last of three members is doubled.
+  AVD_SHARED void repeat_track(Group& group, int length, const StandIns& stand_ins) const {
+    if (length == 3) {
+      group.members[2].phases |= Member::kDoubled;
+      group.members[length++] = group.members[2];
+    }
+    AVD_NO_UNROLL
+    for (int place = length; place < kGroupSize; ++place) {
+      const int run = place / length;
+      const Member guide = stand_in(run == 1 ? stand_ins[0] : (run == 2 ? stand_ins[1] : stand_ins[2]));
+      const Member model = group.members[place % length];
+      Member copy = member(model.frame, model.x + guide.x - x_, model.y + guide.y - y_);
+      copy.phases = model.phases;
+      copy.doubt = model.doubt;
+      group.members[place] = copy;
+    }
+  }
+
   const GroupJob& job_;
   Candidates& candidates_;
   int x_;
   int y_;
   Matcher matcher_;
+  int sum_;                 ///< Of the reference's pixels.
   std::uint32_t kept_ = 0;  ///< A bit for each frame whose candidate is still in the group.
   int kept_count_ = 0;
+  std::uint32_t least_cost_ = kPatchArea * 255 * 255;
 };
 
 template <class Matcher>

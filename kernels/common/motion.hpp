@@ -47,7 +47,9 @@ AVD_SHARED std::uint32_t match_doubt(std::uint32_t cost, std::uint32_t noise_cos
 }
 
 /// The search for one cell. `Matcher(from, to, left, top, size)` gives sums of absolute differences for that block:
-/// `cost(dx, dy)`, and `costs_around(dx, dy)` for the square centred there.
+/// `cost(dx, dy)`, `costs_around(dx, dy)` for the square centred there, and `roughness()` for the block against itself
+/// one pixel further down and right. `sum_difference(dx, dy)` is signed. After `brighten(levels)`, costs are those of
+/// the block with that much added to each pixel, within 0 to 255.
 template <class Matcher>
 class BlockSearch {
  public:
@@ -59,9 +61,84 @@ class BlockSearch {
         matcher_(direction.from, direction.to, block_start(cell_x), block_start(cell_y), job.block_size) {}
 
   AVD_SHARED Match run() {
-    try_seeds();
+    roughness_ = matcher_.roughness();
+    // The first attempt takes the block as it is. In case the light has changed, the others make it as bright as the
+    // place that a trusted seed leads to. It is one loop so that a GPU holds the search's code only once.
+    Match result{.cost = kNoCost};
+    AVD_NO_UNROLL
+    for (int attempt = 0; attempt <= (is_coarsest() ? 1 : kTrustedSeeds); ++attempt) {
+      const bool is_relit = attempt > 0;
+      const Match anchor = is_relit ? relight(attempt - 1, result) : Match{};
+      if (anchor.cost == kNoCost) continue;
+      // The coarsest level has no parent to say where the picture went, so there only a search can tell.
+      const Match found = is_coarsest() || is_far_below(anchor, result) ? search() : result;
+      if (is_far_below(found, result)) {
+        result = found;
+      } else if (!is_same_vector(anchor, result) && anchor.cost < result.cost + chance_gain(result.cost)) {
+        result = anchor;
+      } else {
+        continue;
+      }
+      if (is_relit) break;
+    }
+    result.cost = result.cost * kCostPerLevel / square(job_.block_size);
+    return result;
+  }
+
+ private:
+  static constexpr std::uint32_t kNoCost = 1U << 24;
+  static constexpr int kSeeds = 10;
+  static constexpr int kTrustedSeeds = 2;
+  /// In 256ths of a cost: about what the best of a few vectors gains on white noise. It gave the best PSNR.
+  static constexpr std::uint32_t kWhiteChance = 12;
+
+  [[nodiscard]] AVD_SHARED bool is_coarsest() const { return direction_.parents.data == nullptr; }
+  static AVD_SHARED bool is_same_vector(const Match& a, const Match& b) { return a.dx == b.dx && a.dy == b.dy; }
+  /// A shift along a slope looks like a change of light too, so a relit match must be much the better.
+  static AVD_SHARED bool is_far_below(const Match& a, const Match& b) { return a.cost * 4 < b.cost * 3; }
+
+  /// What a vector can gain on coarse noise, which has few independent values. White noise costs about the block's
+  /// roughness, and a picture that is matched costs less. Noise that costs half as much again is allowed all its cost.
+  [[nodiscard]] AVD_SHARED std::uint32_t coarse_chance_gain(std::uint32_t cost) const {
+    return cost * (clamped(cost * 16 / (roughness_ + 1), 16U, 24U) - 16) / 8;
+  }
+  [[nodiscard]] AVD_SHARED std::uint32_t chance_gain(std::uint32_t cost) const {
+    return cost * kWhiteChance / 256 + coarse_chance_gain(cost);
+  }
+
+  /// Makes the block as bright as the place that a trusted seed leads to, and returns that match. It has `kNoCost`
+  /// where there is no hope of beating `plain`.
+  AVD_SHARED Match relight(int index, const Match& plain) {
+    Match anchor = seed(index);
+    anchor.cost = kNoCost;
+    if (!is_coarsest()) {
+      // Zero motion is worth the work where it is the parent's, or where noise may have led the search astray.
+      const bool is_parent_still = is_same_vector(seed(1), {});
+      if (index == 0 ? !is_parent_still && 4 * coarse_chance_gain(plain.cost) < plain.cost : is_parent_still)
+        return anchor;
+    }
+    const int difference = matcher_.sum_difference(anchor.dx, anchor.dy);
+    const int levels = difference / square(job_.block_size);
+    if (levels == 0 || 2U * magnitude(difference) < plain.cost) return anchor;
+    matcher_.brighten(levels);
+    anchor.cost = matcher_.cost(anchor.dx, anchor.dy);
+    return anchor;
+  }
+
+  /// Zero motion and the parent's vector are trusted. Any other must beat them by more than chance would.
+  AVD_SHARED Match search() {
+    best_ = {.cost = kNoCost};
+    Match trusted;
+    for (std::uint32_t left = distinct_seeds(); left != 0; left ^= 1U << top_bit(left)) {
+      const int index = 31 - top_bit(left);
+      Match vector = seed(index);
+      vector.cost = matcher_.cost(vector.dx, vector.dy);
+      const std::uint32_t handicap = index < kTrustedSeeds ? 0 : vector.cost * kWhiteChance / 256;
+      if (vector.cost + handicap < best_.cost) best_ = vector;
+      if (index < kTrustedSeeds) trusted = best_;
+    }
     // A fine level searches one square round its seed. The coarsest tiles its whole range with squares.
-    const int radius = direction_.parents.data == nullptr ? job_.coarsest_radius : kSquareRadius;
+    const int radius = is_coarsest() ? job_.coarsest_radius : kSquareRadius;
     const Match seed = best_;
     for (int dy = kSquareRadius - radius; dy - kSquareRadius <= radius; dy += kSquareSide) {
       for (int dx = kSquareRadius - radius; dx - kSquareRadius <= radius; dx += kSquareSide) {
@@ -69,15 +146,8 @@ class BlockSearch {
                    seed, radius);
       }
     }
-    best_.cost = best_.cost * kCostPerLevel / square(job_.block_size);
-    return best_;
+    return best_.cost + chance_gain(best_.cost) < trusted.cost ? best_ : trusted;
   }
-
- private:
-  // Zero motion and the parent's vector compete at face value. Anything else must win by 2%.
-  static constexpr std::uint32_t kFaceValue = 50;
-  static constexpr std::uint32_t kHandicap = 51;
-  static constexpr int kSeeds = 10;
 
   [[nodiscard]] AVD_SHARED int block_start(int cell) const {
     return cell * kCellSide + (kCellSide - job_.block_size) / 2;
@@ -105,7 +175,7 @@ class BlockSearch {
   /// Bit i from the top is set where seed i differs from all before it.
   [[nodiscard]] AVD_SHARED std::uint32_t distinct_seeds() const {
     std::uint32_t distinct = 1U << 31;
-    if (direction_.parents.data == nullptr) return distinct;
+    if (is_coarsest()) return distinct;
     std::array<int, kSeeds> keys{};
     AVD_UNROLL
     for (int i = 1; i < kSeeds; ++i) {
@@ -119,29 +189,19 @@ class BlockSearch {
     return distinct;
   }
 
-  AVD_SHARED void try_seeds() {
-    for (std::uint32_t left = distinct_seeds(); left != 0; left ^= 1U << top_bit(left)) {
-      const int index = 31 - top_bit(left);
-      const Match vector = seed(index);
-      consider(vector.dx, vector.dy, matcher_.cost(vector.dx, vector.dy), index < 2 ? kFaceValue : kHandicap);
-    }
-  }
-
   AVD_SHARED void try_square(Match center, Match seed, int radius) {
     const SquareCosts costs = matcher_.costs_around(center.dx, center.dy);
     AVD_UNROLL
     for (int i = 0; i < kSquareSide * kSquareSide; ++i) {
       const int dx = center.dx + i % kSquareSide - kSquareRadius;
       const int dy = center.dy + i / kSquareSide - kSquareRadius;
-      if (greater(magnitude(dx - seed.dx), magnitude(dy - seed.dy)) <= radius) consider(dx, dy, costs[i], kHandicap);
+      if (greater(magnitude(dx - seed.dx), magnitude(dy - seed.dy)) <= radius) consider(dx, dy, costs[i]);
     }
   }
 
   /// A tie keeps the earlier vector.
-  AVD_SHARED void consider(int dx, int dy, std::uint32_t cost, std::uint32_t factor) {
-    if (cost * factor >= best_score_) return;
-    best_score_ = cost * factor;
-    best_ = {static_cast<std::int16_t>(dx), static_cast<std::int16_t>(dy), cost};
+  AVD_SHARED void consider(int dx, int dy, std::uint32_t cost) {
+    if (cost < best_.cost) best_ = {static_cast<std::int16_t>(dx), static_cast<std::int16_t>(dy), cost};
   }
 
   const MotionJob& job_;
@@ -150,7 +210,7 @@ class BlockSearch {
   int cell_y_;
   Matcher matcher_;
   Match best_;
-  std::uint32_t best_score_ = ~0U;
+  std::uint32_t roughness_ = 0;
 };
 
 /// For a plane that is smaller than the field's proxy by `scale`: the match of the cell that holds its pixel (x, y),

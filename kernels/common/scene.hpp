@@ -37,12 +37,16 @@ struct PairStatistics {
     kBrightnessChange,
     kSums,
   };
-  static constexpr int kCounters = kHistograms * kHistogramBins + kSums;
+  /// Evenly spread cells of `kCutLevel`, each as the sum of its pixels above the 16-bit sum of its match's. It is 0 for
+  /// none, and for a flat cell that stayed as it was, such as a bar's.
+  static constexpr int kProbes = 128;
+  static constexpr int kCounters = kHistograms * kHistogramBins + kSums + kProbes;
 
   static AVD_SHARED int bin_counter(Histogram histogram, std::uint32_t value) {
     return histogram * kHistogramBins + histogram_bin(value);
   }
   static AVD_SHARED int sum_counter(Sum sum) { return kHistograms * kHistogramBins + sum; }
+  static AVD_SHARED int probe_counter(int probe) { return sum_counter(kSums) + probe; }
 
   std::array<std::uint32_t, kCounters> counters;
 };
@@ -138,6 +142,14 @@ AVD_SHARED void count_cut_evidence(const PairJob& job, int cell_x, int cell_y, A
   add(PairStatistics::sum_counter(PairStatistics::kDetail), detail / kDivisor);
   add(PairStatistics::sum_counter(PairStatistics::kBrightnessChange),
       magnitude(sum_now - sum_before) * kArea / kDivisor);
+
+  // Each probe is the first of an equal run of cells.
+  const Extent& cells = job.to_previous[kCutLevel];
+  const int place = (cell_y * cells.width + cell_x) * PairStatistics::kProbes;
+  const int count = cells.width * cells.height;
+  if (place % count < PairStatistics::kProbes && (residual != 0 || sum_now != sum_before || detail != 0)) {
+    add(PairStatistics::probe_counter(place / count), sum_now << 16 | sum_before);
+  }
 }
 
 /// Counts everything that belongs to the cell (x, y), in every plane and level that has one.

@@ -31,7 +31,7 @@ HWY_FLATTEN void threshold_range(const FilterJob& job, const FilterJob::Target& 
     if (index + 1 < end) transform.prefetch_samples(target.groups[index + 1]);
     transform.analyze(group, stack);
     transform.prefetch_sums(group);
-    const Across<float> bands = band_factors(noise, group, target.reference);
+    const Across<float> bands = band_factors(target, group);
     Patch kept{};
     for (int band = 0; band < kGroupSize; ++band) {
       const float scale = safe_reciprocal(bands[band]);

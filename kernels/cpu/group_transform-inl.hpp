@@ -100,19 +100,20 @@ class GroupTransform {
     const hn::Rebind<Sample, RowTag> shorts;
     const hn::Rebind<std::int32_t, RowTag> ints;
     const Member& first = group.members[0];
-    const auto origin = hn::Set(ints, target_.frames[first.frame].samples[offset_of(first)]);
+    const int origin = target_.frames[first.frame].samples[offset_of(first)];
     for (int k = 0; k < kGroupSize; ++k) {
       const Member& member = group.members[k];
       const Sample* samples = target_.frames[member.frame].samples + offset_of(member);
       for (int y = 0; y < kPatchSide; ++y) {
         for (std::size_t x = 0; x < kPatchSide; x += hn::Lanes(floats)) {
-          const auto row =
-              hn::Sub(hn::PromoteTo(ints, hn::LoadU(shorts, samples + y * target_.extent.stride + x)), origin);
+          const auto row = hn::Sub(hn::PromoteTo(ints, hn::LoadU(shorts, samples + y * target_.extent.stride + x)),
+                                   hn::Set(ints, origin));
           hn::Store(hn::Mul(hn::ConvertTo(floats, row), hn::Set(floats, 1.F / kSamplesPerLevel)), floats,
                     &stack[k][y * kPatchSide + x]);
         }
       }
       sandwich(job_.bases->by_frequency[member.phase_y()], stack[k], job_.bases->by_position[member.phase_x()]);
+      if (member.is_relit()) relight(stack[k], target_.exposure_of(member), origin);
     }
     transform_across(stack, [](const Across<float>& values) { return haar(values); });
     stack[0][0] = 0;
@@ -125,6 +126,7 @@ class GroupTransform {
       const Member& member = group.members[k];
       const Accumulator& accumulator = target_.frames[member.frame].accumulator;
       if (accumulator.sums == nullptr) continue;
+      if (member.is_relit()) scale(stack[k], 1 / target_.exposure_of(member).gain);
       sandwich(job_.bases->by_position[member.phase_y()], stack[k], job_.bases->by_frequency[member.phase_x()]);
       std::uint32_t* sums = accumulator.sums + offset_of(member);
       const BandLocks::Guard guard(locks_, target_.number - target_.reference + member.frame, member.y);
@@ -135,6 +137,15 @@ class GroupTransform {
 
  private:
   [[nodiscard]] int offset_of(const Member& member) const { return member.y * target_.extent.stride + member.x; }
+
+  static void scale(Patch& patch, float factor) {
+    for (float& value : patch) value *= factor;
+  }
+  /// For the coefficients of samples from which `origin` was taken.
+  static void relight(Patch& patch, const Exposure& exposure, int origin) {
+    scale(patch, exposure.gain);
+    patch[0] += mean_coefficient_change(exposure, static_cast<float>(origin) / kSamplesPerLevel);
+  }
 
   /// The left end of each row is usually in the cache, from the group before.
   template <class T>

@@ -17,29 +17,50 @@ class BlockMatcher {
   BlockMatcher(const ProxyPlane& from, const ProxyPlane& to, int left, int top, int /*size*/)
       : block_(from.row(top) + left), origin_(to.row(top) + left), stride_(from.stride) {}
 
-  [[nodiscard]] std::uint32_t cost(int dx, int dy) const { return costs_in_row<1>(dx, dy)[0]; }
+  [[nodiscard]] std::uint32_t cost(int dx, int dy) const { return costs_in_row<1>(moved(dx, dy))[0]; }
+  [[nodiscard]] std::uint32_t roughness() const { return costs_in_row<1>(block_ + stride_ + 1)[0]; }
 
   [[nodiscard]] SquareCosts costs_around(int dx, int dy) const {
     SquareCosts costs;
     for (int row = 0; row < kSquareSide; ++row) {
-      const auto line = costs_in_row<kSquareSide>(dx - kSquareRadius, dy - kSquareRadius + row);
+      const auto line = costs_in_row<kSquareSide>(moved(dx - kSquareRadius, dy - kSquareRadius + row));
       std::copy(line.begin(), line.end(), costs.begin() + row * kSquareSide);
     }
     return costs;
   }
 
+  void brighten(int levels) { offset_ = levels; }
+
+  [[nodiscard]] int sum_difference(int dx, int dy) const { return sum_from(moved(dx, dy)) - sum_from(block_); }
+
  private:
-  template <int kCount>
-  [[nodiscard]] std::array<std::uint32_t, kCount> costs_in_row(int dx, int dy) const {
+  [[nodiscard]] const std::uint8_t* moved(int dx, int dy) const { return origin_ + dy * stride_ + dx; }
+
+  [[nodiscard]] int sum_from(const std::uint8_t* first) const {
     const hn::CappedTag<std::uint8_t, kSize> bytes;
     const hn::Repartition<std::uint64_t, decltype(bytes)> words;
+    auto sum = hn::Zero(words);
+    for (int y = 0; y < kSize; ++y) {
+      for (std::size_t x = 0; x < kSize; x += hn::Lanes(bytes)) {
+        sum = hn::Add(sum, hn::SumsOf8(hn::LoadU(bytes, first + y * stride_ + x)));
+      }
+    }
+    return static_cast<int>(hn::GetLane(hn::SumOfLanes(words, sum)));
+  }
+
+  template <int kCount>
+  [[nodiscard]] std::array<std::uint32_t, kCount> costs_in_row(const std::uint8_t* first) const {
+    const hn::CappedTag<std::uint8_t, kSize> bytes;
+    const hn::Repartition<std::uint64_t, decltype(bytes)> words;
+    const auto rise = hn::Set(bytes, static_cast<std::uint8_t>(greater(offset_, 0)));
+    const auto fall = hn::Set(bytes, static_cast<std::uint8_t>(greater(-offset_, 0)));
     hn::Vec<decltype(words)> sums[kCount];
     for (auto& sum : sums) sum = hn::Zero(words);
     for (int y = 0; y < kSize; ++y) {
       for (std::size_t x = 0; x < kSize; x += hn::Lanes(bytes)) {
-        const auto a = hn::LoadU(bytes, block_ + y * stride_ + x);
+        const auto a = hn::SaturatedSub(hn::SaturatedAdd(hn::LoadU(bytes, block_ + y * stride_ + x), rise), fall);
         for (int i = 0; i < kCount; ++i) {
-          const auto b = hn::LoadU(bytes, origin_ + (y + dy) * stride_ + dx + i + x);
+          const auto b = hn::LoadU(bytes, first + y * stride_ + i + x);
           sums[i] = hn::Add(sums[i], hn::SumsOf8(hn::Or(hn::SaturatedSub(a, b), hn::SaturatedSub(b, a))));
         }
       }
@@ -52,6 +73,7 @@ class BlockMatcher {
   const std::uint8_t* block_;
   const std::uint8_t* origin_;
   std::ptrdiff_t stride_;
+  int offset_ = 0;
 };
 
 template <int kSize>

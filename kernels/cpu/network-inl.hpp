@@ -71,7 +71,7 @@ class LearnedShrinkage {
   void describe(const Group& group, int row) {
     Stack& stack = stacks_[row];
     transform_.analyze(group, stack);
-    const Across<float> bands = band_factors(*target_.noise, group, target_.reference);
+    const Across<float> bands = band_factors(target_, group);
     for (int band = 0; band < kGroupSize; ++band) {
       inverse_deviations_[row][band] = std::sqrt(safe_reciprocal(variance_ * bands[band]));
       const auto scale = hn::Set(kFloats, inverse_deviations_[row][band]);

@@ -29,14 +29,7 @@ class PatchMatcher {
   }
 
   [[nodiscard]] __device__ __forceinline__ int patch_sum(const std::uint8_t* patch) const {
-    const PackedRows rows(patch, stride_);
-    std::uint32_t sum = 0;
-    AVD_UNROLL
-    for (int y = 0; y < kPatchSide; ++y) {
-      AVD_UNROLL
-      for (const std::uint32_t word : rows.row<kPatchSide / 4>(y).words) sum = __dp4a(word, 0x01010101U, sum);
-    }
-    return static_cast<int>(sum);
+    return PackedRows(patch, stride_).sum<kPatchSide>();
   }
 
  private:

@@ -104,7 +104,7 @@ class GroupWarp {
 
   /// The factor on that for each band.
   [[nodiscard]] __device__ __forceinline__ Across<float> band_factors(const Member& own) const {
-    const float variance = member_variance(*target_.noise, own);
+    const float variance = stacked_variance(target_, own);
     Across<float> variances;
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) variances[k] = __shfl_sync(kWholeWarp, variance, k);
@@ -134,6 +134,16 @@ class GroupWarp {
       result.even[k] = both.x;
       result.odd[k] = both.y;
     }
+    if (__any_sync(kWholeWarp, own.is_relit())) {
+      const Exposure exposure = target_.exposure_of(own);
+      scale(result, exposure.gain);
+      const float own_change = mean_coefficient_change(exposure, origin);
+      AVD_UNROLL
+      for (int k = 0; k < kGroupSize; ++k) {
+        const float change = __shfl_sync(kWholeWarp, own_change, k);
+        if (lane_ == 0) result.even[k] += change;
+      }
+    }
     result = {haar(result.even), haar(result.odd)};
     if (lane_ == 0) result.even[0] = 0;
     return result;
@@ -162,12 +172,12 @@ class GroupWarp {
     const int column_window = window_tap(lane_ / 4) * job_.scale;
     const auto upper_window = static_cast<float>(column_window * window_tap(lane_ % 4 * 2));
     const auto lower_window = static_cast<float>(column_window * window_tap(lane_ % 4 * 2 + 1));
-    const Across<float> even = inverse_haar(corrections.even);
-    const Across<float> odd = inverse_haar(corrections.odd);
+    Coefficients members{inverse_haar(corrections.even), inverse_haar(corrections.odd)};
+    if (__any_sync(kWholeWarp, own.is_relit())) scale(members, 1 / target_.exposure_of(own).gain);
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) {
       const auto [across, down] = bases_of(bases_.by_position, own, k);
-      const float2 rows = multiply(across, pack_halves({even[k], odd[k]}));
+      const float2 rows = multiply(across, pack_halves({members.even[k], members.odd[k]}));
       const float2 patch = multiply(pack_halves(rows), down);
       const float weight = __shfl_sync(kWholeWarp, static_cast<float>(own_weight), k);
       std::uint32_t* sums = from_member(own_sums, k) + lane_offset_;
@@ -184,6 +194,16 @@ class GroupWarp {
  private:
   [[nodiscard]] __device__ int offset_of(const Member& member) const {
     return member.y * target_.extent.stride + member.x;
+  }
+
+  /// Multiplies each member's coefficients by the factor that the lanes which keep that member give.
+  static __device__ __forceinline__ void scale(Coefficients& members, float own_factor) {
+    AVD_UNROLL
+    for (int k = 0; k < kGroupSize; ++k) {
+      const float factor = __shfl_sync(kWholeWarp, own_factor, k);
+      members.even[k] *= factor;
+      members.odd[k] *= factor;
+    }
   }
 
   /// The lane's parts of a member's matrices across and down. Both offsets, in bytes, are worked out in one word.

@@ -18,13 +18,29 @@ class BlockMatcher {
     if (kTilesAcross == 1) load_tile(0);
   }
 
-  [[nodiscard]] __device__ __forceinline__ std::uint32_t cost(int dx, int dy) { return costs_from<1>(dx, dy)[0]; }
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t cost(int dx, int dy) {
+    return costs_from<1>(moved(dx, dy))[0];
+  }
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t roughness() { return costs_from<1>(block_ + stride_ + 1)[0]; }
   [[nodiscard]] __device__ __forceinline__ SquareCosts costs_around(int dx, int dy) {
-    return costs_from<kSquareSide>(dx - kSquareRadius, dy - kSquareRadius);
+    return costs_from<kSquareSide>(moved(dx - kSquareRadius, dy - kSquareRadius));
+  }
+  [[nodiscard]] __device__ __forceinline__ int sum_difference(int dx, int dy) const {
+    return sum_from(moved(dx, dy)) - sum_from(block_);
+  }
+  __device__ __forceinline__ void brighten(int levels) {
+    levels_ = levels;
+    if (kTilesAcross == 1) load_tile(0);
   }
 
  private:
   static constexpr int kWords = kTile / 4;
+
+  [[nodiscard]] __device__ const std::uint8_t* moved(int dx, int dy) const { return origin_ + (dy * stride_ + dx); }
+
+  [[nodiscard]] __device__ __forceinline__ int sum_from(const std::uint8_t* first) const {
+    return PackedRows(first, stride_).sum<kTile * kTilesAcross>();
+  }
 
   __device__ __forceinline__ void load_tile(int offset) {
     AVD_UNROLL
@@ -34,17 +50,27 @@ class BlockMatcher {
       AVD_UNROLL
       for (int i = 0; i < kWords; ++i) tile_[y][i] = __ldg(words + i);
     }
+    if (levels_ == 0) return;
+    // To darken is to brighten the negative.
+    const std::uint32_t flip = levels_ < 0 ? ~0U : 0;
+    const std::uint32_t rise = magnitude(levels_) * 0x01010101U;
+    AVD_UNROLL
+    for (int y = 0; y < kTile; ++y) {
+      AVD_UNROLL
+      for (int i = 0; i < kWords; ++i) tile_[y][i] = __vaddus4(tile_[y][i] ^ flip, rise) ^ flip;
+    }
   }
 
   /// The costs of `kSide` x `kSide` displacements. Each row of the other frame is loaded once, and serves all of them.
   template <int kSide>
-  [[nodiscard]] __device__ __forceinline__ std::array<std::uint32_t, kSide * kSide> costs_from(int dx, int dy) {
+  [[nodiscard]] __device__ __forceinline__ std::array<std::uint32_t, kSide * kSide> costs_from(
+      const std::uint8_t* first) {
     std::array<std::uint32_t, kSide * kSide> costs{};
     AVD_NO_UNROLL
     for (int tile = 0; tile < square(kTilesAcross); ++tile) {
       const int offset = (tile / kTilesAcross * stride_ + tile % kTilesAcross) * kTile;
       if (kTilesAcross > 1) load_tile(offset);
-      const PackedRows rows(origin_ + (offset + dy * stride_ + dx), stride_);
+      const PackedRows rows(first + offset, stride_);
       AVD_UNROLL
       for (int y = 0; y < kTile + kSide - 1; ++y) {
         const auto row = rows.row<kWords + (kSide > 1)>(y);
@@ -65,6 +91,7 @@ class BlockMatcher {
   const std::uint8_t* block_;
   const std::uint8_t* origin_;
   int stride_;
+  int levels_ = 0;  ///< Added to the block.
 };
 
 /// A thread searches for one cell. The grid's height is the direction.

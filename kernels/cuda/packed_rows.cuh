@@ -40,6 +40,18 @@ class PackedRows {
     return result;
   }
 
+  /// Of the pixels of a square.
+  template <int kSide>
+  [[nodiscard]] __device__ __forceinline__ int sum() const {
+    std::uint32_t total = 0;
+    AVD_UNROLL
+    for (int y = 0; y < kSide; ++y) {
+      AVD_UNROLL
+      for (const std::uint32_t word : row<kSide / 4>(y).words) total = __dp4a(word, 0x01010101U, total);
+    }
+    return static_cast<int>(total);
+  }
+
  private:
   unsigned misalignment_;
   const std::uint8_t* aligned_;

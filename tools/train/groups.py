@@ -9,11 +9,13 @@ import torch
 from torch import Tensor
 
 SAMPLES_PER_LEVEL = 256
-WINDOW = (2.0, 3, 4, 4, 4, 4, 3, 2)
+WINDOW = (1.0, 3, 4, 4, 4, 4, 3, 1)
 RECORD = np.dtype(
     [
         ("offsets", "i4", 8),
         ("band_variances", "f4", 8),
+        ("light_gains", "f4", 8),
+        ("light_offsets", "f4", 8),
         ("context", "f4", 32),
         ("stride", "i4"),
         ("spectrum", "i4"),
@@ -34,6 +36,8 @@ class Clip:
     spectra: Tensor
     offsets: Tensor
     band_variances: Tensor
+    light_gains: Tensor
+    light_offsets: Tensor
     context: Tensor
     stride: Tensor
     spectrum: Tensor
@@ -108,7 +112,8 @@ class Transform:
         self.across, self.down = tap.bases[clip.phases_x.long()], tap.bases[clip.phases_y.long()]
         variances = clip.band_variances[:, :, None] * clip.spectra[clip.spectrum][:, None]
         self.deviations = variances.clamp(1e-12).sqrt()
-        patches = clip.noisy[self.indices]
+        self.light_gains = clip.light_gains.clamp(0.1)[:, :, None, None]  # Padding has gains of 0.
+        patches = clip.noisy[self.indices] * self.light_gains + clip.light_offsets[:, :, None, None]
         patches = product(product(self.down, patches - patches[:, :1, :1, :1]), self.across.mT)
         is_changed = (steps[:, None] > 0) | (torch.arange(64, device=steps.device) > 0)  # The group's mean is not.
         self.coefficients = product(tap.haar, patches.flatten(2)) * is_changed / self.deviations
@@ -116,7 +121,7 @@ class Transform:
     def aggregate(self, gains: Tensor, weights: Tensor) -> Tensor:
         """The filtered samples, given a gain for each coefficient and a weight for each member."""
         removed = product(self.tap.haar.T, (gains - 1) * (self.coefficients * self.deviations))
-        patches = product(product(self.down.mT, removed.unflatten(2, (8, 8))), self.across)
+        patches = product(product(self.down.mT, removed.unflatten(2, (8, 8))), self.across) / self.light_gains
         spread = (weights * self.clip.is_written)[:, :, None, None] * self.tap.window
         zeros, indices = torch.zeros_like(self.clip.noisy), self.indices.flatten()
         sums = zeros.index_add(0, indices, (patches * spread).flatten())

@@ -16,6 +16,8 @@ namespace {
 struct GroupRecord {
   Across<std::int32_t> offsets;  ///< Of each member's first sample in the clip.
   Across<float> band_variances;  ///< At the spectrum's mean.
+  Across<float> light_gains;     ///< Each member's `Exposure`.
+  Across<float> light_offsets;
   std::array<float, kContextValues> context;
   std::int32_t stride;
   std::int32_t spectrum;  ///< A row of the table of spectra.
@@ -48,7 +50,7 @@ struct Clip {
 GroupRecord record_group(const Clip& clip, const FilterJob::Target& target, const Group& group) {
   const auto frame = static_cast<int>(target.number);
   const int plane = target.plane;
-  GroupRecord record{.band_variances = band_factors(*target.noise, group, target.reference),
+  GroupRecord record{.band_variances = band_factors(target, group),
                      .stride = clip.stride(plane),
                      .spectrum = frame * kColorPlanes + plane};
   for (int k = 0; k < kGroupSize; ++k) {
@@ -56,6 +58,8 @@ GroupRecord record_group(const Clip& clip, const FilterJob::Target& target, cons
     record.offsets[k] =
         clip.offset(plane, frame + member.frame - target.reference) + member.y * record.stride + member.x;
     record.band_variances[k] *= square(target.noise->sigma_8bit);
+    record.light_gains[k] = target.exposure_of(member).gain;
+    record.light_offsets[k] = target.exposure_of(member).offset;
     record.phases_x[k] = member.phase_x();
     record.phases_y[k] = member.phase_y();
     record.is_written[k] = target.frames[member.frame].accumulator.sums != nullptr;

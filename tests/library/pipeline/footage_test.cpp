@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tests/support/devices.hpp"
 #include "tests/support/video.hpp"
 
@@ -146,6 +148,45 @@ TEST_P(Footage, AFadeKeepsItsBrightnessAndIsNoCut) {
         0.5);
     EXPECT_GT(gain(input, output, fade, 0, frame), 5);
     EXPECT_FALSE(output.infos[frame].starts_scene);
+  }
+}
+
+TEST_P(Footage, AStrobeIsNoCutAndCostsLittle) {
+  const auto lit = [&](double flash) -> Scene {
+    return [=, this](int frame, int component, int x, int y) {
+      return pan_(frame, component, x, y) * (component > 0 ? 1 : (frame % 3 == 0 ? 0.6 * flash : 0.6));
+    };
+  };
+  const Video steady(kFormat, 10, noisy(lit(1), 6));
+  const Video input(kFormat, 10, noisy(lit(1.5), 6));
+  const Video output = cleaned(input);
+  for (int frame = 1; frame < 10; ++frame) EXPECT_FALSE(output.infos[frame].starts_scene) << frame;
+  EXPECT_GT(gain(input, output, lit(1.5)), gain(steady, cleaned(steady), lit(1)) - 2);
+}
+
+TEST_P(Footage, AGrainySkyKeepsItsFlickerAndShowsNoGridWhileItsBarStaysStill) {
+  const Scene sky = [](int frame, int, int x, int y) {
+    return y < 32 ? 16 : 140 + x / 10.0 + 2.5 * std::sin(2 * frame);
+  };
+  const Video input({.width = 128, .height = 160}, 11, [&](int frame, int component, int x, int y) {
+    if (component > 0) return 128.0;
+    double grain = 0;
+    constexpr std::array kBlur{1, 6, 15, 20, 15, 6, 1};
+    for_each_pixel({7, 7}, [&](int i, int j) {
+      grain += kBlur[i] * kBlur[j] / 300.0 * gaussian_at(1, frame, component, x + i, y + j);
+    });
+    return sky(frame, component, x, y) + (y < 32 ? 0 : grain);
+  });
+  const Video output = denoise(input, {.luma_strength = 2, .output_bit_depth = 16, .device = device()});
+  for (const int frame : {4, 5, 6}) {
+    const auto error = [&](int x, int y) { return output.at(frame, 0, x, y) - sky(frame, 0, x, y); };
+    EXPECT_NEAR(mean_over(0, 40, 128, 120, error), 0, 1);
+    EXPECT_NEAR(mean_over(0, 0, 128, 8, error), 0, 0.05);
+    std::array<double, 8> steps{};
+    for (int x = 8; x < 120; ++x) {
+      steps[x % 8] += mean_over(x, 40, 1, 120, [&](int i, int j) { return std::abs(error(i + 1, j) - error(i, j)); });
+    }
+    EXPECT_LT(std::ranges::max(steps), 1.4 * std::accumulate(steps.begin(), steps.end(), 0.0) / 8) << frame;
   }
 }
 

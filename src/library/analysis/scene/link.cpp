@@ -4,6 +4,8 @@
 #include <numeric>
 #include <optional>
 
+#include "src/library/analysis/scene/exposure.hpp"
+
 namespace avdenoise {
 namespace {
 
@@ -93,7 +95,8 @@ PairSummary summarize(const PairStatistics& statistics, int cut_level_cells) {
           .match_noise = {match_noise(kFineCost), match_noise(kHalfCost)},
           .residual = mean(PairStatistics::kResidual),
           .detail = mean(PairStatistics::kDetail),
-          .brightness_change = mean(PairStatistics::kBrightnessChange)};
+          .brightness_change = mean(PairStatistics::kBrightnessChange),
+          .exposure = fit_exposure(statistics)};
 }
 
 Link classify(const PairSummary& pair, std::span<const PairSummary> before, std::span<const PairSummary> after) {

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "kernels/common/exposure.hpp"
 #include "kernels/common/scene.hpp"
 
 namespace avdenoise {
@@ -27,6 +28,7 @@ struct PairSummary {
   float residual = 0;
   float detail = 0;
   float brightness_change = 0;
+  Exposure exposure;  ///< Brings the earlier frame to the later one's light.
 };
 
 PairSummary summarize(const PairStatistics& statistics, int cut_level_cells);

@@ -67,6 +67,14 @@ Window Timeline::window(std::int64_t center, int radius, int reach, Ends ends) c
   return window;
 }
 
+Exposure Timeline::exposure(const Window& window, int place) const {
+  Exposure forwards;
+  for (int later = lesser(place, window.center) + 1; later <= greater(place, window.center); ++later) {
+    forwards = forwards.then(summary(window.frames[later]).exposure);
+  }
+  return place <= window.center ? forwards : forwards.inverse();
+}
+
 bool Timeline::is_fresh_between(std::int64_t earlier, std::int64_t later) const {
   for (std::int64_t frame = earlier + 1; frame <= later; ++frame) {
     if (link(frame) == Link::continues) return true;

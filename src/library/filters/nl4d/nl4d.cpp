@@ -10,6 +10,8 @@ namespace avdenoise {
 namespace {
 
 constexpr int kDefaultSpatialRadius = 5;
+/// In sixteenths of the noise's cost. Higher values keep more bad matches, and lose PSNR on water and at occlusions.
+constexpr std::uint32_t kPoorMatch = 26;
 /// Each part costs a frame's accumulators and groups. A fourth would gain `fast` 3%, and `medium` nothing.
 constexpr int kRotaParts = 3;
 
@@ -157,6 +159,13 @@ class Nl4d final : public Filter {
     return noise;
   }
 
+  /// Nothing for a frame whose light is too like the reference's to matter, or too unlike it to be of use.
+  [[nodiscard]] Exposure exposure(const Window& window, int place) const {
+    const Exposure light = analysis_.timeline().exposure(window, place);
+    const float change = greater(magnitude(light.of(32) - 32), magnitude(light.of(224) - 224));
+    return change > 0.5F && light.gain > 0.4F && light.gain < 2.5F ? light : Exposure{};
+  }
+
   [[nodiscard]] GroupJob make_group_job(const Window& window, int set, Group* groups) const {
     const int level = set == 0 ? 0 : chroma_level(setup_);
     const float noise = match_noise(window, level);
@@ -175,6 +184,7 @@ class Nl4d final : public Filter {
         .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
         .confidence_threshold_cost = setup_.confidence_threshold_cost,
         .proxies_are_input = setup_.options.guide != Guide::reference,
+        .follows_stand_ins = set == 0,
         .groups = groups};
     for (int place = 0; place < window.count; ++place) {
       const Pyramid& pyramid = analysis_.pyramids[window.frames[place]];
@@ -182,8 +192,11 @@ class Nl4d final : public Filter {
       const MotionField field = analysis_.motion.into(window, place, level);
       job.plane.stride = proxy.stride;
       job.field = field;
-      job.frames[place] = {proxy.data, field.data};
+      const Exposure light = exposure(window, place);
+      job.frames[place] = {proxy.data, field.data, static_cast<int>(std::lround(GroupJob::kLightUnit * light.gain)),
+                           static_cast<int>(std::lround(GroupJob::kLightUnit * light.offset))};
     }
+    job.poor_patch_cost = job.noise_patch_cost * kPoorMatch / 16;
     return job;
   }
 
@@ -234,6 +247,7 @@ class Nl4d final : public Filter {
                 .strength = setup_.strengths[plane]};
       for (int place = 0; place < window.count; ++place) {
         target.frames[place].samples = analysis_.samples[window.frames[place]][plane].data;
+        if (plane == 0) target.frames[place].exposure = exposure(window, place);
         if (is_written(window, place)) {
           target.frames[place].accumulator = accumulators_[number + place - window.center].planes[plane];
         }

@@ -17,34 +17,99 @@ void for_each_with_border(const ProxyPlane& proxy, Visit visit) {
   });
 }
 
-Match plain_search(const MotionJob& job, const MotionJob::Direction& way, int cell_x, int cell_y) {
-  Match best;
-  double best_score = 1e30;
-  const auto consider = [&](int dx, int dy, int percent) {
-    std::uint32_t sum = 0;
-    for_each_pixel({job.block_size, job.block_size}, [&](int x, int y) {
-      x += 8 * cell_x + 4 - job.block_size / 2;
-      y += 8 * cell_y + 4 - job.block_size / 2;
-      sum += std::abs(clamped_at(way.from, x, y) - clamped_at(way.to, x + dx, y + dy));
-    });
-    if (1.0 * sum * percent >= best_score) return;
-    best_score = 1.0 * sum * percent;
-    best = {static_cast<std::int16_t>(dx), static_cast<std::int16_t>(dy), sum * 256 / square(job.block_size)};
-  };
-  consider(0, 0, 100);
-  if (way.parents.data != nullptr) {
+/// The rules for one cell, written out with no regard for speed.
+class PlainSearch {
+ public:
+  PlainSearch(const MotionJob& job, const MotionJob::Direction& way, int cell_x, int cell_y)
+      : job_(job), way_(way), cell_x_(cell_x), cell_y_(cell_y) {
+    if (is_coarsest()) return;
     for (const int place : {4, 0, 1, 2, 3, 5, 6, 7, 8}) {
       const Match parent = clamped_at(way.parents, cell_x / 2 + place % 3 - 1, cell_y / 2 + place / 3 - 1);
-      consider(std::clamp(8 * cell_x + 2 * parent.dx, -8, way.to.width) - 8 * cell_x,
-               std::clamp(8 * cell_y + 2 * parent.dy, -8, way.to.height) - 8 * cell_y, place == 4 ? 100 : 102);
+      seeds_.push_back({std::clamp(8 * cell_x + 2 * parent.dx, -8, way.to.width) - 8 * cell_x,
+                        std::clamp(8 * cell_y + 2 * parent.dy, -8, way.to.height) - 8 * cell_y});
     }
   }
-  const Match seed = best;
-  const int radius = way.parents.data == nullptr ? job.coarsest_radius : 2;
-  for_each_pixel({2 * radius + 1, 2 * radius + 1},
-                 [&](int x, int y) { consider(seed.dx + x - radius, seed.dy + y - radius, 102); });
-  return best;
-}
+
+  [[nodiscard]] Match match() const {
+    Trial best = search(0);
+    std::vector<Trial> anchors;
+    const bool has_parent = !is_coarsest() && !seeds_[1].is_at(seeds_[0]);
+    if (!has_parent || 4 * coarse_chance(best.cost) >= best.cost) anchors.push_back(seeds_[0]);
+    if (has_parent) anchors.push_back(seeds_[1]);
+    for (Trial anchor : anchors) {
+      const int difference = sum([&](int x, int y) {
+        return clamped_at(way_.to, x + anchor.dx, y + anchor.dy) - clamped_at(way_.from, x, y);
+      });
+      const int levels = difference / square(job_.block_size);
+      if (levels == 0 || 2 * std::abs(difference) < best.cost) continue;
+      anchor = tried(anchor.dx, anchor.dy, levels);
+      const Trial relit = search(levels);
+      if ((is_coarsest() || 4 * anchor.cost < 3 * best.cost) && 4 * relit.cost < 3 * best.cost) return finished(relit);
+      if (!anchor.is_at(best) && anchor.cost < best.cost + chance(best.cost)) return finished(anchor);
+    }
+    return finished(best);
+  }
+
+ private:
+  struct Trial {
+    int dx = 0;
+    int dy = 0;
+    int cost = 0;
+
+    [[nodiscard]] bool is_at(const Trial& other) const { return dx == other.dx && dy == other.dy; }
+  };
+
+  [[nodiscard]] bool is_coarsest() const { return way_.parents.data == nullptr; }
+  [[nodiscard]] Match finished(const Trial& trial) const {
+    return {static_cast<std::int16_t>(trial.dx), static_cast<std::int16_t>(trial.dy),
+            static_cast<std::uint32_t>(trial.cost * 256 / square(job_.block_size))};
+  }
+  template <class Term>
+  [[nodiscard]] int sum(Term term) const {
+    int total = 0;
+    for_each_pixel({job_.block_size, job_.block_size}, [&](int x, int y) {
+      total += term(x + 8 * cell_x_ + 4 - job_.block_size / 2, y + 8 * cell_y_ + 4 - job_.block_size / 2);
+    });
+    return total;
+  }
+  [[nodiscard]] Trial tried(int dx, int dy, int levels) const {
+    return {dx, dy, sum([&](int x, int y) {
+              return std::abs(std::clamp(clamped_at(way_.from, x, y) + levels, 0, 255) -
+                              clamped_at(way_.to, x + dx, y + dy));
+            })};
+  }
+  [[nodiscard]] int coarse_chance(int cost) const {
+    const int roughness =
+        sum([&](int x, int y) { return std::abs(clamped_at(way_.from, x, y) - clamped_at(way_.from, x + 1, y + 1)); });
+    return cost * std::clamp(16 * cost / (roughness + 1) - 16, 0, 8) / 8;
+  }
+  [[nodiscard]] int chance(int cost) const { return cost * 12 / 256 + coarse_chance(cost); }
+
+  [[nodiscard]] Trial search(int levels) const {
+    Trial best = tried(0, 0, levels);
+    Trial trusted = best;
+    for (int i = 1; i < std::ssize(seeds_); ++i) {
+      if (std::any_of(seeds_.begin(), seeds_.begin() + i, [&](const Trial& other) { return other.is_at(seeds_[i]); }))
+        continue;
+      const Trial next = tried(seeds_[i].dx, seeds_[i].dy, levels);
+      if (next.cost + (i == 1 ? 0 : next.cost * 12 / 256) < best.cost) best = next;
+      if (i == 1) trusted = best;
+    }
+    const Trial seed = best;
+    const int radius = is_coarsest() ? job_.coarsest_radius : 2;
+    for_each_pixel({2 * radius + 1, 2 * radius + 1}, [&](int x, int y) {
+      const Trial next = tried(seed.dx + x - radius, seed.dy + y - radius, levels);
+      if (next.cost < best.cost) best = next;
+    });
+    return best.cost + chance(best.cost) < trusted.cost ? best : trusted;
+  }
+
+  const MotionJob& job_;
+  const MotionJob::Direction& way_;
+  int cell_x_;
+  int cell_y_;
+  std::vector<Trial> seeds_{Trial{}};
+};
 
 class Motion : public StageTest {
  protected:
@@ -109,14 +174,15 @@ TEST_P(Motion, SearchEqualsThePlainOne) {
       const auto pixel = [&](int x, int y) {
         return parent_range > 2 ? 255 * random(0, 1) : texture(1, x, y) + random(-9, 9);
       };
-      MotionJob job = job_for(proxy(width, height, pixel),
-                              proxy(width, height, [&](int x, int y) { return pixel(x + 3, y - 1); }), parent_range);
+      MotionJob job = job_for(
+          proxy(width, height, pixel),
+          proxy(width, height, [&](int x, int y) { return pixel(x + 3, y - 1) + (x / 20 - 1) * 25; }), parent_range);
       job.block_size = block_size;
       job.coarsest_radius = block_size / 8;
       run(job);
       for (const MotionJob::Direction& direction : job.directions) {
         for_each_pixel(direction.field, [&](int x, int y) {
-          const Match expected = plain_search(job, direction, x, y);
+          const Match expected = PlainSearch(job, direction, x, y).match();
           const Match found = direction.field.row(y)[x];
           ASSERT_EQ(found.cost, expected.cost) << block_size << " " << parent_range << " at " << x << ", " << y;
           // The coarsest level tries its vectors in another order, so a tie may end differently.
@@ -136,9 +202,21 @@ TEST_P(Motion, TiesResolveToNoMotion) {
     run(job);
     for_each_pixel(job.directions[0].field, [&](int x, int y) {
       const Match found = job.directions[0].field.row(y)[x];
-      ASSERT_TRUE(found.dx == 0 && found.dy == 0 && found.cost == 3 * kCostPerLevel);
+      ASSERT_TRUE(found.dx == 0 && found.dy == 0 && found.cost == 0);
     });
   }
+}
+
+TEST_P(Motion, FindsAShiftUnderAChangeOfLight) {
+  const MotionJob job = job_for(proxy(64, 48, [](int x, int y) { return 0.6 * texture(1, x, y); }),
+                                proxy(64, 48, [](int x, int y) { return 0.8 * texture(1, x - 2, y + 1) + 20; }), 0);
+  run(job);
+  int right = 0;
+  for_each_pixel({6, 4}, [&](int x, int y) {
+    const Match found = job.directions[0].field.row(y + 1)[x + 1];
+    right += found.dx == 2 && found.dy == -1;
+  });
+  EXPECT_GE(right, 22) << "of 24";
 }
 
 AVD_ON_EACH_DEVICE(Motion);

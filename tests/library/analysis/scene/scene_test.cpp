@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "src/library/analysis/scene/exposure.hpp"
 #include "src/library/analysis/scene/timeline.hpp"
 #include "tests/support/devices.hpp"
 
@@ -70,6 +71,11 @@ PairStatistics plain_statistics(const PairJob& job) {
     add(kResidual, spread(difference));
     add(kDetail, spread(cell_of(cell_x, cell_y, now)) + spread(cell_of(cell_x, cell_y, before)));
     add(kBrightnessChange, std::abs(sum_of(difference)));
+    // There are fewer cells than probes here, so each cell is one.
+    const MotionField& cells = job.to_previous[kCutLevel];
+    const int probe = (cell_y * cells.width + cell_x) * PairStatistics::kProbes / (cells.width * cells.height);
+    result.counters[PairStatistics::probe_counter(probe)] = static_cast<std::uint32_t>(
+        65536 * sum_of(cell_of(cell_x, cell_y, now)) + sum_of(cell_of(cell_x, cell_y, before)));
   });
   return result;
 }
@@ -104,6 +110,19 @@ TEST_P(PairCounts, EqualThePlainOnes) {
 }
 
 AVD_ON_EACH_DEVICE(PairCounts);
+
+TEST(ExposureFit, FollowsTheMajorityOfThePicture) {
+  for (const Exposure truth : {Exposure{}, Exposure{1.4F, -6}, Exposure{0.7F, 5}, Exposure{1, 3}}) {
+    PairStatistics statistics{};
+    for (int i = 0; i < PairStatistics::kProbes; ++i) {
+      const int before = 30 + i;
+      const float now = i % 4 == 0 ? static_cast<float>(i * 37 % 250) : truth.of(static_cast<float>(before));
+      statistics.counters[PairStatistics::probe_counter(i)] = std::lround(64 * now) << 16 | 64 * before;
+    }
+    const Exposure found = fit_exposure(statistics);
+    for (const float level : {30.F, 160.F}) EXPECT_NEAR(found.of(level), truth.of(level), 0.2);
+  }
+}
 
 /// A timeline from a letter for each frame: `.` continues, `=` repeats and `|` cuts.
 Timeline timeline_of(std::string_view frames) {

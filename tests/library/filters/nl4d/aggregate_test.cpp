@@ -6,7 +6,7 @@
 namespace avdenoise::test {
 namespace {
 
-constexpr std::array kWindow{2, 3, 4, 4, 4, 4, 3, 2};
+constexpr std::array kWindow{1, 3, 4, 4, 4, 4, 3, 1};
 
 class Normalize : public StageTest {
  protected:

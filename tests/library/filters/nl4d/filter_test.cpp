@@ -10,7 +10,7 @@
 namespace avdenoise::test {
 namespace {
 
-constexpr std::array kWindow{2, 3, 4, 4, 4, 4, 3, 2};
+constexpr std::array kWindow{1, 3, 4, 4, 4, 4, 3, 1};
 constexpr int kFrames = 9;
 
 double haar_entry(int band, int member) {
@@ -60,9 +60,13 @@ struct PlainFilter {
         }
       });
     };
+    const auto light = [&](const Member& member) {
+      return member.is_relit() ? target.frames[member.frame].exposure : Exposure{};
+    };
     std::array<double, kGroupValues> values{};
     for_entries([&](const Member& member, int offset, int, int i, double entry) {
-      values[i] += entry * target.frames[member.frame].samples[offset] / 256;
+      values[i] +=
+          entry * (light(member).gain * (target.frames[member.frame].samples[offset] / 256.0) + light(member).offset);
     });
     values[0] = 0;
 
@@ -70,7 +74,8 @@ struct PlainFilter {
     Across<double> variances{};
     double in_time = 8;
     for (int k = 0; k < kGroupSize; ++k) {
-      variances[k] = square(noise.sigma_8bit * target.strength) * member_variance(noise, members[k]);
+      variances[k] = square(noise.sigma_8bit * target.strength) * member_variance(noise, members[k]) *
+                     square(light(members[k]).gain) * (members[k].is_doubled() ? 2 : 1);
       in_time -= members[k].frame == target.reference;
     }
     std::array<double, kGroupValues> energies{};
@@ -93,7 +98,7 @@ struct PlainFilter {
     }
     const double weight = std::clamp(std::round(128 / (1 + kept)), 1.0, 64.0);
     for_entries([&](const Member& member, int offset, int window, int i, double entry) {
-      sums[member.frame][offset] += weight * window * entry * values[i];
+      sums[member.frame][offset] += weight * window * entry * values[i] / light(member).gain;
     });
     for (const Member& member : members) weights[member.frame][member.y * target.extent.stride + member.x] += weight;
   }
@@ -174,6 +179,22 @@ TEST_P(Filter, ThresholdEqualsThePlainOneOnNoisyTexture) {
   expect_plain_sums(
       job_for({target_for(aligned_extent(45, 31), 37, level), target_for(aligned_extent(10, 10), 1, level),
                target_for(aligned_extent(23, 16), 16, level)}));
+}
+
+TEST_P(Filter, ThresholdEqualsThePlainOneOnRelitAndDoubledMembers) {
+  const auto light = [](int frame) {
+    return Exposure{1 + 0.1F * static_cast<float>(frame - 4), static_cast<float>(4 - frame)};
+  };
+  FilterJob::Target target = target_for(aligned_extent(45, 31), 37, [&](int frame, int x, int y) {
+    return light(frame).inverse().of(static_cast<float>(texture(1, x, y) / 2)) + gaussian(6);
+  });
+  for (int frame = 0; frame < kFrames; ++frame) target.frames[frame].exposure = light(frame);
+  for (int index = 0; index < 30; ++index) {
+    for (Member& member : const_cast<Group&>(target.groups[index]).members) {
+      member.phases |= (random(0, 9) > 0 ? Member::kRelit : 0) | (random(0, 3) == 0 ? Member::kDoubled : 0);
+    }
+  }
+  expect_plain_sums(job_for({target}));
 }
 
 TEST_P(Filter, ThresholdEqualsThePlainOneOnExtremeSamples) {

@@ -26,14 +26,19 @@ class PlainGroup {
     std::stable_sort(matches_.begin(), matches_.end(),
                      [&](const Found& a, const Found& b) { return rank(a) < rank(b); });
     if (matches_.size() > 7) matches_.resize(7);
+    while (!matches_.empty() && matches_.back().cost > 8 * std::max(least_cost_, poor())) matches_.pop_back();
     const std::vector<Found> spare = stand_ins();
-    while (!matches_.empty() && matches_.back().cost * 16 > job_.noise_patch_cost * 26LL &&
+    while (!matches_.empty() && matches_.back().cost > poor() &&
            matches_.back().cost * 2 > spare[7 - matches_.size()].cost * 3) {
       matches_.pop_back();
     }
+    const bool is_short_track = job_.follows_stand_ins && !matches_.empty() && matches_.size() < 4 &&
+                                matches_.back().cost <= poor() && spare[2].cost > poor();
+    mark_light();
     matches_.push_back(found(job_.reference, x_, y_));
     std::sort(matches_.begin(), matches_.end(),
               [](const Found& a, const Found& b) { return a.member.frame < b.member.frame; });
+    if (is_short_track) repeat_track(spare);
     matches_.insert(matches_.end(), spare.begin(), spare.end());
     std::vector<Member> result(kGroupSize);
     for (int k = 0; k < kGroupSize; ++k) result[k] = matches_[k].member;
@@ -55,12 +60,74 @@ class PlainGroup {
     });
     return sum;
   }
-  [[nodiscard]] Found found(int frame, int left, int top) const {
+  [[nodiscard]] long long poor() const { return job_.poor_patch_cost; }
+  [[nodiscard]] int patch_sum(int frame, int left, int top) const {
     int sum = 0;
     for_each_pixel({8, 8}, [&](int x, int y) { sum += pixel(frame, left + x, top + y); });
+    return sum;
+  }
+  [[nodiscard]] int relit(int frame, int sum) const {
+    return (sum * job_.frames[frame].gain + 64 * job_.frames[frame].offset) / 256;
+  }
+  [[nodiscard]] Found found(int frame, int left, int top) const {
+    const int sum = patch_sum(frame, left, top);
+    const int own = patch_sum(job_.reference, x_, y_);
+    const int difference = std::abs(sum - own);
+    const int unexplained = std::min(difference, std::abs(relit(frame, sum) - own));
     return {{static_cast<std::uint16_t>(left), static_cast<std::uint16_t>(top), static_cast<std::uint8_t>(frame), 0x22,
              static_cast<std::uint8_t>(std::lround(sum / 64.0)), 0},
-            cost(frame, left, top, 0)};
+            cost(frame, left, top, 0) - (square(difference) - square(unexplained)) / 64};
+  }
+  void mark_light() {
+    const int own = 64 * found(job_.reference, x_, y_).member.brightness;
+    int balance = 0;
+    for (const auto& [member, unused] : matches_) {
+      balance +=
+          3 * std::abs(64 * member.brightness - own) - 2 * std::abs(relit(member.frame, 64 * member.brightness) - own);
+    }
+    for (auto& [member, unused] : matches_) {
+      if (balance > 0 && (job_.frames[member.frame].gain != 256 || job_.frames[member.frame].offset != 0))
+        member.phases |= Member::kRelit;
+    }
+  }
+  void repeat_track(const std::vector<Found>& spare) {
+    for (const auto& [member, unused] : matches_) {
+      if (std::min({0 + member.x, 0 + member.y, last_x_ - member.x, last_y_ - member.y}) < job_.spatial_radius) return;
+    }
+    if (matches_.size() == 3) {
+      matches_.back().member.phases |= Member::kDoubled;
+      matches_.push_back(matches_.back());
+    }
+    const std::vector<Found> track = matches_;
+    for (int run = 0; matches_.size() < 8; ++run) {
+      for (const auto& [model, unused] : track) {
+        Member& copy = matches_
+                           .emplace_back(found(model.frame, model.x + spare[run].member.x - x_,
+                                               model.y + spare[run].member.y - y_))
+                           .member;
+        copy.phases = model.phases;
+        copy.doubt = model.doubt;
+      }
+    }
+  }
+  /// Where the patch at (x, y) goes, before it is refined.
+  [[nodiscard]] Found hop(int frame, int x, int y) const {
+    const auto vector = [&](int across, int down) {
+      return match_at({job_.field, job_.frames[frame].matches}, job_.field_scale,
+                      x + 4 + across * (16 >> job_.field_scale.shift_x),
+                      y + 4 + down * (16 >> job_.field_scale.shift_y));
+    };
+    const auto moved = [&](const Match& match) {
+      return found(frame, std::clamp(x + match.dx, 0, last_x_), std::clamp(y + match.dy, 0, last_y_));
+    };
+    const Match own = vector(0, 0);
+    const Found first = moved(own);
+    Found best = first;
+    for (const Match& other : {vector(0, 1), vector(0, -1), vector(1, 0), vector(-1, 0)}) {
+      if (first.cost <= poor() || std::max(std::abs(other.dx - own.dx), std::abs(other.dy - own.dy)) <= 1) continue;
+      if (moved(other).cost < std::min(best.cost, first.cost * 3 / 4)) best = moved(other);
+    }
+    return best;
   }
   [[nodiscard]] std::pair<long long, int> rank(const Found& match) const {
     const long long distance = std::abs(match.member.frame - job_.reference);
@@ -75,13 +142,15 @@ class PlainGroup {
     for (int frame = job_.reference + direction; frame >= 0 && frame < job_.frame_count; frame += direction) {
       const Match match = match_at({job_.field, job_.frames[frame].matches}, job_.field_scale, x + 4, y + 4);
       doubt = std::max(doubt, match_doubt(match.cost, job_.noise_match_cost, job_.confidence_threshold_cost));
-      const int start_x = x = std::clamp(x + match.dx, 0, last_x_);
-      const int start_y = y = std::clamp(y + match.dy, 0, last_y_);
+      const Found start = hop(frame, x, y);
+      const int start_x = x = start.member.x;
+      const int start_y = y = start.member.y;
       long long best = cost(frame, x, y, 2);
+      const bool is_refined = best * 8 <= (start.cost + job_.noise_patch_cost) * 27;
       for_each_pixel({3, 3}, [&](int i, int j) {
         const int next_x = start_x + i - 1;
         const int next_y = start_y + j - 1;
-        if (next_x < 0 || next_y < 0 || next_x > last_x_ || next_y > last_y_) return;
+        if (!is_refined || next_x < 0 || next_y < 0 || next_x > last_x_ || next_y > last_y_) return;
         if (cost(frame, next_x, next_y, 2) + chance >= best) return;
         best = cost(frame, x = next_x, y = next_y, 2) + chance;
       });
@@ -95,7 +164,8 @@ class PlainGroup {
         return 2 + static_cast<int>(std::ceil(quarters - 0.5)) * (before < after ? -1 : 1);
       };
       Member& member = matches_.emplace_back(found(frame, x, y)).member;
-      member.phases = phase(near(-1, 0), near(1, 0)) + 16 * phase(near(0, -1), near(0, 1));
+      least_cost_ = std::min(least_cost_, matches_.back().cost);
+      if (is_refined) member.phases = phase(near(-1, 0), near(1, 0)) + 16 * phase(near(0, -1), near(0, 1));
       member.doubt = doubt;
     }
   }
@@ -120,6 +190,7 @@ class PlainGroup {
   int x_;
   int y_;
   std::vector<Found> matches_;
+  long long least_cost_ = 1LL << 40;
 };
 
 class Grouping : public StageTest {
@@ -133,8 +204,10 @@ class Grouping : public StageTest {
                  .grid = reference_grid({width, height}, random(3, 8), random(0, 7)),
                  .spatial_radius = 5,
                  .noise_patch_cost = 64 * 2 * 30,
+                 .poor_patch_cost = 64 * 2 * 49,
                  .noise_match_cost = 1500,
-                 .confidence_threshold_cost = 1280};
+                 .confidence_threshold_cost = 1280,
+                 .follows_stand_ins = true};
     job.groups = buffer<Group>(job.grid.count());
     for (int frame = 0; frame < frames; ++frame) {
       const ProxyPlane picture = proxy(width, height, [&](int x, int y) { return pixel(frame, x, y); });
@@ -157,7 +230,8 @@ class Grouping : public StageTest {
           << "group " << index << " of " << job.frame_count << " frames";
       std::set<std::tuple<int, int, int>> places;
       for (const Member& member : members) places.emplace(member.frame, member.x, member.y);
-      ASSERT_EQ(places.size(), kGroupSize) << "a position was used twice";
+      const auto doubled = std::ranges::count_if(members, &Member::is_doubled);
+      ASSERT_EQ(places.size() + doubled / 2, kGroupSize) << "a position was used twice";
     }
   }
 };
@@ -174,6 +248,32 @@ TEST_P(Grouping, EqualsThePlainRulesOnMovingTexture) {
     job.spatial_radius = frames == 2 ? 16 : random(1, 7);
     job.field_scale = {frames == 17, 0};
     expect_plain_groups(job);
+  }
+}
+
+TEST_P(Grouping, EqualsThePlainRulesUnderFlickerAndStillLettering) {
+  const auto light = [](int frame) { return 1 + 0.05 * (frame % 3); };
+  const auto pixel = [&](int frame, int x, int y) {
+    if (y / 8 == 3 && frame > 2) return 128 + 100 * gaussian_at(2, 0, 0, x / 2, y / 2);
+    return light(frame) * texture(1, x + 2 * frame, y) + 5 * gaussian_at(1, frame, 0, x, y);
+  };
+  GroupJob job = job_for(64, 48, 9, pixel, [&] { return random(-3, 0); });
+  for (int frame = 0; frame < 9; ++frame) {
+    job.frames[frame].gain = static_cast<int>(256 * light(job.reference) / light(frame));
+    job.frames[frame].offset = 40 * (frame - job.reference);
+  }
+  expect_plain_groups(job);
+}
+
+TEST_P(Grouping, AShortTrackInTextureIsRepeatedAtItsStandIns) {
+  for (const int frames : {2, 3, 4}) {
+    const auto pixel = [](int frame, int x, int y) {
+      return 128 + 30 * gaussian_at(2, 0, 0, x, y) + 5 * gaussian_at(1, frame, 0, x, y);
+    };
+    const GroupJob job = job_for(40, 40, frames, pixel, [] { return 0; });
+    expect_plain_groups(job);
+    const auto& members = job.groups[job.grid.rows / 2 * job.grid.columns + job.grid.columns / 2].members;
+    for (int k = 0; k < kGroupSize; ++k) EXPECT_EQ(members[k].frame, std::min(k % (frames == 2 ? 2 : 4), frames - 1));
   }
 }
 
