@@ -305,7 +305,9 @@ class NoiseFit {
     // This is exact for noise that was filtered along rows and columns in turn.
     const float trend = greater(across * down * inverse_diagonal, beside);
     const float most = trend * clamped(trend * inverse_diagonal, 1.F, 4.F);
-    return clamped(state_.mean_variance / (1 - carried), lesser(cautious, trend), most);
+    const float measured = lesser(state_.mean_variance / (1 - carried), most);
+    // Water, which changes most in the blocks' means, explains up to about twice the cautious figure.
+    return mixed(cautious, measured, ramp(measured * safe_reciprocal(cautious), 1.8F, 2.8F));
   }
 
   /// The correlation between frames, if it falls off geometrically with distance.
