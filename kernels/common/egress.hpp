@@ -3,6 +3,7 @@
 #include <type_traits>
 
 #include "kernels/common/channel.hpp"
+#include "kernels/common/fold.hpp"
 #include "kernels/common/plane.hpp"
 
 namespace avdenoise {
@@ -18,6 +19,7 @@ struct EgressJob {
     Channel output;
     float gain = 1;  ///< With `bias`, takes an input sample to the output's units.
     float bias = 0;
+    float float_low = 0;  ///< Where the nominal range of a float input starts.
     std::array<Term, kColorPlanes> terms;
     int term_count = 0;  ///< 0 for alpha and for bypassed planes.
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/channel.hpp"
+#include "kernels/common/fold.hpp"
 #include "kernels/common/plane.hpp"
 
 namespace avdenoise {
@@ -10,6 +11,7 @@ struct IngestJob {
   struct Term {
     Channel channel;
     float gain = 0;
+    float float_low = 0;  ///< Where the nominal range of a float starts.
   };
   struct Target {
     Plane<Sample> plane;
@@ -42,7 +44,8 @@ AVD_SHARED Sample ingest_sample(const IngestJob::Target& target, int x, int y) {
   AVD_UNROLL
   for (int i = 0; i < kColorPlanes; ++i) {
     const IngestJob::Term& term = target.terms[i];
-    if (i < target.term_count) value += term.gain * term.channel.row<const T>(source_y)[source_x * term.channel.step];
+    if (i >= target.term_count) continue;
+    value += term.gain * folded(term.channel.row<const T>(source_y)[source_x * term.channel.step], term.float_low);
   }
   return to_sample(value);
 }

@@ -15,6 +15,7 @@ void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
   constexpr int kRun = 256;
   const float gain = target.gain;
   const float bias = target.bias;
+  const float low = target.float_low;
   const float max_code = job.max_code;
   const int shift = job.output_shift;
   for (int start = 0; start < target.output.width; start += kRun) {
@@ -25,7 +26,8 @@ void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
     for (int i = 0; i < target.term_count; ++i) {
       const float* correction = target.terms[i].correction.row(y) + start;
       const float correction_gain = target.terms[i].gain;
-      for (int x = 0; x < count; ++x) values[x] += correction[x] * correction_gain;
+      for (int x = 0; x < count; ++x)
+        values[x] += correction[x] * correction_gain * fold_direction(input[x * kStep], low);
     }
     Output* output = target.output.row<Output>(y) + start * kStep;
     for (int x = 0; x < count; ++x) output[x * kStep] = to_output<Output>(values[x], max_code, shift);

@@ -18,7 +18,8 @@ void ingest_row(const IngestJob::Target& target, int y) {
     const T* HWY_RESTRICT source = channel.row<const T>(mirrored(y, channel.height));
     const float gain = target.terms[0].gain;
     const float bias = target.bias;
-    for (const int width = channel.width; x < width; ++x) samples[x] = to_sample(bias + gain * source[x]);
+    const float low = target.terms[0].float_low;
+    for (const int width = channel.width; x < width; ++x) samples[x] = to_sample(bias + gain * folded(source[x], low));
   }
   for (; x < target.plane.width; ++x) samples[x] = ingest_sample<T>(target, x, y);
 }

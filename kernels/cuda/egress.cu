@@ -18,16 +18,18 @@ __global__ void egress(const __grid_constant__ EgressJob job) {
   const int last = target.output.height - 1;
   if (x >= target.output.width || top > last) return;
   float values[kRowsPerThread];
+  float directions[kRowsPerThread];
   AVD_UNROLL
   for (int i = 0; i < kRowsPerThread; ++i) {
-    values[i] =
-        rescaled(target.input.row<const Input>(lesser(top + i, last))[x * target.input.step], target.gain, target.bias);
+    const Input input = target.input.row<const Input>(lesser(top + i, last))[x * target.input.step];
+    values[i] = rescaled(input, target.gain, target.bias);
+    directions[i] = fold_direction(input, target.float_low);
   }
   for (int term = 0; term < target.term_count; ++term) {
     // Correction planes hold a whole number of patches down.
     AVD_UNROLL
     for (int i = 0; i < kRowsPerThread; ++i)
-      values[i] += target.terms[term].correction.row(top + i)[x] * target.terms[term].gain;
+      values[i] += target.terms[term].correction.row(top + i)[x] * target.terms[term].gain * directions[i];
   }
   AVD_UNROLL
   for (int i = 0; i < kRowsPerThread; ++i) {

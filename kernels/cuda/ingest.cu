@@ -28,7 +28,8 @@ __global__ void ingest(const __grid_constant__ IngestJob job) {
   for (int i = 0; i < kRowsPerThread; ++i) values[i] = channel.row<const T>(top + i)[x * channel.step];
   AVD_UNROLL
   for (int i = 0; i < kRowsPerThread; ++i)
-    target.plane.row(top + i)[x] = to_sample(target.bias + target.terms[0].gain * values[i]);
+    target.plane.row(top + i)[x] =
+        to_sample(target.bias + target.terms[0].gain * folded(values[i], target.terms[0].float_low));
 }
 
 }  // namespace

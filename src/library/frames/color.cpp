@@ -32,6 +32,8 @@ Coding stored_coding_of(const VideoFormat& format, int component) {
   return coding;
 }
 
+float float_low(const VideoFormat& format, int component) { return is_chroma(format, component) ? -0.5F : 0; }
+
 bool is_rgb(const VideoFormat& format) { return format.color_model == ColorModel::rgb; }
 
 }  // namespace
@@ -47,7 +49,8 @@ IngestJob make_ingest_job(const VideoFormat& format, const FrameView& frame, int
       if (matrix[plane][component] == 0) continue;
       target.terms[target.term_count++] = {
           channel_of(format, frame, component, field),
-          matrix[plane][component] * stored_coding_of(format, component).scale * kSamplesPerLevel};
+          matrix[plane][component] * stored_coding_of(format, component).scale * kSamplesPerLevel,
+          float_low(format, component)};
     }
   }
   return job;
@@ -67,6 +70,7 @@ EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& inpu
     EgressJob::Target& target = job.targets[component];
     target.input = channel_of(input_format, input, component, field);
     target.output = channel_of(output_format, output, component, field);
+    target.float_low = float_low(input_format, component);
     target.gain = from.scale / to.scale;
     target.bias = (from.offset - to.offset) / to.scale;
     for (int plane = 0; plane < kColorPlanes && component < color_count(input_format); ++plane) {
