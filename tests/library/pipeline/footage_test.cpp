@@ -60,7 +60,7 @@ TEST_P(Footage, StrongFineDetailSurvivesATinySigma) {
   EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 0.05F, .device = device()}), input.scene()), 0.25);
 }
 
-TEST_P(Footage, ANoisyInsetDoesNotSetTheLevelOfACleanPicture) {
+TEST_P(Footage, ASpeckOfNoiseDoesNotSetTheLevelOfACleanPicture) {
   const Scene clean = panning(1, 2, 0);
   const Scene inset = noisy(clean, 20);
   const Video output = cleaned({kFormat, 6, [&](int frame, int component, int x, int y) {

@@ -18,8 +18,9 @@ class NoiseStages : public StageTest {
  protected:
   /// Samples as Gaussian noise of `variance(frequency, block)` would give them, over picture energy `picture(block)`.
   template <class Variance, class Content>
-  NoiseMeasurement fit(double temporal_correlation, Variance variance, Content picture) {
+  NoiseMeasurement fit(double temporal_correlation, Variance variance, Content picture, const Extent& plane = {}) {
     auto* samples = buffer<NoiseSamples>(1);
+    if (plane.width > 0) samples->grid = noise_grid(plane);
     for (int block = 0; block < kNoiseBlocks; ++block) {
       samples->brightness[block] = block % 16 == 0 ? -1 : block / 4;
       for (int f = 0; f < kPatchArea; ++f) {
@@ -150,6 +151,36 @@ TEST_P(NoiseStages, ModelIsTheMedianAndAFixedSigmaSetsOnlyItsLevel) {
     EXPECT_NEAR(model.brightness_curve[8], 2, 2e-3);
     EXPECT_NEAR(model.temporal_correlation, 0.36, 2e-3);
   }
+}
+
+TEST_P(NoiseStages, FitMapsAStepAndLeavesEvenNoiseWithoutAMap) {
+  const auto no_picture = [](int) { return 0; };
+  EXPECT_EQ(fit(0, [](int, int) { return 9.0; }, no_picture, {256, 256}).map.grid.count(), 0);
+  const NoiseMeasurement step =
+      fit(0, [](int, int block) { return block % 32 < 12 ? 4.0 : 64.0; }, no_picture, {256, 256});
+  for (const int x : {4, 84, 108, 250}) {
+    // The blocks' brightness grows down the plane.
+    const float variance = step.level() * curve_at(step.curve, 128) * map_at(step.map, x, 128);
+    EXPECT_NEAR(variance / (x < 96 ? 4 : 64), 1, 0.25) << x;
+  }
+}
+
+TEST(NoiseGrid, EveryCellHoldsAPatchAtEverySize) {
+  for (const int width : {10, 17, 256, 1920, 16384}) {
+    for (const int height : {10, 33, 1080, 16384}) {
+      const NoiseGrid grid = noise_grid({width, height});
+      EXPECT_LE(grid.count(), kNoiseBlocks);
+      EXPECT_GE(2 * grid.count(), lesser(width / 8 * (height / 8), kNoiseBlocks)) << width << "x" << height;
+      EXPECT_LE(grid.columns * kPatchSide, width);
+      EXPECT_LE(grid.rows * kPatchSide, height);
+    }
+  }
+}
+
+TEST(NoiseCurve, HasAKnotAtEachOctaveOfTheShadows) {
+  BrightnessCurve curve{0, 1, 2, 4, 8, 16, 32, 64, 96, 128, 160, 192, 224, 256};
+  for (int level = 0; level < 256; ++level) EXPECT_FLOAT_EQ(curve_at(curve, level), level);
+  for (int knot = 0; knot < kEvenKnots; ++knot) EXPECT_EQ(even_knots(curve)[knot], 32 * knot);
 }
 
 AVD_ON_EACH_DEVICE(NoiseStages);
