@@ -306,8 +306,12 @@ class NoiseFit {
     const float trend = greater(across * down * inverse_diagonal, beside);
     const float most = trend * clamped(trend * inverse_diagonal, 1.F, 4.F);
     const float measured = lesser(state_.mean_variance / (1 - carried), most);
-    // Water, which changes most in the blocks' means, explains up to about twice the cautious figure.
-    return mixed(cautious, measured, ramp(measured * safe_reciprocal(cautious), 1.8F, 2.8F));
+    // Water, which changes most in the blocks' means, explains up to about twice the cautious figure, but not so steep
+    // a trend.
+    const float per_cautious = safe_reciprocal(cautious);
+    const float share =
+        greater(ramp(measured * per_cautious, 1.8F, 2.8F), ramp(lesser(measured, trend) * per_cautious, 1.4F, 1.9F));
+    return mixed(cautious, measured, share);
   }
 
   /// The correlation between frames, if it falls off geometrically with distance.
