@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tests/support/devices.hpp"
 #include "tests/support/video.hpp"
 
@@ -58,7 +60,7 @@ TEST_P(Footage, StrongFineDetailSurvivesATinySigma) {
   EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 0.05F, .device = device()}), input.scene()), 0.25);
 }
 
-TEST_P(Footage, ANoisyInsetDoesNotSetTheLevelOfACleanPicture) {
+TEST_P(Footage, ASpeckOfNoiseDoesNotSetTheLevelOfACleanPicture) {
   const Scene clean = panning(1, 2, 0);
   const Scene inset = noisy(clean, 20);
   const Video output = cleaned({kFormat, 6, [&](int frame, int component, int x, int y) {
@@ -149,6 +151,45 @@ TEST_P(Footage, AFadeKeepsItsBrightnessAndIsNoCut) {
   }
 }
 
+TEST_P(Footage, AStrobeIsNoCutAndCostsLittle) {
+  const auto lit = [&](double flash) -> Scene {
+    return [=, this](int frame, int component, int x, int y) {
+      return pan_(frame, component, x, y) * (component > 0 ? 1 : (frame % 3 == 0 ? 0.6 * flash : 0.6));
+    };
+  };
+  const Video steady(kFormat, 10, noisy(lit(1), 6));
+  const Video input(kFormat, 10, noisy(lit(1.5), 6));
+  const Video output = cleaned(input);
+  for (int frame = 1; frame < 10; ++frame) EXPECT_FALSE(output.infos[frame].starts_scene) << frame;
+  EXPECT_GT(gain(input, output, lit(1.5)), gain(steady, cleaned(steady), lit(1)) - 2);
+}
+
+TEST_P(Footage, AGrainySkyKeepsItsFlickerAndShowsNoGridWhileItsBarStaysStill) {
+  const Scene sky = [](int frame, int, int x, int y) {
+    return y < 32 ? 16 : 140 + x / 10.0 + 2.5 * std::sin(2 * frame);
+  };
+  const Video input({.width = 128, .height = 160}, 11, [&](int frame, int component, int x, int y) {
+    if (component > 0) return 128.0;
+    double grain = 0;
+    constexpr std::array kBlur{1, 6, 15, 20, 15, 6, 1};
+    for_each_pixel({7, 7}, [&](int i, int j) {
+      grain += kBlur[i] * kBlur[j] / 300.0 * gaussian_at(1, frame, component, x + i, y + j);
+    });
+    return sky(frame, component, x, y) + (y < 32 ? 0 : grain);
+  });
+  const Video output = denoise(input, {.luma_strength = 2, .output_bit_depth = 16, .device = device()});
+  for (const int frame : {4, 5, 6}) {
+    const auto error = [&](int x, int y) { return output.at(frame, 0, x, y) - sky(frame, 0, x, y); };
+    EXPECT_NEAR(mean_over(0, 40, 128, 120, error), 0, 1);
+    EXPECT_NEAR(mean_over(0, 0, 128, 8, error), 0, 0.05);
+    std::array<double, 8> steps{};
+    for (int x = 8; x < 120; ++x) {
+      steps[x % 8] += mean_over(x, 40, 1, 120, [&](int i, int j) { return std::abs(error(i + 1, j) - error(i, j)); });
+    }
+    EXPECT_LT(std::ranges::max(steps), 1.4 * std::accumulate(steps.begin(), steps.end(), 0.0) / 8) << frame;
+  }
+}
+
 TEST_P(Footage, AFaintMovingSquareLeavesNoGhost) {
   const Scene square = [](int frame, int, int x, int y) {
     return 100 + 8 * (y >= 16 && y < 64 && x / 6 >= frame + 2 && x / 6 < frame + 8);
@@ -171,6 +212,18 @@ TEST_P(Footage, RepeatedFramesAreCleanedAsWellAsSingleOnes) {
     EXPECT_TRUE(output.infos[times + 1].is_repeat && !output.infos[times].is_repeat);
     EXPECT_TRUE(output.same_frame(times, output, times + 1));
   }
+}
+
+TEST_P(Footage, UnflaggedPulldownIsMeasuredAndCleaned) {
+  const auto telecined = [](const Scene& film) -> Scene {
+    return [=](int frame, int component, int x, int y) {
+      return film((4 * frame + 2 * (y % 2) + 1) / 5, component, x, y);
+    };
+  };
+  const Video input(kFormat, 12, telecined(noisy(pan_, 8)));
+  const Video output = cleaned(input);
+  for (const FrameInfo& info : output.infos) EXPECT_NEAR(info.noise[0].sigma_8bit, 8, 1) << info.index;
+  EXPECT_GT(gain(input, output, telecined(pan_)), 5);
 }
 
 TEST_P(Footage, ASmallChangeUnderFrozenNoiseSurvives) {

@@ -18,8 +18,9 @@ class NoiseStages : public StageTest {
  protected:
   /// Samples as Gaussian noise of `variance(frequency, block)` would give them, over picture energy `picture(block)`.
   template <class Variance, class Content>
-  NoiseMeasurement fit(double temporal_correlation, Variance variance, Content picture) {
+  NoiseMeasurement fit(double temporal_correlation, Variance variance, Content picture, const Extent& plane = {}) {
     auto* samples = buffer<NoiseSamples>(1);
+    if (plane.width > 0) samples->grid = noise_grid(plane);
     for (int block = 0; block < kNoiseBlocks; ++block) {
       samples->brightness[block] = block % 16 == 0 ? -1 : block / 4;
       for (int f = 0; f < kPatchArea; ++f) {
@@ -71,19 +72,30 @@ TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
   job.targets[0] = {extent, {}, frames[1].data, {frames[0].data, frames[2].data}};
   run(job);
 
-  for (int block = 0; block < kNoiseBlocks; ++block) {
-    const bool is_usable = block >= 5 && block < 20 && block % 5 > 0;
-    ASSERT_EQ(job.samples->brightness[block], is_usable ? block % 5 * 40 : -1) << block;
-    for (int f = 1; f < kPatchArea && is_usable; ++f) {
+  const NoiseGrid& grid = job.samples->grid;
+  ASSERT_EQ(grid.count(), 20);
+  for (int block = grid.count(); block < kNoiseBlocks; ++block) ASSERT_FALSE(job.samples->is_usable(block));
+  int checked = 0;
+  for (int block = 0; block < grid.count(); ++block) {
+    const noise_sample::Point at = noise_sample::choose_block(extent, grid, job.seed, block);
+    const bool stays_inside = at.x > 0 && at.x < extent.width - 8;
+    if (!stays_inside || at.y == 0) {
+      ASSERT_EQ(job.samples->brightness[block], stays_inside ? NoiseSamples::kBlank : NoiseSamples::kSaysNothing);
+    }
+    if (!stays_inside || at.y < 8) continue;
+    ++checked;
+    ASSERT_EQ(job.samples->brightness[block], at.x * 5) << block;
+    for (int f = 1; f < kPatchArea; ++f) {
       double step = 0;
       for_each_pixel({8, 8}, [&](int x, int y) {
-        step += dct_entry(f / 8, y) * dct_entry(f % 8, x) * level(2, block % 5 * 8 + x, block / 5 * 8 + y);
+        step += dct_entry(f / 8, y) * dct_entry(f % 8, x) * level(2, at.x + x, at.y + y);
       });
       ASSERT_NEAR(job.samples->near[f][block], square(step) / 2, 0.02);
       ASSERT_NEAR(job.samples->far[f][block], square(2 * step) / 2, 0.08);
       ASSERT_NEAR(job.samples->signal[f][block], 0, 0.01);
     }
   }
+  EXPECT_GE(checked, 8);
 }
 
 TEST_P(NoiseStages, FitRecoversSpectrumCurveAndTemporalCorrelationPastTexture) {
@@ -93,7 +105,7 @@ TEST_P(NoiseStages, FitRecoversSpectrumCurveAndTemporalCorrelationPastTexture) {
       [](int block) { return block % 3 == 0 ? 0 : 300; });
   EXPECT_NEAR(mean_ratio(measured, 9), 1, 0.12);
   for (int f = 1; f < kPatchArea; ++f) EXPECT_NEAR(measured.variances[f] / (9 * true_spectrum(f)), 1, 0.35) << f;
-  for (int knot = 1; knot < kCurveKnots - 1; ++knot) EXPECT_NEAR(measured.curve[knot] / curve(32 * knot), 1, 0.12);
+  for (int level = 32; level < 256; level += 32) EXPECT_NEAR(curve_at(measured.curve, level) / curve(level), 1, 0.12);
   EXPECT_NEAR(measured.temporal_correlation, 0.35, 0.08);
 }
 
@@ -139,6 +151,36 @@ TEST_P(NoiseStages, ModelIsTheMedianAndAFixedSigmaSetsOnlyItsLevel) {
     EXPECT_NEAR(model.brightness_curve[8], 2, 2e-3);
     EXPECT_NEAR(model.temporal_correlation, 0.36, 2e-3);
   }
+}
+
+TEST_P(NoiseStages, FitMapsAStepAndLeavesEvenNoiseWithoutAMap) {
+  const auto no_picture = [](int) { return 0; };
+  EXPECT_EQ(fit(0, [](int, int) { return 9.0; }, no_picture, {256, 256}).map.grid.count(), 0);
+  const NoiseMeasurement step =
+      fit(0, [](int, int block) { return block % 32 < 12 ? 4.0 : 64.0; }, no_picture, {256, 256});
+  for (const int x : {4, 84, 108, 250}) {
+    // The blocks' brightness grows down the plane.
+    const float variance = step.level() * curve_at(step.curve, 128) * map_at(step.map, x, 128);
+    EXPECT_NEAR(variance / (x < 96 ? 4 : 64), 1, 0.25) << x;
+  }
+}
+
+TEST(NoiseGrid, EveryCellHoldsAPatchAtEverySize) {
+  for (const int width : {10, 17, 256, 1920, 16384}) {
+    for (const int height : {10, 33, 1080, 16384}) {
+      const NoiseGrid grid = noise_grid({width, height});
+      EXPECT_LE(grid.count(), kNoiseBlocks);
+      EXPECT_GE(2 * grid.count(), lesser(width / 8 * (height / 8), kNoiseBlocks)) << width << "x" << height;
+      EXPECT_LE(grid.columns * kPatchSide, width);
+      EXPECT_LE(grid.rows * kPatchSide, height);
+    }
+  }
+}
+
+TEST(NoiseCurve, HasAKnotAtEachOctaveOfTheShadows) {
+  BrightnessCurve curve{0, 1, 2, 4, 8, 16, 32, 64, 96, 128, 160, 192, 224, 256};
+  for (int level = 0; level < 256; ++level) EXPECT_FLOAT_EQ(curve_at(curve, level), level);
+  for (int knot = 0; knot < kEvenKnots; ++knot) EXPECT_EQ(even_knots(curve)[knot], 32 * knot);
 }
 
 AVD_ON_EACH_DEVICE(NoiseStages);
