@@ -4,6 +4,7 @@
 #include "kernels/common/ingest.hpp"
 #include "kernels/common/noise_fit.hpp"
 #include "kernels/common/pyramid.hpp"
+#include "kernels/common/refiner_output.hpp"
 #include "kernels/common/scene.hpp"
 
 namespace avdenoise::bench {
@@ -19,14 +20,15 @@ bool register_preset(const std::string& name, Preset preset) {
 }
 
 void time_without_noise(benchmark::State& state, Device device) {
-  time_without(state, k1080p8, {.preset = Preset::fast, .device = device}, [](AnyJob job) {
+  time_without(state, k1080p8, {.preset = Preset::veryfast, .device = device}, [](AnyJob job) {
     return std::holds_alternative<const NoiseSampleJob*>(job) || std::holds_alternative<const NoiseFitJob*>(job) ||
            std::holds_alternative<const NoiseModelJob*>(job);
   });
 }
 
 const std::array kRegistered{
-    on_each_device("WithoutNoiseMeasurement/fast/1080p8", time_without_noise),
+    on_each_device("WithoutNoiseMeasurement/veryfast/1080p8", time_without_noise),
+    register_preset("veryfast", Preset::veryfast),
     register_preset("fast", Preset::fast),
     register_preset("medium", Preset::medium),
     register_preset("slow", Preset::slow),
@@ -40,8 +42,13 @@ const std::array kRegistered{
     stage<NoiseModelJob>("noise_model"),
     stage<GroupJob>("group"),
     stage<FilterJob>("filter_threshold"),
-    stage<FilterJob>("filter_learned", {.preset = Preset::medium}),
+    stage<FilterJob>("filter_learned", {.preset = Preset::fast}),
     stage<NormalizeJob>("normalize"),
+    stage<PairingJob>("refiner_pairing", {}),
+    stage<FlowJob>("refiner_flow", {}),
+    stage<FeatureJob>("refiner_features", {}),
+    stage<MixJob>("refiner_mix", {}),
+    stage<BlendJob>("refiner_blend", {}),
     stage<EgressJob>("egress"),
 };
 

@@ -36,7 +36,7 @@ void time_jobs(benchmark::State& state, const VideoFormat& format, const Options
 
 /// Registers `Stage/<name>/1080p8/<device>` for the jobs of one type.
 template <class Job>
-bool stage(const std::string& name, Options options = {.preset = Preset::fast}) {
+bool stage(const std::string& name, Options options = {.preset = Preset::veryfast}) {
   return on_each_device("Stage/" + name + "/1080p8", [options](benchmark::State& state, Device device) mutable {
     options.device = device;
     time_jobs(state, k1080p8, options, [](AnyJob any) -> Replay {

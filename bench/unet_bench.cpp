@@ -97,8 +97,8 @@ bool register_network(const std::string& size, const test::RandomUNet& design) {
 }
 
 const std::array kRegistered{
-    register_network("small", {80, 32, {{32, 1}, {64, 1}, {96, 1}, {128, 1}}}),
-    register_network("large", {80, 32, {{64, 1}, {96, 2}, {128, 2}, {192, 2}}}),
+    register_network("small", {96, 32, {{32, 1}, {64, 1}, {96, 1}, {128, 1}}}),
+    register_network("large", {96, 32, {{64, 1}, {96, 2}, {128, 2}, {192, 2}}}),
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace avdenoise {
 
 /// Shows each job to an observer, and passes it on to another backend if that returns true. The benchmarks and the
 /// training tool use this to get the product's real jobs.
-class WatchedBackend final : public Backend {
+class WatchedBackend : public Backend {
  public:
   WatchedBackend(std::unique_ptr<Backend> inner, std::function<bool(AnyJob)> observer)
       : inner_(std::move(inner)), observer_(std::move(observer)) {}

@@ -13,9 +13,10 @@ enum class Algorithm {
   bilateral,  ///< The joint bilateral filter, on each frame alone.
 };
 
-/// Trades time for quality. With NL4D, `fast` thresholds, `medium` shrinks by a small network at the same number of
-/// groups, and `slow` filters seven times as many. With NLMeans, it sets the radii, and `fast` treats each frame alone.
-enum class Preset { fast, medium, slow };
+/// Trades time for quality. With NL4D, `veryfast` thresholds, `fast` shrinks by a small network, `medium` adds a
+/// network that refines the whole frame, and `slow` has seven times as many groups and a larger refiner. With NLMeans,
+/// it sets the radii; `fast` treats each frame alone, and `veryfast` is the same.
+enum class Preset { fast, medium, slow, veryfast };
 
 /// What matching looks at. The values that are averaged always come from the input. The bilateral algorithm
 /// matches nothing, and takes `input` only.

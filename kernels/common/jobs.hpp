@@ -17,6 +17,11 @@ struct GroupJob;
 struct FilterJob;
 struct NormalizeJob;
 struct ConvolutionJob;
+struct PairingJob;
+struct FlowJob;
+struct FeatureJob;
+struct MixJob;
+struct BlendJob;
 struct BilateralJob;
 struct TrackJob;
 struct NlMeansJob;
@@ -28,7 +33,7 @@ using PointerToOneOf = std::variant<const Jobs*...>;
 
 /// Every stage. A backend has one function for each.
 using AnyJob = PointerToOneOf<IngestJob, ProxyJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob,
-                              NoiseModelJob, GroupJob, FilterJob, NormalizeJob, ConvolutionJob, BilateralJob, TrackJob,
-                              NlMeansJob, EgressJob, ResampleJob>;
+                              NoiseModelJob, GroupJob, FilterJob, NormalizeJob, ConvolutionJob, PairingJob, FlowJob,
+                              FeatureJob, MixJob, BlendJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
 
 }  // namespace avdenoise

@@ -17,12 +17,26 @@
 #ifdef __CUDA_ARCH__
 #define AVD_UNROLL _Pragma("unroll")
 #define AVD_NO_UNROLL _Pragma("unroll 1")
+#define AVD_VECTOR_LOOP AVD_UNROLL
 #else
 #define AVD_UNROLL
 #define AVD_NO_UNROLL
+#ifdef __CUDACC__
+#define AVD_VECTOR_LOOP
+#else
+// A short loop that the CPU should run as one vector. GCC would unroll it first, and then fail to put it together.
+#define AVD_VECTOR_LOOP _Pragma("GCC unroll 1")
+#endif
 #endif
 
 namespace avdenoise {
+
+/// How many partial sums a sum over such a loop keeps: one for each lane of a vector, or one in all on a GPU.
+#ifdef __CUDA_ARCH__
+inline constexpr int kSumLanes = 1;
+#else
+inline constexpr int kSumLanes = 8;
+#endif
 
 // These take values, where their namesakes in std take references, which device code cannot form to constants.
 template <class T>

@@ -51,7 +51,7 @@ class Result(Workspace):
     def test_y4m_and_a_reference_clip(self):
         self.make("in.y4m", "", frames=6)
         self.ffmpeg("-i in.y4m -vf boxblur=1 guide.y4m")
-        self.check("in.y4m", "out.y4m", "--preset", "fast", "--reference", "guide.y4m", parts=2)
+        self.check("in.y4m", "out.y4m", "--preset", "veryfast", "--reference", "guide.y4m", parts=2)
 
     def test_a_truncated_film_is_shorter_than_its_header_says(self):
         self.make("in.mkv")

@@ -13,7 +13,7 @@ from pathlib import Path
 FARM = Path(__file__).resolve().parents[2] / "tools/farm"
 PROGRAM = Path(os.environ["AVDENOISE_PROGRAM"])
 JOIN = PROGRAM.with_name("avdenoise-join")
-LOSSLESS = ("--preset", "fast", "--codec", "ffv1")
+LOSSLESS = ("--preset", "veryfast", "--codec", "ffv1")
 # For tests that are not about the picture.
 UNFILTERED = ("--algorithm", "bilateral", "--strength", "0")
 TONE = "-f lavfi -i sine=r=48000:d=2"

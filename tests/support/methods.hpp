@@ -21,10 +21,10 @@ struct Method {
 
 /// Every one that gives a picture of its own. The tests of what must hold for all of them loop over this.
 inline const std::vector<Method> kMethods{
-    {"nl4d_fast", Algorithm::nl4d, Preset::fast},           {"nl4d_medium", Algorithm::nl4d, Preset::medium},
-    {"nl4d_slow", Algorithm::nl4d, Preset::slow},           {"nlmeans_fast", Algorithm::nlmeans, Preset::fast},
-    {"nlmeans_medium", Algorithm::nlmeans, Preset::medium}, {"nlmeans_slow", Algorithm::nlmeans, Preset::slow},
-    {"bilateral", Algorithm::bilateral, Preset::medium},
+    {"nl4d_veryfast", Algorithm::nl4d, Preset::veryfast}, {"nl4d_fast", Algorithm::nl4d, Preset::fast},
+    {"nl4d_medium", Algorithm::nl4d, Preset::medium},     {"nl4d_slow", Algorithm::nl4d, Preset::slow},
+    {"nlmeans_fast", Algorithm::nlmeans, Preset::fast},   {"nlmeans_medium", Algorithm::nlmeans, Preset::medium},
+    {"nlmeans_slow", Algorithm::nlmeans, Preset::slow},   {"bilateral", Algorithm::bilateral, Preset::medium},
 };
 
 }  // namespace avdenoise::test

@@ -1,96 +1,116 @@
-"""Noise as cameras, film and codecs leave it: coloured, tied to brightness, carried between frames, and uneven."""
+"""Noise as sensors, film, tape and a camera's processing leave it. Real encoders add theirs in `encoders.py`."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-SIGMA_RANGE = (0.5, 50)
+from fields import Planes, blurred, for_planes, grain, lingering, log_uniform, rectangle
 
 
-def blurred(noise: Tensor, width_x: float, width_y: float) -> Tensor:
-    """White noise after a Gaussian blur, with its variance kept."""
-    distances = torch.arange(-5.0, 6)
-    kernel = torch.exp(-((distances[:, None] / width_y) ** 2 + (distances / width_x) ** 2) / 2)
-    padded = functional.pad(noise[:, None], (5, 5, 5, 5), "circular")
-    return functional.conv2d(padded, (kernel / kernel.norm())[None, None])[:, 0]
+@dataclass
+class Texture:
+    """What one plane's noise looks like. Each part's size is relative to the grain's."""
+
+    across: float = 0  # The grain's blur in pixels. 0 is white noise.
+    down: float = 0
+    correlation: float = 0  # Between the grain of one frame and the next.
+    white: float = 0
+    patch_width: float = 0
+    patches: float = 0
+    patch_correlation: float = 0
+    fixed_pixels: float = 0
+    fixed_columns: float = 0
+    rows: float = 0
+
+    def draw(self, like: Tensor) -> Tensor:
+        """Noise of about unit variance."""
+        frames, height, width = like.shape
+        noise = grain(like, self.across, self.down) if self.across else torch.randn_like(like)
+        noise = lingering(noise, self.correlation)
+        if self.patches:
+            noise += lingering(grain(like, self.patch_width, self.patch_width), self.patch_correlation) * self.patches
+        parts = (self.white, self.fixed_pixels, self.fixed_columns, self.rows)
+        shapes = ((frames, height, width), (1, height, width), (1, 1, width), (frames, height, 1))
+        for size, shape in zip(parts, shapes, strict=True):
+            if size:
+                noise += torch.randn(shape) * size
+        return noise / math.hypot(1, self.patches, *parts)
 
 
-def through_codec(plane: Tensor, step: float, side: int = 8, keeps_means: bool = True) -> Tensor:
-    """Quantises the DCT of blocks with a dead zone, which leaves some blocks flat and others ringing."""
-    positions = torch.arange(float(side))
-    dct = functional.normalize(torch.cos(math.pi / side * positions[:, None] * (positions + 0.5)))
-    blocks = plane.unflatten(1, (-1, side)).unflatten(3, (-1, side))
-    coefficients = torch.einsum("vy,tiyjx,ux->tivju", dct, blocks, dct)
-    coded = coefficients.sign() * torch.floor(coefficients.abs() / step + 0.35) * step
-    if keeps_means:
-        coded[:, :, 0, :, 0] = coefficients[:, :, 0, :, 0]
-    return torch.einsum("vy,tivju,ux->tiyjx", dct, coded, dct).reshape(plane.shape)
+def choose_textures(rng: np.random.Generator) -> tuple[Texture, Texture]:
+    """For luma and for chroma."""
+    luma, chroma = Texture(), Texture()
+    if rng.random() < 0.62:
+        width = 0.45 * 7.5 ** rng.random() ** 1.7
+        stretch = log_uniform(rng, 1.5, 5) if rng.random() < 0.08 else 1
+        correlation = rng.uniform(0.1, 0.6) * (rng.random() < 0.3)
+        for texture, size in ((luma, width), (chroma, width * rng.uniform(0.5, 1.2))):
+            texture.across, texture.down = size * math.sqrt(stretch), size / math.sqrt(stretch)
+            texture.correlation, texture.white = correlation, 0.6 * rng.random() ** 2
+        if rng.random() < 0.05:  # Tape smears colour noise along its lines.
+            chroma.across, chroma.down = rng.uniform(3, 10), rng.uniform(0, 0.6)
+    if rng.random() < 0.22:
+        width, correlation = log_uniform(rng, 2, 9), rng.uniform(0, 0.8)
+        for texture, size in ((luma, rng.uniform(0, 0.5)), (chroma, rng.uniform(0.3, 2))):
+            texture.patch_width, texture.patches, texture.patch_correlation = width, size, correlation
+    if rng.random() < 0.13:
+        sizes = rng.uniform(0.2, 1, 3) * (rng.random(3) < 0.7)
+        for texture in (luma, chroma) if rng.random() < 0.7 else (luma,):
+            texture.fixed_pixels, texture.fixed_columns, texture.rows = sizes.tolist()
+    return luma, chroma
 
 
-def block_gains(like: Tensor, spread: float, side: int) -> Tensor:
-    """A log-normal factor for each block of each frame."""
-    logs = torch.randn(len(like), 1, math.ceil(like.shape[1] / side), math.ceil(like.shape[2] / side)) * spread
-    return torch.exp(functional.interpolate(logs, scale_factor=side)[:, 0, : like.shape[1], : like.shape[2]])
+def levels(luma: Tensor, rng: np.random.Generator, is_even: bool) -> Tensor:
+    """The factor on sigma at each pixel: by brightness, by place and by frame."""
+    gain = torch.exp((luma - 128) * (rng.normal(-0.8, 0.9) / 255 * (rng.random() < 0.35)))
+    if is_even:
+        return gain
+    frames, height, width = luma.shape
+    if rng.random() < 0.2:
+        knots = torch.randn(1, 1, *rng.integers(2, 4, 2).tolist()) * rng.uniform(0.2, 0.6)
+        gain *= functional.interpolate(knots, (height, width), mode="bicubic", align_corners=True)[0].exp()
+    if rng.random() < 0.12:  # An inset, or what lies round one, has less noise or none.
+        inside = rectangle(luma, rng)
+        gain *= 1 - (inside if rng.random() < 0.5 else 1 - inside) * min(rng.uniform(0.5, 1.25), 1)
+    if rng.random() < 0.04:
+        gain[int(rng.integers(frames)) :] *= log_uniform(rng, 0.35, 2.5)
+    return gain
 
 
-def blotches(noise: Tensor, rng: np.random.Generator) -> Tensor:
-    """What a starved encoder leaves of unit noise: a few coarse waves a block, held from frame to frame."""
-    side, step = int(rng.choice([4, 8])), rng.uniform(2, 6)
-    noise = noise * block_gains(noise, rng.uniform(0.1, 0.45), int(rng.choice([8, 16])))
-    coded = through_codec(noise, step, side, keeps_means=False)
-    held = (torch.log(block_gains(noise, 1, 8)) < rng.uniform(-1, 0.8)) * rng.uniform(0.6, 1)
-    for frame in range(1, len(coded)):
-        coded[frame] += held[frame] * (coded[frame - 1] - coded[frame] * 0.7)
-    # Deblocking and motion compensation soften it, and the picture may have been cropped.
-    softness = rng.uniform(0.25, 0.7)
-    coded = blurred(coded, softness, softness).roll((rng.integers(2, size=2) * rng.integers(8)).tolist(), (1, 2))
-    return coded / coded.std().clamp(0.05)
+def processed(noise: Tensor, core: float, sharpening: float) -> Tensor:
+    """A camera's own noise reduction removes what is small, and its sharpening makes specks of the rest."""
+    noise = noise - noise.clamp(-core, core) * 0.85
+    noise = noise + (noise - blurred(noise, 1.1, 1.1)) * sharpening
+    return noise / noise.std()
 
 
-def unit_noise(like: Tensor, rng: np.random.Generator, is_colored: bool) -> Tensor:
-    noise = torch.randn_like(like)
-    if not is_colored:
-        return noise
-    width = rng.uniform(0.3, 1.6)
-    white_share = rng.uniform(0, 0.6) ** 2
-    noise = blurred(noise, width * 1.2 ** rng.normal(), width) * math.sqrt(1 - white_share)
-    noise += torch.randn_like(like) * math.sqrt(white_share)
-    temporal_correlation = rng.uniform(0, 0.6) * (rng.random() < 0.5)
-    for frame in range(1, len(noise)):
-        noise[frame] = temporal_correlation * noise[frame - 1] + math.sqrt(1 - temporal_correlation**2) * noise[frame]
-    return noise
-
-
-def degrade(clean: list[Tensor], rng: np.random.Generator) -> tuple[list[Tensor], list[Tensor]]:
-    """The planes to aim for, and the same with noise, in 8-bit levels."""
-    low, high = SIGMA_RANGE if rng.random() < 0.35 else (2, 24)
-    luma_sigma = low * (high / low) ** rng.random()
-    chroma_sigma = luma_sigma * (1 if rng.random() < 0.6 else rng.uniform(0.35, 1.2))
-    is_colored = rng.random() < 0.5
-    is_blotchy = rng.random() < 0.25
-    if is_blotchy:
-        luma_sigma = 1.2 * 6 ** rng.random()
-        chroma_sigma = luma_sigma * rng.uniform(0.5, 1.4)
-    slope = rng.normal(-0.5, 1) * (rng.random() < 0.35)
-    step = rng.uniform(0.5, 3) * (rng.random() < 0.2 and not is_blotchy)
-    unevenness = rng.uniform(0, 0.45) * (rng.random() < 0.2)
-    levels = 1 if rng.random() < 0.75 else 4
+def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: bool) -> tuple[Planes, Planes]:
+    """The planes to aim for, and the noisy ones. Plain noise is white, and varies with brightness at most."""
+    textures = (Texture(), Texture()) if is_plain else choose_textures(rng)
+    chroma_share = 1 if rng.random() < 0.55 else rng.uniform(0.35, 1.4)
+    sigmas = for_planes(levels(clean[0], rng, is_plain) * sigma)
+    camera = (rng.uniform(0.3, 1.6), rng.uniform(0, 1.5)) if rng.random() < 0.12 and not is_plain else None
+    # Real pictures have fine detail that changes from frame to frame, and that is not to be removed.
+    shimmer = min(1.5, 0.4 * sigma) * rng.random() * (rng.random() < 0.6)
 
     targets, noisy = [], []
     for index, plane in enumerate(clean):
-        sigma = luma_sigma if index == 0 else chroma_sigma
-        luma = clean[0] if index == 0 else functional.avg_pool2d(clean[0], 2)
-        # Real pictures have fine detail that changes from frame to frame, and that is not to be removed.
-        fine_detail = 0 if is_blotchy else min(1.8, 0.6 * sigma) * rng.random()
-        target = plane + blurred(torch.randn_like(plane), 0.5, 0.5) * fine_detail
-        gain = torch.exp((luma - 128) / 255 * slope) * block_gains(plane, unevenness, 8)
-        noise = unit_noise(plane, rng, is_colored or is_blotchy)
-        value = target + (blotches(noise, rng) if is_blotchy else noise) * sigma * gain
-        if step:
-            value = through_codec(value, step * min(sigma, 10))
-        targets.append(target)
-        noisy.append((value * levels).round().clamp(0, 255 * levels) / levels)
+        noise = textures[index > 0].draw(plane)
+        if camera:
+            noise = processed(noise, camera[0], camera[1] * (index == 0))
+        targets.append(plane + grain(plane, 0.45, 0.45) * (shimmer / (2 if index else 1)) if shimmer else plane)
+        noisy.append(targets[-1] + noise * sigmas[index] * (chroma_share if index else 1))
+
+    if rng.random() < 0.04:
+        # The shadows are crushed at legal black. The aim is the mean of what is left, so the black level stays.
+        drop = rng.uniform(20, 120)
+        noisy[0] = (noisy[0] - drop).clamp(16)
+        deviation = sigmas[0] + 1e-3
+        above = (targets[0] - drop - 16) / deviation
+        density = torch.exp(-above * above / 2) / math.sqrt(2 * math.pi)
+        targets[0] = 16 + deviation * (above * (1 + torch.erf(above / math.sqrt(2))) / 2 + density)
     return targets, noisy

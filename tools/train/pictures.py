@@ -1,7 +1,9 @@
-"""Still colour pictures for the generated videos to look at: dead leaves, line art and text, with 1/f textures."""
+"""Still colour pictures for the generated videos to look at: photographs, dead leaves, line art and text."""
 
 import math
+import multiprocessing
 import string
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -67,6 +69,12 @@ def draw_labels(seed: int) -> NDArray[np.int16]:
     return np.asarray(image).astype(np.int16)
 
 
+def draw_many(rng: np.random.Generator, count: int) -> list[NDArray[np.int16]]:
+    """On every core. Call this before CUDA starts, which a fork does not survive."""
+    with multiprocessing.get_context("fork").Pool() as pool:
+        return pool.map(draw_labels, rng.integers(1 << 31, size=count).tolist(), 1)
+
+
 def frequencies(rng: np.random.Generator, stretch: float) -> Tensor:
     """The distance of each FFT bin from zero, measured along a random direction `stretch` times as keenly."""
     axis = torch.fft.fftfreq(SIDE)
@@ -82,6 +90,25 @@ def cloud(rng: np.random.Generator, slope: float, channels: int = 1, stretch: fl
     spectrum[:, 0, 0] = 0
     values: Tensor = torch.fft.ifft2(spectrum).real
     return values / values.std()
+
+
+def grating(rng: np.random.Generator) -> Tensor:
+    """Stripes or a lattice in perspective, like a tower's windows, where motion can lock onto the wrong period."""
+    y, x = torch.meshgrid(*[torch.arange(SIDE) - SIDE / 2] * 2, indexing="ij")
+    depth = 1 + (x * rng.uniform(-0.6, 0.6) + y * rng.uniform(-0.6, 0.6)) / SIDE
+    turn, hardness = rng.normal(0, 0.05 if rng.random() < 0.7 else 1), 4 ** rng.random()
+    stripes = torch.zeros(SIDE, SIDE)
+    for angle in rng.permutation([turn, turn + math.pi / 2])[: rng.integers(1, 3)]:
+        phase = (x * math.cos(angle) + y * math.sin(angle)) / depth * (2 * math.pi / (2.6 * 4 ** rng.random()))
+        stripes += torch.tanh(hardness * torch.sin(phase))
+    return stripes * rng.uniform(5, 30)
+
+
+def photographs(folder: Path) -> list[Tensor]:
+    """Y, U and V about zero, of each picture that `fetch_photographs.py` wrote."""
+    images = (np.array(Image.open(path).convert("YCbCr"), np.float32) for path in sorted(folder.glob("*.jpg")))
+    planes = [torch.as_tensor(image).permute(2, 0, 1).contiguous() for image in images]
+    return [picture - picture.mean((1, 2), keepdim=True) for picture in planes]
 
 
 def paint(drawn: NDArray[np.int16], rng: np.random.Generator) -> Tensor:
@@ -102,6 +129,9 @@ def paint(drawn: NDArray[np.int16], rng: np.random.Generator) -> Tensor:
         texture = cloud(rng, rng.uniform(0.3, 1.5), 3, 6 ** (rng.random() ** 3))
         texture *= torch.exp(cloud(rng, 1.5) * rng.uniform(0, 0.6))
         picture += by_shape(torch.rand(1, LABELS) ** 2) * texture * 45 * rng.random() ** 1.5
+    if rng.random() < 0.3:
+        for _ in range(2):
+            picture += by_shape(torch.randn(1, LABELS) * (torch.rand(1, LABELS) < 0.3)) * grating(rng)
     picture *= tints
     # Shading changes chroma along with luma.
     picture[1:] += picture[:1] * torch.randn(2, 1, 1) * 0.08

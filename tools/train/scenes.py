@@ -1,69 +1,143 @@
-"""Clean 4:2:0 video: layers of pictures under translation, zoom, rotation, warp, occlusion and changing light."""
+"""Clean 4:2:0 video: layers of pictures in motion, under changing light, as a camera's pixels and shutter see them."""
 
-from dataclasses import dataclass
+import math
+from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
 import pictures
+from fields import Planes, blurred, grain, log_uniform
+
+PHOTOGRAPH_SHARE = 0.55
 
 
-def look(picture: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    """Samples (channels, side, side) at pixel positions of shape (frames, height, width), measured from its middle."""
-    grid = torch.stack([x, y], -1).flatten(0, 1)[None] * (2 / pictures.SIDE)
+def look(picture: Tensor, places: Tensor) -> Tensor:
+    """Samples (channels, height, width) at complex pixel positions, measured from its middle, with mirrored edges."""
+    grid = torch.view_as_real(places).flatten(0, -3)[None] * (2 / picture.shape[2])
+    if picture.shape[1] != picture.shape[2]:
+        grid[..., 1] *= picture.shape[2] / picture.shape[1]
     values = functional.grid_sample(picture[None], grid, "bicubic", "reflection", align_corners=False)
-    return values.view(-1, *x.shape)
+    return values.view(-1, *places.shape)
 
 
-@dataclass
 class SceneMaker:
-    rng: np.random.Generator
-    stills: list[Tensor]
-    clouds: list[Tensor]
+    """Each pixel is the mean of four rays, which differ in place and in time. That gives aliasing and motion blur."""
+
+    def __init__(self, rng: np.random.Generator, drawings: list[NDArray[np.int16]], photographs: Path | None) -> None:
+        self.rng = rng
+        self.stills = [pictures.paint(drawing, rng) for drawing in drawings for _ in range(2)]
+        self.clouds = [pictures.cloud(rng, 2.2, 2) for _ in range(len(drawings) // 4 + 1)]
+        self.photographs = pictures.photographs(photographs) if photographs else []
+        sides = np.array([math.sqrt(photograph.numel()) for photograph in self.photographs])
+        self.photograph_odds = sides / sides.sum()
 
     def any_of(self, choices: list[Tensor]) -> Tensor:
         return choices[int(self.rng.integers(len(choices)))]
 
-    def motion(self, frames: int, height: int, width: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Where each pixel of each frame looks, and the frames' times."""
+    def normal(self, deviation: float) -> complex:
+        return complex(*self.rng.normal(0, deviation, 2))
+
+    def moved(self, places: Tensor, time: Tensor) -> Tensor:
+        """Where on a layer each ray lands, under translation, zoom, spin, shake and deformation."""
         rng = self.rng
-        time = (torch.arange(frames) - frames / 2)[:, None, None]
+        if rng.random() < 0.07:
+            return places + time * 0
+        speed = 11 * rng.random() ** 2.5
+        drift = self.normal(speed)
+        if rng.random() < 0.08:  # Graphics move by whole pixels.
+            return places + time * (2 * round(drift.real / 2))
+        shake = torch.randn(time.shape[1], 1, 1, dtype=torch.complex64) * (0.25 * rng.random() * (speed + 0.5))
+        path = time * (drift + time * self.normal(0.02 * speed)) + shake
+        places = places * (1 + time * self.normal(0.03 * rng.random() ** 3)) + path
+        if rng.random() < 0.55:
+            # A coarse field is parallax or a body that bends. A fine one that swings is foliage or water.
+            fineness = log_uniform(rng, 0.7, 12)
+            field = look(self.any_of(self.clouds), places * fineness + self.normal(200))
+            bend = torch.complex(field[0], field[1]) * (2.5 * rng.random() ** 2 / math.sqrt(fineness))
+            rate = rng.uniform(0.1, 1.2)
+            places = places + bend * (time if rng.random() < 0.5 else torch.sin(time * rate + 4 * field[1]) / rate)
+        return places
+
+    def picture(self, places: Tensor) -> Tensor:
+        rng = self.rng
+        is_photograph = bool(self.photographs) and rng.random() < PHOTOGRAPH_SHARE
+        if is_photograph:
+            still = self.photographs[rng.choice(len(self.photographs), p=self.photograph_odds)]
+        else:
+            still = self.any_of(self.stills)
+        scale = log_uniform(rng, 1, 2.8) if is_photograph else log_uniform(rng, 0.7, 1.8)
+        angle = rng.uniform(0, 2 * math.pi) if rng.random() < 0.25 else rng.integers(4) * math.pi / 2
+        middle = complex(rng.uniform(-0.4, 0.4) * still.shape[2], rng.uniform(-0.4, 0.4) * still.shape[1])
+        values = look(still, places * complex(scale * np.exp(1j * angle)) + middle)
+        if is_photograph:  # There are few, so their colours are varied.
+            hue = rng.uniform(0, 2 * math.pi) * (rng.random() < 0.5)
+            chroma = torch.complex(values[1], values[2]) * complex(rng.uniform(0.5, 1.2) * np.exp(1j * hue))
+            values = torch.stack([values[0], chroma.real, chroma.imag]) * rng.uniform(0.85, 1.25)
+        return values
+
+    def stripes(self, places: Tensor) -> Tensor:
+        """Planks, blinds or a tower's windows, over a part of a layer. They resemble a sensor's row and column noise."""
+        rng = self.rng
+        depth = 1 + (places * self.normal(0.0008)).real.clamp(-0.6, 0.6)
+        turned = (places + self.normal(20)) * complex(np.exp(1j * rng.normal(0, 0.15 * rng.random() ** 2))) / depth
+        pattern = torch.zeros_like(depth)
+        for axis in rng.permutation(2)[: 1 + (rng.random() < 0.35)]:
+            phase = torch.view_as_real(turned)[..., axis] / log_uniform(rng, 2, 9)
+            whole = phase.floor()
+            # Each stripe has its own shade, or the gap beside it has, or all are alike.
+            shades = torch.randn(512)[whole.long() % 512]
+            gaps = torch.sigmoid((torch.cos((phase - whole) * (2 * math.pi)) - rng.uniform(0, 0.8)) * rng.uniform(2, 8))
+            pattern += (gaps - 0.3) * (2 + shades * rng.uniform(0, 1.2)) + shades * (0.6 * rng.random() ** 2)
+        cover = look(self.any_of(self.clouds), places * log_uniform(rng, 1, 2.5) + self.normal(200))
+        cover = torch.sigmoid((cover[0] - rng.uniform(-0.5, 0.8)) * log_uniform(rng, 4, 60)) * torch.exp(cover[1] / 3)
+        return pattern * cover * (log_uniform(rng, 3, 40) * rng.choice([-1, 1]))
+
+    def layer(self, places: Tensor, time: Tensor) -> Tensor:
+        rng = self.rng
+        values = self.picture(places)
+        if rng.random() < 0.25:  # Reflections, water and dissolves: a second picture that moves differently.
+            values = torch.lerp(values, self.picture(places + time * self.normal(8)), 0.5 * rng.random() ** 2)
+        if rng.random() < 0.28:
+            values[0] += self.stripes(places)
+        values *= rng.uniform(0.45, 1.25) if rng.random() < 0.9 else 0.3 * rng.random() ** 2
+        for plane, ground in zip(values, (rng.uniform(45, 170), *rng.normal(0, 10, 2)), strict=True):
+            plane += ground
+        return values * (1 + time * rng.normal(0, 0.04 if rng.random() < 0.1 else 0.004))
+
+    def video(self, frames: int, height: int, width: int) -> Planes:
+        rng = self.rng
+        rays = torch.arange(4.0)[:, None, None, None]
+        # The rays' places in the pixel are the corners of a square. A small one aliases.
+        corners = torch.exp((rays + 0.5) * (0.5j * math.pi)) * rng.uniform(0.1, 0.5)
         y, x = torch.meshgrid(torch.arange(height) - height / 2, torch.arange(width) - width / 2, indexing="ij")
-        liveliness = float(rng.random() > 0.12)  # Some layers hold perfectly still.
-        speed = 10 * rng.random() ** 3 * liveliness
-        zoom, spin = rng.normal(0, 0.035 * rng.random() ** 3 * liveliness, 2).tolist()
-        shake = torch.randn(2, frames, 1, 1) * 0.1 * speed
-        scale = rng.uniform(0.6, 1.35)
-        at_x = scale * (x + time * (rng.normal(0, speed) + zoom * x + spin * y) + shake[0]) + rng.normal(0, 80)
-        at_y = scale * (y + time * (rng.normal(0, speed) + zoom * y - spin * x) + shake[1]) + rng.normal(0, 80)
-        if rng.random() < 0.4 * liveliness:
-            fineness = 5 ** rng.random()
-            warp = look(self.any_of(self.clouds), at_x * fineness, at_y * fineness) * time * 2 * rng.random() ** 2
-            at_x, at_y = at_x + warp[0], at_y + warp[1]
-        return at_x, at_y, time
+        shutter = rng.uniform(0, 0.7) * (rng.random() < 0.6)
+        time = (torch.arange(frames) - frames // 2)[:, None, None] + (rays - 1.5) * (shutter / 4)
+        pixels = torch.complex(x, y) + corners
 
-    def layer(self, x: Tensor, y: Tensor, time: Tensor) -> Tensor:
-        rng = self.rng
-        values = look(self.any_of(self.stills), x, y)
-        if rng.random() < 0.4:  # Reflections, water and dissolves: a second picture that moves differently.
-            drift_x, drift_y = rng.normal(0, 8, 2).tolist()
-            other = look(self.any_of(self.stills), x + time * drift_x, y + time * drift_y)
-            values = torch.lerp(values, other, 0.5 * rng.random() ** 2)
-        light = 1 + time * rng.normal(0, 0.04 if rng.random() < 0.1 else 0.004)
-        if rng.random() < 0.1:
-            light = light + torch.randn_like(time) * 0.02
-        contrast = rng.uniform(0.2, 1.2) if rng.random() < 0.8 else 0.2 * rng.random() ** 2
-        ground = torch.tensor([rng.uniform(40, 200), *rng.normal(0, 10, 2)], dtype=torch.float32)
-        return (values * contrast + ground[:, None, None, None]) * light
+        video = self.layer(self.moved(pixels, time), time)
+        for _ in range(int(rng.choice([0, 0, 1, 1, 2]))):
+            places = self.moved(pixels, time)
+            outline = look(self.any_of(self.clouds)[:1], places * log_uniform(rng, 1, 3) + self.normal(200)) - 0.5
+            video = torch.lerp(video, self.layer(places, time), torch.sigmoid(outline * rng.uniform(15, 120)))
+        video = video.mean(1)
 
-    def video(self, frames: int, height: int, width: int) -> list[Tensor]:
-        """Y, U and V in 8-bit levels, each of shape (frames, height, width)."""
-        video = self.layer(*self.motion(frames, height, width))
-        for _ in range(int(self.rng.choice([0, 0, 1, 1, 2]))):
-            x, y, time = self.motion(frames, height, width)
-            outline = look(self.any_of(self.clouds)[:1], x * 1.3, y * 1.3) - 0.5
-            video = torch.lerp(video, self.layer(x, y, time), torch.sigmoid(outline * self.rng.uniform(10, 60)))
-        chroma = functional.avg_pool2d(video[1:], 2) + 128
-        return [plane.clamp(8, 245) for plane in (video[0], *chroma)]
+        luma, chroma = video[0], functional.avg_pool2d(video[1:], 2).flatten(0, 1) + 128
+        if rng.random() < 0.35:  # Cameras and scalers sharpen.
+            radius = rng.uniform(0.6, 1.3)
+            luma = luma + (luma - blurred(luma, radius, radius)) * rng.uniform(0.2, 1)
+        elif rng.random() < 0.2:
+            luma = blurred(luma, *[rng.uniform(0.4, 1.3)] * 2)
+        if rng.random() < 0.7:
+            # No two frames of real video show fine detail alike: focus and shake vary, and so does what an earlier
+            # scaler or encoder kept. That is in proportion to the detail, and is not noise.
+            detail = luma - blurred(luma, 0.9, 0.9)
+            liveliness = blurred(detail.abs(), 1.5, 1.5) * (0.5 * rng.random() ** 1.5)
+            luma = luma + liveliness * grain(luma, *[rng.uniform(0.3, 1)] * 2)
+            luma = luma + detail * (torch.randn(frames, 1, 1) * (0.2 * rng.random() ** 2))
+        if rng.random() < 0.5:  # Chroma has often been subsampled and compressed before.
+            chroma = blurred(chroma, *[rng.uniform(0.3, 0.9)] * 2)
+        return [plane.clamp(4, 250) for plane in (luma, *chroma.chunk(2))]

@@ -7,7 +7,7 @@ void Filter::lay_out(Arenas& arenas, int kept) {
   slot_numbers_.resize(kept);
   for (CorrectionPlanes& planes : slots_) {
     for (int plane = 0; plane < setup_.plane_count; ++plane) {
-      if (setup_.strengths[plane] > 0) planes[plane] = arenas.device.plane<float>(setup_.extents[plane]);
+      if (strengths_[plane] > 0) planes[plane] = arenas.device.plane<float>(setup_.extents[plane]);
     }
   }
   lay_out_scratch(arenas.device);

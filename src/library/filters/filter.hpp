@@ -8,7 +8,9 @@ namespace avdenoise {
 /// corrections and costs no work.
 class Filter : public Stage {
  public:
-  Filter(const StageContext& context, const Analysis& analysis) : Stage(context), analysis_(analysis) {}
+  Filter(const StageContext& context, const Analysis& analysis) : Filter(context, analysis, context.setup.strengths) {}
+  Filter(const StageContext& context, const Analysis& analysis, const Strengths& strengths)
+      : Stage(context), analysis_(analysis), strengths_(strengths) {}
 
   void lay_out(Arenas& arenas, int kept) final;
   void process(std::int64_t frame) final;
@@ -25,6 +27,7 @@ class Filter : public Stage {
   virtual void correct(std::int64_t frame, const CorrectionPlanes& corrections) = 0;
 
   Analysis analysis_;
+  Strengths strengths_;
 
  private:
   Ring<CorrectionPlanes> slots_;     ///< Source frames take these in turn.

@@ -25,12 +25,14 @@ class Carver {
     return {extent, take<T>(element_count(extent))};
   }
 
-  /// A plane with a border of `kProxyBorder` all round.
-  Plane<std::uint8_t> proxy(int width, int height) {
-    const int stride = round_up(width, kRowAlignment) + 2 * kProxyBorder;
-    auto* data = take<std::uint8_t>(static_cast<std::size_t>(stride) * (height + 2 * kProxyBorder));
-    return {{width, height, stride}, data == nullptr ? nullptr : data + kProxyBorder * (stride + 1)};
+  /// A plane with a border of `border` elements all round.
+  template <class T>
+  Plane<T> bordered(int width, int height, int border) {
+    const int stride = round_up(width, kRowAlignment) + 2 * border;
+    T* data = take<T>(static_cast<std::size_t>(stride) * (height + 2 * border));
+    return {{width, height, stride}, data == nullptr ? nullptr : data + border * (stride + 1)};
   }
+  Plane<std::uint8_t> proxy(int width, int height) { return bordered<std::uint8_t>(width, height, kProxyBorder); }
 
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 

@@ -6,6 +6,9 @@
 
 namespace avdenoise {
 
+/// One for each working plane. 0 bypasses it.
+using Strengths = std::array<float, kColorPlanes>;
+
 /// All that follows from the options and the format, for one field of the video.
 struct Setup {
   Setup(const VideoFormat& video_format, const Options& given, int field_index);
@@ -17,7 +20,7 @@ struct Setup {
   int plane_count;
   std::array<Extent, kColorPlanes> extents{};  ///< Of the working planes.
   Subsampling chroma_scale;
-  std::array<float, kColorPlanes> strengths{};
+  Strengths strengths{};
   std::array<float, kColorPlanes> fixed_sigmas{};  ///< In the working planes; 0 where the level is measured.
 
   int temporal_radius;

@@ -71,7 +71,8 @@ std::vector<OptionRow> make_table() {
        .help = "For chroma alone",
        .follows = "strength", .needs = {&kColor}},
       {.name = "preset", .section = denoising,
-       .field = choice<&Options::preset>({{"fast", Preset::fast}, {"medium", Preset::medium}, {"slow", Preset::slow}}),
+       .field = choice<&Options::preset>(
+           {{"veryfast", Preset::veryfast}, {"fast", Preset::fast}, {"medium", Preset::medium}, {"slow", Preset::slow}}),
        .help = "Speed against quality",
        .needs = {&kMatching, &kPresetChooses, &kFiltering}},
       {.name = "sigma", .section = denoising, .field = number<&Options::luma_sigma_8bit>(positive_up_to(255)),

@@ -3,6 +3,7 @@
 #include "src/library/filters/bilateral/bilateral.hpp"
 #include "src/library/filters/nl4d/nl4d.hpp"
 #include "src/library/filters/nlmeans/nlmeans.hpp"
+#include "src/library/filters/refiner/refiner.hpp"
 
 namespace avdenoise {
 namespace {
@@ -17,10 +18,14 @@ const SampleStage& add_guide(Chain& chain, const Ports& ports, const SampleStage
 const Filter* add_filters(Chain& chain, const Analysis& analysis) {
   const StageContext& context = chain.context();
   const Options& options = context.setup.options;
-  if (context.setup.strengths == std::array<float, kColorPlanes>{}) return nullptr;
+  if (context.setup.strengths == Strengths{}) return nullptr;
   if (options.algorithm == Algorithm::nlmeans) return &chain.append(make_nlmeans(context, analysis));
   if (options.algorithm == Algorithm::bilateral) return &chain.append(make_bilateral(context, analysis));
-  return &chain.append(make_nl4d(context, analysis));
+  if (options.preset == Preset::veryfast || options.preset == Preset::fast) {
+    return &chain.append(make_nl4d(context, analysis, context.setup.strengths));
+  }
+  const Filter& first = chain.append(make_nl4d(context, analysis, strengths_before_refiner(context.setup)));
+  return &chain.append(make_refiner(context, analysis, chain.add<Pairing>(analysis, first)));
 }
 
 }  // namespace

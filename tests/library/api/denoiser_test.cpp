@@ -16,7 +16,7 @@ namespace {
 
 constexpr VideoFormat kSmall{.width = 64, .height = 48};
 constexpr VideoFormat kSmallDeep{.width = 64, .height = 48, .bit_depth = 16};
-constexpr std::array kPresets{Preset::fast, Preset::medium, Preset::slow};
+constexpr std::array kPresets{Preset::veryfast, Preset::fast, Preset::medium, Preset::slow};
 
 template <class Action>
 std::optional<ErrorCode> error_of(Action action) {
@@ -35,7 +35,7 @@ class Interface : public DeviceTest {
 };
 
 TEST_P(Interface, FramesComeBackInOrderWithTheirTagsAfterTheStatedDelay) {
-  Denoiser denoiser(kSmall, {.preset = Preset::fast, .device = device()});
+  Denoiser denoiser(kSmall, {.preset = Preset::veryfast, .device = device()});
   EXPECT_EQ(denoiser.device().device.kind, GetParam());
   const Video input(kSmall, denoiser.delay() + 5, noisy_);
   HostFrame output(kSmall, device());
@@ -89,7 +89,7 @@ TEST_P(Interface, TinyFramesAreFiltered) {
 
 TEST_P(Interface, EveryRadiusAndMotionOptionWorksAndMatters) {
   const Video input(kSmallDeep, 18, noisy(panning(1, 5.3, 0), 8));
-  const Options base{.preset = Preset::fast, .device = device()};
+  const Options base{.preset = Preset::veryfast, .device = device()};
   std::vector<Options> variants(5, base);
   variants[0].spatial_radius = 1;
   variants[1].spatial_radius = 16;
@@ -110,7 +110,7 @@ TEST_P(Interface, AWiderSearchOrADeeperPyramidFollowsFasterMotion) {
   const Video input({.width = 512, .height = 48}, 3, noisy(rush, 8));
   const auto gain_with = [&](int search_radius, int levels) {
     const MotionOptions motion{.search_radius = search_radius, .pyramid_levels = levels};
-    return gain(input, denoise(input, {.preset = Preset::fast, .motion = motion, .device = device()}), rush);
+    return gain(input, denoise(input, {.preset = Preset::veryfast, .motion = motion, .device = device()}), rush);
   };
   EXPECT_GT(gain_with(16, 3), gain_with(4, 3) + 0.5);
   EXPECT_GT(gain_with(4, 5), gain_with(4, 3) + 0.5);
@@ -207,7 +207,7 @@ TEST_P(Interface, NanInAFloatFrameStaysWhereItIs) {
 }
 
 TEST_P(Interface, CallsOutOfOrderAreRefusedAndLoseNothing) {
-  Denoiser denoiser(kSmall, {.preset = Preset::fast, .temporal_radius = 0, .device = device()});
+  Denoiser denoiser(kSmall, {.preset = Preset::veryfast, .temporal_radius = 0, .device = device()});
   const Video input(kSmall, denoiser.delay() + 1, noisy_);
   const Video expected = denoise(denoiser, input);
   EXPECT_EQ(error_of([&] { denoiser.push(input.frame(0)); }), ErrorCode::invalid_state);

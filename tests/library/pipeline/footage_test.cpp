@@ -43,7 +43,7 @@ class Footage : public DeviceTest {
 TEST_P(Footage, EachPresetBeatsTheOneBefore) {
   const Video input(kFormat, 12, noisy(pan_, 10));
   double before = 8;
-  for (const Preset preset : {Preset::fast, Preset::medium, Preset::slow}) {
+  for (const Preset preset : {Preset::veryfast, Preset::fast, Preset::medium, Preset::slow}) {
     const double now = gain(input, denoise(input, {.preset = preset, .device = device()}), pan_);
     EXPECT_GT(now, before);
     before = now;

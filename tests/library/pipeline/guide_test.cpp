@@ -10,7 +10,8 @@ class Guides : public DeviceTest {
   static constexpr int kFrames = 5;
 
   static Options options(Algorithm algorithm, Guide guide) {
-    return {.algorithm = algorithm, .preset = Preset::fast, .temporal_radius = 2, .guide = guide, .device = device()};
+    return {
+        .algorithm = algorithm, .preset = Preset::veryfast, .temporal_radius = 2, .guide = guide, .device = device()};
   }
 
   [[nodiscard]] Video denoise_with(Algorithm algorithm, const Video& reference) const {

@@ -24,8 +24,8 @@ int rota_parts(const Setup& setup) {
 /// frames are numbered in order, and hold an accumulator only from their first writer until then.
 class Nl4d final : public Filter {
  public:
-  Nl4d(const StageContext& context, const Analysis& analysis)
-      : Filter(context, analysis),
+  Nl4d(const StageContext& context, const Analysis& analysis, const Strengths& strengths)
+      : Filter(context, analysis, strengths),
         densest_step_(reference_step(setup_.options.preset, 1)),
         scale_(accumulator_scale(densest_step_, setup_.temporal_radius)),
         parts_(rota_parts(setup_)),
@@ -94,7 +94,7 @@ class Nl4d final : public Filter {
   template <class Visit>
   void for_filtered_planes(Visit visit) const {
     for (int plane = 0; plane < setup_.plane_count; ++plane) {
-      if (setup_.strengths[plane] > 0) visit(plane);
+      if (strengths_[plane] > 0) visit(plane);
     }
   }
 
@@ -104,7 +104,7 @@ class Nl4d final : public Filter {
   }
 
   void lay_out_scratch(Carver& carver) override {
-    if (setup_.options.preset != Preset::fast) network_ = carver.take<Network>(1);
+    if (setup_.options.preset != Preset::veryfast) network_ = carver.take<Network>(1);
     for (Accumulators& slot : accumulators_) {
       for_filtered_planes(
           [&](int plane) { slot.planes[plane].sums = carver.plane<std::uint32_t>(setup_.extents[plane]).data; });
@@ -244,7 +244,7 @@ class Nl4d final : public Filter {
                 .groups = slot.groups[set],
                 .group_count = group_count,
                 .noise = models + plane,
-                .strength = setup_.strengths[plane]};
+                .strength = strengths_[plane]};
       for (int place = 0; place < window.count; ++place) {
         target.frames[place].samples = analysis_.samples[window.frames[place]][plane].data;
         if (plane == 0) target.frames[place].exposure = exposure(window, place);
@@ -274,8 +274,8 @@ class Nl4d final : public Filter {
 
 }  // namespace
 
-std::unique_ptr<Filter> make_nl4d(const StageContext& context, const Analysis& analysis) {
-  return std::make_unique<Nl4d>(context, analysis);
+std::unique_ptr<Filter> make_nl4d(const StageContext& context, const Analysis& analysis, const Strengths& strengths) {
+  return std::make_unique<Nl4d>(context, analysis, strengths);
 }
 
 }  // namespace avdenoise

@@ -12,7 +12,7 @@ struct Radii {
   int search;
 };
 /// By preset. The setup has the temporal radii.
-constexpr std::array<Radii, 3> kPresetRadii{{{2, 3}, {4, 2}, {3, 2}}};
+constexpr std::array<Radii, 4> kPresetRadii{{{2, 3}, {4, 2}, {3, 2}, {2, 3}}};
 
 // These gave the best PSNR on camera clips under white noise of sigma 4 and 20 and under film grain. Luma has more
 // detail to lose than chroma, so it prefers near pixels and frames more strongly. The jobs say what each one means.

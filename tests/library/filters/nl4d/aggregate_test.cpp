@@ -75,7 +75,7 @@ TEST_P(Normalize, PiledUpPatchesGiveTheirMeanOrNothingButNeverAWildValue) {
 AVD_ON_EACH_DEVICE(Normalize);
 
 TEST(AccumulatorScale, IsTheLargestPowerOfTwoWithHalfTheRangeToSpare) {
-  for (const Preset preset : {Preset::fast, Preset::medium, Preset::slow}) {
+  for (const Preset preset : {Preset::veryfast, Preset::medium, Preset::slow}) {
     for (int radius = 0; radius <= kMaxTemporalRadius; ++radius) {
       const int step = reference_step(preset, 1);
       const int scale = accumulator_scale(step, radius);

@@ -50,7 +50,7 @@ double neighbors_of(const Values& energies, int i) {
 class PlainGroup {
  public:
   PlainGroup(const FilterJob& job, const FilterJob::Target& target, const Group& group)
-      : job_(job), target_(target), group_(group), bands_(band_factors(*target.noise, group, target.reference)) {
+      : job_(job), target_(target), group_(group), bands_(band_factors(target, group)) {
     Values coefficients(kGroupValues);
     for_entries([&](int k, int pixel, int i, double entry) {
       coefficients[i] += entry * target.frames[group.members[k].frame].samples[offset(k, pixel)] / kSamplesPerLevel;

@@ -249,9 +249,11 @@ TEST_P(Resample, AgreesWithZimg) {
 TEST_P(Resample, FollowsDenoisingAtFullPrecision) {
   const VideoFormat format{.width = 45, .height = 36, .field_order = FieldOrder::top_first};
   const Video input(format, 2, noisy(panning(1, 1, 0), 5));
-  const Video unscaled = denoise(input, {.preset = Preset::fast, .output_bit_depth = kFloatDepth, .device = device()});
+  const Video unscaled =
+      denoise(input, {.preset = Preset::veryfast, .output_bit_depth = kFloatDepth, .device = device()});
   const Video scaled = denoise(
-      input, {.preset = Preset::fast, .output_bit_depth = 12, .resize = Resize{31, 50, bicubic}, .device = device()});
+      input,
+      {.preset = Preset::veryfast, .output_bit_depth = 12, .resize = Resize{31, 50, bicubic}, .device = device()});
   ASSERT_EQ(scaled.width(0), 31);
   EXPECT_TRUE(scaled.same_frame(0, resampled(unscaled, scaled.format(), {.filter = bicubic}), 0));
 }
@@ -259,7 +261,7 @@ TEST_P(Resample, FollowsDenoisingAtFullPrecision) {
 TEST_P(Resample, FollowsDenoisingAlikeInEitherLayout) {
   const auto resized = [](Layout layout) {
     const Video input({.width = 45, .height = 36, .layout = layout}, 2, noisy(panning(1, 1, 0), 5));
-    return denoise(input, {.preset = Preset::fast, .resize = Resize{31, 50}, .device = device()});
+    return denoise(input, {.preset = Preset::veryfast, .resize = Resize{31, 50}, .device = device()});
   };
   const Video planar = resized(Layout::planar);
   const Video interleaved = resized(Layout::semi_planar);

@@ -8,6 +8,7 @@
 #include "kernels/watched_backend.hpp"
 #include "src/library/frames/bases.hpp"
 #include "src/library/pipeline/engine.hpp"
+#include "tools/train/clip.hpp"
 
 namespace avdenoise {
 namespace {
@@ -24,27 +25,6 @@ struct GroupRecord {
   Across<std::uint8_t> phases_x;
   Across<std::uint8_t> phases_y;
   Across<std::uint8_t> is_written;
-};
-
-/// A 16-bit 4:2:0 clip of even size: all its Y planes, then U, then V.
-struct Clip {
-  int width;
-  int height;
-  int frames;
-
-  [[nodiscard]] int stride(int plane) const { return plane == 0 ? width : width / 2; }
-  [[nodiscard]] int offset(int plane, int frame) const {
-    const int luma = width * height;
-    return plane == 0 ? frame * luma : frames * luma + ((plane - 1) * frames + frame) * (luma / 4);
-  }
-  [[nodiscard]] FrameView view(Sample* samples, int frame) const {
-    FrameView result;
-    for (int plane = 0; plane < kColorPlanes; ++plane) {
-      result.planes[plane] = {samples + offset(plane, frame),
-                              static_cast<std::ptrdiff_t>(stride(plane) * sizeof(Sample))};
-    }
-    return result;
-  }
 };
 
 GroupRecord record_group(const Clip& clip, const FilterJob::Target& target, const Group& group) {
@@ -100,13 +80,13 @@ extern "C" AVDENOISE_API int avdenoise_groups(Sample* samples, int width, int he
 
   const VideoFormat format{.width = width, .height = height, .bit_depth = 16};
   const Device cpu{DeviceKind::cpu};
-  Engine ring(format, {.preset = Preset::fast, .device = cpu}, {cpu},
-              std::make_unique<WatchedBackend>(make_backend(cpu, 1), observe));
+  Engine engine(format, {.preset = Preset::veryfast, .device = cpu}, {cpu},
+                std::make_unique<WatchedBackend>(make_backend(cpu, 1), observe));
   HostFrame output(format, {DeviceKind::cpu});
   for (int i = 0; i < frames; ++i) {
-    ring.push(clip.view(samples, i), nullptr, 0);
-    if (i == frames - 1) ring.flush();
-    while (ring.ready()) ring.pull(output.view());
+    engine.push(clip.view(samples, i), nullptr, 0);
+    if (i == frames - 1) engine.flush();
+    while (engine.ready()) engine.pull(output.view());
   }
   return references == frames ? count : 0;
 }

@@ -1,28 +1,51 @@
 #!/usr/bin/env python3
 """Trains the shrinkage network on generated video, and writes its weights and the outputs that the tests expect."""
 
-import argparse
+import dataclasses
+import os
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import torch
 import torch._inductor.config
 from torch import Tensor
 
-import dataset
+import common
 import noises
-from groups import SAMPLES_PER_LEVEL, Clip, Tap, Transform, joined
-from network import Network
+from footage import Footage, make_footage
+from groups import SAMPLES_PER_LEVEL, Clip, Tap, Transform, joined, padded
 from scenes import SceneMaker
+from shrinkage import Network
 
-ROOT = Path(__file__).resolve().parents[2]
+LENGTH, SIDE = 12, 192
+# The network is too small to be best at everything, and the refiner follows it for the harder kinds of noise.
+PLAIN_SHARE = 0.4
 # Errors below this mean square are under the rounding of 8-bit video, and are not worth chasing.
 NEGLIGIBLE_ERROR = 0.05
 CHROMA_SHARE = 0.3
-# Frames, height and width of the recorded clip. `tests/library/filters/nl4d/network_test.cpp` has the same.
+# Frames, height and width of the recorded clip. NL4D's `network_test.cpp` has the same.
 RECORDED_SHAPE = (9, 32, 48)
+
+
+def make_clips(scenes: SceneMaker, tap: Tap, count: int) -> list[Clip]:
+    """Clips of equal shapes. The CPU backend finds the groups on every core, while the next clips are generated."""
+
+    def grouped(footage: Footage) -> Clip | None:
+        return tap.clip(footage.target, footage.noisy())
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        pending = [pool.submit(grouped, make_footage(scenes, LENGTH, SIDE, PLAIN_SHARE)) for _ in range(count)]
+    clips = [clip for future in pending if (clip := future.result())]
+    del pending
+    # A clip with a cut or with frozen frames has denser groups than the rest, and the densest are left out.
+    usual = sorted(clips, key=lambda clip: len(clip.offsets))[len(clips) * 17 // 20]
+    longest = max(clips, key=lambda clip: len(clip.noisy))
+    like = dataclasses.replace(usual, noisy=longest.noisy, target=longest.target, spectra=longest.spectra)
+    kept = [padded(clip, like) for clip in clips if len(clip.offsets) <= len(usual.offsets)]
+    print(f"{len(kept)} of {count} clips are usable, with {len(usual.offsets)} groups each", flush=True)
+    return kept
 
 
 def filtered(network: Network, clip: Clip, tap: Tap) -> Tensor:
@@ -40,14 +63,14 @@ def loss(network: Network, batch: Clip, tap: Tap) -> Tensor:
     return (luma_loss + CHROMA_SHARE * chroma_loss).mean()
 
 
-def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, steps: int) -> None:
+def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, steps: int, peak_rate: float) -> None:
     is_gpu = tap.bases.is_cuda
     torch.backends.cuda.matmul.allow_tf32 = True
     torch._inductor.config.unroll_reductions_threshold = 9  # Lets the 8x8 products fuse.
     compiled = torch.compile(loss, dynamic=False, fullgraph=True, disable=not is_gpu)
     groups = [
         {"params": [part for part in network.parameters() if (part.dim() == 2) == is_matrix], "lr": rate}
-        for is_matrix, rate in ((True, 2e-3), (False, 1e-2))
+        for is_matrix, rate in ((True, peak_rate), (False, 5 * peak_rate))
     ]
     optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=is_gpu)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 100) * (1 - step / steps))
@@ -61,7 +84,8 @@ def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, steps: int) 
         schedule.step()
         recent.append(value.detach())
         if step % 2000 == 0 or step == steps:
-            print(f"step {step}: loss {torch.stack(recent).mean():.4f} after {time.monotonic() - started:.0f} s")
+            mean, seconds = torch.stack(recent).mean(), time.monotonic() - started
+            print(f"step {step}: loss {mean:.4f} after {seconds:.0f} s", flush=True)
             recent.clear()
     torch.backends.cuda.matmul.allow_tf32 = False
 
@@ -69,7 +93,7 @@ def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, steps: int) 
 def record(network: Network, scenes: SceneMaker, tap: Tap) -> bytes:
     """A small noisy clip and then its filtered form, as 16-bit samples."""
     clean = scenes.video(*RECORDED_SHAPE)
-    noisy = [(plane + 6 * noises.unit_noise(plane, scenes.rng, True)).round().clamp(0, 255) for plane in clean]
+    noisy = [(plane + 6 * noises.Texture(0.7, 0.7, white=0.3).draw(plane)).round().clamp(0, 255) for plane in clean]
     clip = tap.clip(clean, noisy)
     assert clip, "noisy frames are no repeats"
     with torch.no_grad():
@@ -78,35 +102,35 @@ def record(network: Network, scenes: SceneMaker, tap: Tap) -> bytes:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--tap", type=Path, default=ROOT / "build/lib/libavdenoise_tap.so", help="the built tap")
-    parser.add_argument("--weights", type=Path, default=ROOT / "src/library/filters/nl4d/weights.bin", help="where to write them")
-    parser.add_argument("--recording", type=Path, default=ROOT / "tests/library/filters/nl4d/network_recording.bin", help="where to write it")
-    parser.add_argument("--seed", type=int, default=1, help="of the pictures, the noise and the training")
-    parser.add_argument("--stills", type=int, default=320, help="pictures to make the clips from")
+    parser = common.make_parser(__doc__)
+    recording = common.ROOT / "tests/library/filters/nl4d/network_recording.bin"
+    parser.add_argument("--weights", type=Path, default=common.FILTERS / "nl4d/weights.bin", help="read and written")
+    parser.add_argument("--recording", type=Path, default=recording, help="where to write it")
+    parser.add_argument("--rate", type=float, default=2e-3, help="Adam's at its peak; it falls to zero")
     parser.add_argument("--clips", type=int, default=2600, help="each takes 9 MB on the device")
     parser.add_argument("--batch", type=int, default=8, help="clips in a step")
     parser.add_argument("--steps", type=int, default=15000, help="of the optimiser")
     parser.add_argument("--record-only", action="store_true", help="keep the weights, and renew the recording")
     arguments = parser.parse_args()
 
-    torch.manual_seed(arguments.seed)
-    rng = np.random.default_rng(arguments.seed)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device, scenes = common.prepare(arguments)
     with device:
         tap, network = Tap(arguments.tap), Network()
     if not arguments.record_only:
+        if not arguments.afresh:
+            network.load(arguments.weights.read_bytes())
         with device:
-            clips = dataset.make_clips(dataset.make_scenes(rng, arguments.stills), tap, arguments.clips)
+            clips = make_clips(scenes, tap, arguments.clips)
+        torch.cuda.empty_cache()
 
         def next_batch() -> Clip:
-            return joined([clips[i] for i in rng.integers(len(clips), size=arguments.batch)])
+            return joined([clips[i] for i in scenes.rng.integers(len(clips), size=arguments.batch)])
 
-        fit(network, next_batch, tap, arguments.steps)
+        fit(network, next_batch, tap, arguments.steps, arguments.rate)
         arguments.weights.write_bytes(network.export())
     network.load(arguments.weights.read_bytes())
     with device:
-        arguments.recording.write_bytes(record(network, dataset.make_scenes(rng, 2), tap))
+        arguments.recording.write_bytes(record(network, scenes, tap))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,229 @@
+#pragma once
+
+#include "kernels/common/convolution.hpp"
+#include "kernels/common/noise_model.hpp"
+#include "kernels/common/refiner_flow.hpp"
+
+namespace avdenoise {
+
+/// A site's values: its four pixels of luma, row by row, then U and V.
+inline constexpr int kSiteValues = 6;
+inline constexpr int kSiteLuma = 4;
+
+/// Where each of the network's inputs lies among a site's channels. `tools/train/refiner.py` has the same layout.
+/// The first ones are pictures of `kSiteValues` channels each, in units of the noise.
+namespace feature {
+inline constexpr int kDetail = 0;                        ///< The denoised frame less its local mean, compressed.
+inline constexpr int kRemoved = kDetail + kSiteValues;   ///< The noisy frame less the denoised one.
+inline constexpr int kAligned = kRemoved + kSiteValues;  ///< Each neighbour, denoised and noisy, less the same.
+inline constexpr int kTrust = kAligned + 2 * kNeighbors * kSiteValues;  ///< For each neighbour, 0 to 2.
+inline constexpr int kLevel = kTrust + kNeighbors;                      ///< The local means of Y, U and V.
+inline constexpr int kNoise = kLevel + kColorPlanes;  ///< A quarter of the log variance, for luma and chroma.
+inline constexpr int kCoarseness = kNoise + 2;        ///< Of luma's noise.
+inline constexpr int kCount = kCoarseness + 1;
+
+/// It is added to the noise's variance before the logarithm, and the refiner fades out where noise is as faint.
+inline constexpr float kLeastVariance = 0.01F;
+
+/// The unit of the pictures, in levels. It stays above 1, since a codec's errors exceed the noise that it leaves.
+AVD_SHARED float unit_for(float variance) { return std::sqrt(variance + 1); }
+}  // namespace feature
+
+/// Makes the network's input.
+struct FeatureJob {
+  struct Neighbor {
+    PairedFrame frame;
+    Plane<const Flow> flow;  ///< It has no data for a neighbour beyond a cut, an end or the temporal radius.
+  };
+
+  PairedFrame center;
+  std::array<Neighbor, kNeighbors> neighbors;
+  const NoiseModel* noise = nullptr;  ///< One for each plane.
+  int plane_count = 0;
+  Subsampling chroma_scale;
+  FeatureMap features;  ///< Sites beyond the frame repeat its last ones.
+};
+
+/// Works out the channels of one site.
+class SiteFeatures {
+ public:
+  using Channels = std::array<float, feature::kCount>;
+
+  AVD_SHARED SiteFeatures(const FeatureJob& job, int x, int y)
+      : job_(job), x_(lesser(x, job.center.chroma.width - 1)), y_(lesser(y, job.center.chroma.height - 1)) {}
+
+  AVD_SHARED void describe(Channels& channels) {
+    const std::array<float, kColorPlanes> level = local_means();
+    describe_noise(static_cast<int>(level[0] * (1.F / kSamplesPerLevel)), channels);
+
+    const Paired<2> chroma = job_.center.chroma.row(y_)[x_];
+    AVD_UNROLL
+    for (int i = 0; i < kSiteValues; ++i) {
+      const bool is_luma = i < kSiteLuma;
+      const Paired<1> luma = job_.center.luma.row(2 * y_ + i / 2 % 2)[2 * x_ + i % 2];
+      denoised_[i] = as_float(is_luma ? luma.values[0] : chroma.values[i % 2]);
+      channels[feature::kDetail + i] = compressed((denoised_[i] - level[is_luma ? 0 : 1 + i % 2]) * scales_[!is_luma]);
+      channels[feature::kRemoved + i] = difference(as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]), i);
+    }
+    constexpr float kMiddle = 128 * kSamplesPerLevel;
+    channels[feature::kLevel] = (level[0] - kMiddle) * (1.F / (40 * kSamplesPerLevel));
+    channels[feature::kLevel + 1] = compressed((level[1] - kMiddle) * scales_[1] / 2);
+    channels[feature::kLevel + 2] = compressed((level[2] - kMiddle) * scales_[1] / 2);
+    AVD_UNROLL
+    for (int neighbor = 0; neighbor < kNeighbors; ++neighbor) describe_neighbor(neighbor, channels);
+  }
+
+ private:
+  /// Nearly linear within a few units, and like a square root beyond.
+  static AVD_SHARED float compressed(float units) {
+    return clamped(0.7F * units / std::sqrt(1 + magnitude(units) * (1.F / 3)), -16.F, 16.F);
+  }
+
+  /// From the site's denoised value `i` to `sample`, in units. Beyond eight, a difference is not noise.
+  [[nodiscard]] AVD_SHARED float difference(float sample, int i) const {
+    return clamped((sample - denoised_[i]) * scales_[i >= kSiteLuma], -8.F, 8.F);
+  }
+
+  /// Of the denoised Y, U and V over 5x5 sites, in samples.
+  [[nodiscard]] AVD_SHARED std::array<float, kColorPlanes> local_means() const {
+    std::array<int, kColorPlanes> sums{};
+    for (int y = 2 * y_ - 4; y < 2 * y_ + 6; ++y) {
+      AVD_UNROLL
+      for (int x = -4; x < 6; ++x) sums[0] += job_.center.luma.row(y)[2 * x_ + x].values[0];
+    }
+    for (int y = y_ - 2; y <= y_ + 2; ++y) {
+      AVD_UNROLL
+      for (int x = -2; x <= 2; ++x) {
+        const Paired<2> chroma = job_.center.chroma.row(y)[x_ + x];
+        sums[1] += chroma.values[0];
+        sums[2] += chroma.values[1];
+      }
+    }
+    return {static_cast<float>(sums[0]) / 100, static_cast<float>(sums[1]) / 25, static_cast<float>(sums[2]) / 25};
+  }
+
+  AVD_SHARED void describe_noise(int brightness, Channels& channels) {
+    const auto variance_of = [&](int plane, int x, int y) {
+      return square(job_.noise[plane].sigma_8bit) * relative_variance(job_.noise[plane], x, y, brightness);
+    };
+    std::array<float, 2> variances{variance_of(0, 2 * x_, 2 * y_), 0};
+    const auto [shift_x, shift_y] = job_.chroma_scale;
+    for (int plane = 1; plane < job_.plane_count; ++plane) {
+      // Halving an axis keeps the lower half of its frequencies, whose middle one is the third of eight.
+      const int frequency = (shift_y == 0 ? 2 : 4) * kPatchSide + (shift_x == 0 ? 2 : 4);
+      const int halvings = (shift_x == 0) + (shift_y == 0);
+      const float kept = halvings == 0 ? 1 : job_.noise[plane].spectrum[frequency] / static_cast<float>(2 * halvings);
+      variances[1] += variance_of(plane, 2 * x_ >> shift_x, 2 * y_ >> shift_y) * lesser(kept, 1.F) / 2;
+    }
+    AVD_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      const float variance = variances[i] + feature::kLeastVariance;
+      channels[feature::kNoise + i] = std::log(variance) / 4;
+      scales_[i] = 1 / (feature::unit_for(variance) * kSamplesPerLevel);
+    }
+    const auto& spectrum = job_.noise[0].spectrum;
+    channels[feature::kCoarseness] =
+        std::log((spectrum[kPatchSide + 1] + 0.05F) / (spectrum[5 * kPatchSide + 5] + 0.05F)) / 3;
+  }
+
+  /// The four vectors round the site, blended by their nearness.
+  [[nodiscard]] AVD_SHARED Flow flow_at(const Plane<const Flow>& flows) const {
+    Flow flow;
+    AVD_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const int x = clamped((x_ + i % 2 * (x_ % 2 * 2 - 1)) >> 1, 0, flows.width - 1);
+      const int y = clamped((y_ + i / 2 * (y_ % 2 * 2 - 1)) >> 1, 0, flows.height - 1);
+      const float weight = (i % 2 == 0 ? 0.75F : 0.25F) * (i / 2 == 0 ? 0.75F : 0.25F);
+      const Flow block = flows.row(y)[x];
+      flow = {flow.dx + weight * block.dx, flow.dy + weight * block.dy, flow.mismatch + weight * block.mismatch};
+    }
+    return flow;
+  }
+
+  /// Keys' cubic at a = -0.6, which keeps more fine detail than Catmull-Rom and still follows a ramp closely.
+  static AVD_SHARED std::array<float, 4> cubic_taps(float part) {
+    constexpr float kA = -0.6F;
+    const float rest = 1 - part;
+    const auto inner = [](float t) { return ((kA + 2) * t - (kA + 3)) * t * t + 1; };
+    return {kA * part * rest * rest, inner(part), inner(rest), kA * rest * part * part};
+  }
+
+  /// The square of `kSide` pixels at (x + dx, y + dy), as [row][pixel][value].
+  template <int kSide, int kPlanes>
+  static AVD_SHARED auto moved(const Plane<Paired<kPlanes>>& plane, int x, int y, float dx, float dy) {
+    constexpr int kValues = 2 * kPlanes;
+    const float whole_x = std::floor(dx);
+    const float whole_y = std::floor(dy);
+    const std::array<float, 4> across = cubic_taps(dx - whole_x);
+    const std::array<float, 4> down = cubic_taps(dy - whole_y);
+    const Paired<kPlanes>* pixels =
+        window_at(plane, x + static_cast<int>(whole_x) - 1, y + static_cast<int>(whole_y) - 1, kSide + 3);
+    std::array<std::array<float, kSide * kValues>, kSide> result{};
+    AVD_UNROLL
+    for (int row = 0; row < kSide + 3; ++row) {
+      std::array<float, kSide * kValues> line{};
+      AVD_UNROLL
+      for (int tap = 0; tap < 4; ++tap) {
+        const auto run = run_of<kSide>(pixels + row * plane.stride + tap);
+        AVD_VECTOR_LOOP
+        for (int i = 0; i < kSide * kValues; ++i) line[i] += across[tap] * as_float(run[i]);
+      }
+      AVD_UNROLL
+      for (int to = 0; to < kSide; ++to) {
+        if (row < to || row >= to + 4) continue;
+        AVD_VECTOR_LOOP
+        for (int i = 0; i < kSide * kValues; ++i) result[to][i] += down[row - to] * line[i];
+      }
+    }
+    return result;
+  }
+
+  /// The values of `kCount` pixels in a row.
+  template <int kCount, int kPlanes>
+  static AVD_SHARED auto run_of(const Paired<kPlanes>* pixels) {
+    std::array<Paired<kPlanes>, kCount> run;
+    AVD_UNROLL
+    for (int i = 0; i < kCount; ++i) run[i] = pixels[i];
+    return __builtin_bit_cast(std::array<Sample, kCount * 2 * kPlanes>, run);
+  }
+
+  AVD_SHARED void describe_neighbor(int index, Channels& channels) const {
+    const FeatureJob::Neighbor& neighbor = job_.neighbors[index];
+    const int first = feature::kAligned + index * 2 * kSiteValues;
+    AVD_UNROLL
+    for (int i = 0; i < 2 * kSiteValues; ++i) channels[first + i] = 0;
+    channels[feature::kTrust + index] = 0;
+    if (neighbor.flow.data == nullptr) return;
+
+    const Flow flow = flow_at(neighbor.flow);
+    const Extent& frame = job_.center.luma;
+    const float x = static_cast<float>(2 * x_) + flow.dx;
+    const float y = static_cast<float>(2 * y_) + flow.dy;
+    const float inside =
+        lesser(lesser(x, static_cast<float>(frame.width - 2) - x), lesser(y, static_cast<float>(frame.height - 2) - y));
+    // A neighbour fades out as it leaves the picture, and as its mismatch grows from two to three times what noise and
+    // interpolation explain. Blending in such a match can cost 3 dB on a striped building.
+    const float mismatch = flow.mismatch / (1 / (scales_[0] * kSamplesPerLevel) + 1);
+    const float share = clamped(lesser(3 - mismatch, 1 + inside / 2), 0.F, 1.F);
+    channels[feature::kTrust + index] = share * 2 / (1 + 2 * mismatch);
+
+    const auto luma = moved<2>(neighbor.frame.luma, 2 * x_, 2 * y_, flow.dx, flow.dy);
+    const auto chroma = moved<1>(neighbor.frame.chroma, x_, y_, flow.dx / 2, flow.dy / 2);
+    AVD_UNROLL
+    for (int is_noisy = 0; is_noisy < 2; ++is_noisy) {
+      AVD_UNROLL
+      for (int i = 0; i < kSiteValues; ++i) {
+        const float sample = i < kSiteLuma ? luma[i / 2 % 2][i % 2 * 2 + is_noisy] : chroma[0][2 * is_noisy + i % 2];
+        channels[first + is_noisy * kSiteValues + i] = share * difference(sample, i);
+      }
+    }
+  }
+
+  const FeatureJob& job_;
+  int x_;
+  int y_;
+  std::array<float, kSiteValues> denoised_;  ///< In samples.
+  std::array<float, 2> scales_;              ///< From samples to units, for luma and for chroma.
+};
+
+}  // namespace avdenoise

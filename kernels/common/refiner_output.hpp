@@ -1,0 +1,99 @@
+#pragma once
+
+#include "kernels/common/refiner_features.hpp"
+
+namespace avdenoise {
+
+/// The network gives shares of the way to these pictures: the noisy frame, and each neighbour, denoised and noisy.
+inline constexpr int kMixedPictures = 1 + 2 * kNeighbors;
+/// Its outputs are a correction for each of a site's values, then for each picture a share for luma and one for chroma.
+inline constexpr int kRefinerOutputs = kSiteValues + 2 * kMixedPictures;
+
+/// Turns the network's output into what it adds to the first filter's frame, in levels.
+struct MixJob {
+  FeatureMap features;
+  FeatureMap outputs;
+  /// For luma and for chroma, the most that may be added, in standard deviations of the noise. 0 sets no limit.
+  std::array<float, 2> limits{};
+  /// Luma has four pixels for each site, and U and V have one. They cover the frame, and not the maps' padding.
+  std::array<Plane<float>, kColorPlanes> refinements;
+};
+
+AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Channels& features,
+                         const std::array<float, kRefinerOutputs>& outputs) {
+  std::array<float, kSiteValues> sums;
+  std::array<float, kSiteValues> energies{};
+  AVD_UNROLL
+  for (int i = 0; i < kSiteValues; ++i) sums[i] = 0.5F * outputs[i];
+  AVD_UNROLL
+  for (int picture = 0; picture < kMixedPictures; ++picture) {
+    AVD_UNROLL
+    for (int i = 0; i < kSiteValues; ++i) {
+      const float difference = features[feature::kRemoved + picture * kSiteValues + i];
+      sums[i] += 0.25F * outputs[kSiteValues + 2 * picture + (i >= kSiteLuma)] * difference;
+      energies[i] += square(difference);
+    }
+  }
+  AVD_UNROLL
+  for (int part = 0; part < 2; ++part) {
+    // The network is never quite silent. So it is faded out where no noise was measured, and where every picture is
+    // the same, as in black bars and in the chroma of gray video.
+    const float variance = std::exp(4 * features[feature::kNoise + part]);
+    const float energy = part == 0 ? energies[0] + energies[1] + energies[2] + energies[3] : energies[4] + energies[5];
+    const float presence = greater(1 - feature::kLeastVariance / variance, 0.F) * energy / (energy + 0.02F);
+    const float scale = feature::unit_for(variance) * presence;
+    const float limit = job.limits[part] > 0 ? job.limits[part] * std::sqrt(variance) : 255;
+    AVD_UNROLL
+    for (int i = 0; i < (part == 0 ? kSiteLuma : 2); ++i) {
+      float& to = part == 0 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[1 + i].row(y)[x];
+      to = clamped(sums[part * kSiteLuma + i] * scale, -limit, limit);
+    }
+  }
+}
+
+/// Adds refinements to the first filter's corrections, at each plane's own size and strength.
+struct BlendJob {
+  struct Target {
+    Plane<const float> first;
+    Plane<const float> refinement;
+    Subsampling enlargement;  ///< From the refinement to the plane: -1, 0 or 1 along each axis.
+    float strength = 1;
+    Plane<float> correction;
+  };
+
+  std::array<Target, kColorPlanes> targets;
+  int target_count = 0;
+};
+
+/// The two refinements along one axis that a pixel is made from.
+struct BlendTaps {
+  int near;
+  int far;
+  float far_share;
+
+  AVD_SHARED BlendTaps(int position, int enlargement, int size)
+      : near(lesser(enlargement > 0 ? position / 2 : position << -enlargement, size - 1)),
+        far(clamped(near + (enlargement > 0 ? position % 2 * 2 - 1 : -enlargement), 0, size - 1)),
+        far_share(enlargement > 0 ? 0.25F : 0.5F) {}
+
+  [[nodiscard]] AVD_SHARED float blend(float at_near, float at_far) const {
+    return at_near + (at_far - at_near) * far_share;
+  }
+};
+
+AVD_SHARED float resized_refinement(const BlendJob::Target& target, int x, int y) {
+  const BlendTaps across(x, target.enlargement.shift_x, target.refinement.width);
+  const BlendTaps down(y, target.enlargement.shift_y, target.refinement.height);
+  const float* near = target.refinement.row(down.near);
+  const float* far = target.refinement.row(down.far);
+  return down.blend(across.blend(near[across.near], near[across.far]), across.blend(far[across.near], far[across.far]));
+}
+
+/// Below a strength of 1, that share of the whole is applied. Above it, the first filter has removed more on purpose,
+/// and the network would see through that, so it may put back only the inverse of the strength of what it wants to.
+AVD_SHARED float refined_correction(float first, float refinement, float strength) {
+  const float put_back = clamped(refinement, lesser(-first, 0.F), greater(-first, 0.F));
+  return (first + refinement - put_back * (1 - 1 / greater(strength, 1.F))) * lesser(strength, 1.F);
+}
+
+}  // namespace avdenoise

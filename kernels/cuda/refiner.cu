@@ -1,0 +1,117 @@
+#include "kernels/common/refiner_output.hpp"
+#include "kernels/cuda/stages.hpp"
+
+#include "kernels/cuda/grid.cuh"
+
+namespace avdenoise::cuda {
+namespace {
+
+constexpr dim3 kBlock(32, 4);
+constexpr int kThreads = kBlock.x * kBlock.y;
+
+/// Eight channels, which one access moves.
+struct alignas(16) Octet {
+  Half halves[8];
+};
+
+/// A thread fills one site's chroma and luma, counted from the corner of each one's border.
+__global__ void __launch_bounds__(kThreads) pair_frame(const __grid_constant__ PairingJob job) {
+  const auto is_within = [](const Extent& plane, int x, int y) {
+    return x < plane.width + kPairedBorder && y < plane.height + kPairedBorder;
+  };
+  const int x = thread_x() - kPairedBorder;
+  const int y = thread_y() - kPairedBorder;
+  if (is_within(job.paired.chroma, x, y)) job.paired.chroma.row(y)[x] = paired_chroma(job, x, y);
+  AVD_UNROLL
+  for (int i = 0; i < kSiteLuma; ++i) {
+    const int luma_x = 2 * thread_x() + i % 2 - kPairedBorder;
+    const int luma_y = 2 * thread_y() + i / 2 - kPairedBorder;
+    if (is_within(job.paired.luma, luma_x, luma_y)) {
+      job.paired.luma.row(luma_y)[luma_x] = paired_luma(job, luma_x, luma_y);
+    }
+  }
+}
+
+/// A thread follows one block, with its window in registers. The grid's depth is the side.
+__global__ void __launch_bounds__(kThreads) find_flows(const __grid_constant__ FlowJob job) {
+  const FlowJob::Side& side = job.sides[blockIdx.z];
+  if (thread_x() >= side.flows[0].width || thread_y() >= side.flows[0].height) return;
+  BlockTracker(job.center, thread_x(), thread_y()).follow(side);
+}
+
+/// A thread makes all the channels of one site.
+__global__ void __launch_bounds__(kThreads) make_features(const __grid_constant__ FeatureJob job) {
+  if (thread_x() >= job.features.width || thread_y() >= job.features.height) return;
+  SiteFeatures::Channels channels;
+  SiteFeatures(job, thread_x(), thread_y()).describe(channels);
+  auto* octets = reinterpret_cast<Octet*>(job.features.pixel(thread_x(), thread_y()));
+  AVD_UNROLL
+  for (int first = 0; first < feature::kCount; first += 8) {
+    Octet octet;
+    AVD_UNROLL
+    for (int i = 0; i < 8; ++i) octet.halves[i] = to_half(channels[first + i]);
+    octets[first / 8] = octet;
+  }
+}
+
+template <int kChannels>
+__device__ __forceinline__ std::array<float, kChannels> own_channels(const FeatureMap& map) {
+  const auto* octets = reinterpret_cast<const Octet*>(map.pixel(thread_x(), thread_y()));
+  std::array<float, kChannels> channels;
+  AVD_UNROLL
+  for (int first = 0; first < kChannels; first += 8) {
+    const Octet octet = octets[first / 8];
+    AVD_UNROLL
+    for (int i = 0; i < 8; ++i) channels[first + i] = from_half(octet.halves[i]);
+  }
+  return channels;
+}
+
+/// A thread mixes one site.
+__global__ void __launch_bounds__(kThreads) mix(const __grid_constant__ MixJob job) {
+  if (thread_x() >= job.refinements[1].width || thread_y() >= job.refinements[1].height) return;
+  mix_site(job, thread_x(), thread_y(), own_channels<feature::kCount>(job.features),
+           own_channels<kRefinerOutputs>(job.outputs));
+}
+
+constexpr int kBlendRows = 4;
+
+/// A thread writes a short column. The grid's depth is the plane.
+__global__ void __launch_bounds__(kThreads) blend(const __grid_constant__ BlendJob job) {
+  const BlendJob::Target& target = job.targets[blockIdx.z];
+  const int x = thread_x();
+  if (x >= target.correction.width) return;
+  for (int y = thread_y() * kBlendRows; y < lesser((thread_y() + 1) * kBlendRows, target.correction.height); ++y) {
+    target.correction.row(y)[x] =
+        refined_correction(target.first.row(y)[x], resized_refinement(target, x, y), target.strength);
+  }
+}
+
+}  // namespace
+
+void launch(const PairingJob& job, cudaStream_t stream) {
+  const Extent& sites = job.paired.chroma;
+  const dim3 grid = blocks_for(kBlock, sites.width + 2 * kPairedBorder, sites.height + 2 * kPairedBorder);
+  pair_frame<<<grid, kBlock, 0, stream>>>(job);
+}
+
+void launch(const FlowJob& job, cudaStream_t stream) {
+  const Extent& blocks = job.sides[0].flows[0];
+  find_flows<<<blocks_for(kBlock, blocks.width, blocks.height, 2), kBlock, 0, stream>>>(job);
+}
+
+void launch(const FeatureJob& job, cudaStream_t stream) {
+  make_features<<<blocks_for(kBlock, job.features.width, job.features.height), kBlock, 0, stream>>>(job);
+}
+
+void launch(const MixJob& job, cudaStream_t stream) {
+  mix<<<blocks_for(kBlock, job.refinements[1].width, job.refinements[1].height), kBlock, 0, stream>>>(job);
+}
+
+void launch(const BlendJob& job, cudaStream_t stream) {
+  const Extent& largest = job.targets[0].correction;
+  const dim3 grid = blocks_for(kBlock, largest.width, divide_up(largest.height, kBlendRows), job.target_count);
+  blend<<<grid, kBlock, 0, stream>>>(job);
+}
+
+}  // namespace avdenoise::cuda

@@ -1,0 +1,117 @@
+#include "src/library/filters/refiner/refiner.hpp"
+
+#include "kernels/common/refiner_output.hpp"
+#include "src/library/filters/refiner/unet.hpp"
+#include "src/library/filters/refiner/weights.hpp"
+
+namespace avdenoise {
+namespace {
+
+/// The network judges the noise for itself, so a given sigma is enforced on its result: it may move a sample by this
+/// many standard deviations. At the true sigma that hardly ever binds.
+constexpr float kLimitForGivenSigma = 1.5F;
+
+/// The network halves its maps three times.
+int padded_sites(int pixels) { return round_up(divide_up(pixels, 2), 8); }
+
+class Refiner final : public Filter {
+ public:
+  Refiner(const StageContext& context, const Analysis& analysis, const Pairing& pairs)
+      : Filter(context, analysis),
+        pairs_(pairs),
+        radius_(lesser(setup_.temporal_radius, kFlowReach)),
+        // Repeats are skipped, but count towards the reach.
+        reach_(setup_.is_temporal() ? kFlowReach : 0),
+        network_(refiner_weights(setup_.options.preset), padded_sites(setup_.extents[0].width),
+                 padded_sites(setup_.extents[0].height)) {}
+
+  [[nodiscard]] Needs needs() const override {
+    return {.reads = {{&pairs_, reach_, reach_},
+                      {&analysis_.motion, reach_, reach_},
+                      {&analysis_.scenes, reach_, reach_},
+                      {&analysis_.noise},
+                      {&pairs_.first()}},
+            .writes_in_order = true};
+  }
+
+  void start() override { network_.upload(context_.backend, context_.queues.filter); }
+
+ private:
+  void lay_out_scratch(Carver& carver) override {
+    network_.lay_out(carver);
+    const auto grid = [&](int side) {
+      return aligned_extent(divide_up(setup_.extents[0].width, side), divide_up(setup_.extents[0].height, side));
+    };
+    for (Plane<Flow>& flow : flows_) flow = carver.plane<Flow>(grid(kFlowBlockSide));
+    const Extent sites = grid(2);
+    refinements_ = {carver.plane<float>(aligned_extent(2 * sites.width, 2 * sites.height)), carver.plane<float>(sites),
+                    carver.plane<float>(sites)};
+  }
+
+  void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
+    Backend& backend = context_.backend;
+    const Queue queue = context_.queues.filter;
+    FeatureJob features{.center = pairs_[frame],
+                        .noise = analysis_.noise.models(frame, queue),
+                        .plane_count = setup_.plane_count,
+                        .chroma_scale = setup_.chroma_scale,
+                        .features = network_.input()};
+    align_neighbors(frame, features);
+    backend.run(queue, features);
+
+    const auto limit = [&](int plane) { return setup_.fixed_sigmas[plane] > 0 ? kLimitForGivenSigma : 0; };
+    backend.run(queue, MixJob{network_.input(), network_.run(backend, queue), {limit(0), limit(1)}, refinements_});
+
+    BlendJob blend;
+    const Subsampling chroma{1 - setup_.chroma_scale.shift_x, 1 - setup_.chroma_scale.shift_y};
+    for (int plane = 0; plane < setup_.plane_count; ++plane) {
+      if (strengths_[plane] == 0) continue;
+      blend.targets[blend.target_count++] = {pairs_.first()[frame][plane], refinements_[plane],
+                                             plane == 0 ? Subsampling{} : chroma, strengths_[plane],
+                                             corrections[plane]};
+    }
+    backend.run(queue, blend);
+  }
+
+  /// Enqueues the search for the flow to each neighbour that the frame has, and enters those in `features`.
+  void align_neighbors(std::int64_t frame, FeatureJob& features) const {
+    const Window window = analysis_.timeline().window(frame, radius_, reach_, Timeline::Ends::stop);
+    if (window.count == 1) return;
+    FlowJob job{.center = pairs_[frame].luma};
+    for (int index = 0; index < 2; ++index) {
+      FlowJob::Side& side = job.sides[index];
+      for (int step = 0; step < kFlowSteps; ++step) side.flows[step] = flows_[2 * step + index];
+      for (int distance = 1; distance <= radius_; ++distance) {
+        const int place = window.center + (index == 0 ? -distance : distance);
+        if (place < 0 || place >= window.count) break;
+        side.hops[distance - 1] = analysis_.motion.into(window, place, 0);
+        if (distance != 1 << side.step_count) continue;
+        const int step = side.step_count++;
+        side.frames[step] = pairs_[window.frames[place]].luma;
+        features.neighbors[2 * step + index] = {pairs_[window.frames[place]], side.flows[step]};
+      }
+    }
+    context_.backend.run(context_.queues.filter, job);
+  }
+
+  const Pairing& pairs_;
+  int radius_;
+  int reach_;
+  UNet network_;
+  std::array<Plane<Flow>, kNeighbors> flows_;
+  std::array<Plane<float>, kColorPlanes> refinements_;
+};
+
+}  // namespace
+
+std::unique_ptr<Filter> make_refiner(const StageContext& context, const Analysis& analysis, const Pairing& pairs) {
+  return std::make_unique<Refiner>(context, analysis, pairs);
+}
+
+Strengths strengths_before_refiner(const Setup& setup) {
+  Strengths strengths{};
+  for (int plane = 0; plane < setup.plane_count; ++plane) strengths[plane] = greater(setup.strengths[plane], 1.F);
+  return strengths;
+}
+
+}  // namespace avdenoise

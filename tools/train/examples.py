@@ -1,0 +1,156 @@
+"""The refiner's training examples: frames as the product's own kernels describe them, made while training runs."""
+
+import ctypes
+import os
+import queue
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import refiner
+from fields import Planes
+from footage import Footage, make_footage
+from groups import SAMPLES_PER_LEVEL
+from scenes import SceneMaker
+
+LENGTH = 14
+FRAMES_TAKEN = 5
+# Whether the preset is `slow`, and the temporal radius, with their odds.
+SETTINGS = {(False, 4): 0.62, (True, 4): 0.32, (False, 0): 0.02, (False, 1): 0.02, (False, 2): 0.02}
+# Live video has no later frames.
+PAST_ONLY_SHARE = 0.03
+
+Examples = tuple[Tensor, Tensor]  # Features, and the errors to be corrected, each (frames, rows, columns, channels).
+
+
+def as_sites(planes: Planes) -> Tensor:
+    squares = planes[0].unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).transpose(2, 3).flatten(3)
+    return torch.cat([squares, planes[1][..., None], planes[2][..., None]], 3)
+
+
+class FeatureTap:
+    """Part of the library that the `avdenoise_tap` target builds. Each thread gets its own denoisers."""
+
+    def __init__(self, path: Path) -> None:
+        self.library = ctypes.CDLL(str(path.resolve()))
+        self.library.avdenoise_open_features.restype = ctypes.c_void_p
+        self.handles: dict[tuple[int, ...], ctypes.c_void_p] = {}
+
+    def describe(self, noisy: Planes, target: Planes, frames: list[int], is_slow: bool, radius: int) -> Examples:
+        """Examples of these frames, but for any that are repeats. The work goes on the thread's current stream."""
+        length, height, width = noisy[0].shape
+        device = noisy[0].device
+        key = (threading.get_ident(), width, height, is_slow, radius)
+        if key not in self.handles:
+            stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream if device.type == "cuda" else None)
+            self.handles[key] = ctypes.c_void_p(self.library.avdenoise_open_features(*key[1:], noisy[0].is_cuda, stream))
+
+        samples = (torch.cat([plane.flatten() for plane in noisy]) * SAMPLES_PER_LEVEL).int().short()
+        filtered = torch.empty_like(samples)
+        features = torch.empty(len(frames), height // 2, width // 2, refiner.FEATURES, dtype=torch.half, device=device)
+        wanted = (ctypes.c_void_p * length)()
+        for place, frame in enumerate(frames):
+            wanted[frame] = features.data_ptr() + place * features.stride(0) * features.element_size()
+        pointers = (ctypes.c_void_p(tensor.data_ptr()) for tensor in (samples, filtered))
+        self.library.avdenoise_features(self.handles[key], *pointers, length, wanted)
+
+        levels = ((filtered.int() & 0xFFFF) / SAMPLES_PER_LEVEL).split([plane.numel() for plane in target])
+        errors = as_sites([aim - found.view(aim.shape) for aim, found in zip(target, levels, strict=True)]).half()
+        written = [place for place, frame in enumerate(frames) if wanted[frame] is None]
+        if not written:
+            return features[:0], errors[:0]
+        if len(written) < len(frames):
+            features = features[written]
+        return features, torch.stack([errors[frames[place]] for place in written])
+
+
+def hide_future(features: Tensor) -> None:
+    features[..., refiner.ALIGNED : refiner.TRUST].unflatten(-1, (-1, 2, 2 * refiner.SITE_VALUES))[..., 1, :] = 0
+    features[..., refiner.TRUST + 1 : refiner.TRUST + refiner.NEIGHBORS : 2] = 0
+
+
+def use_own_stream() -> None:
+    """Lets this thread's small kernels go ahead of the training's."""
+    if torch.cuda.is_available():
+        torch.cuda.set_stream(torch.cuda.Stream(priority=-1))
+
+
+def finish_stream() -> None:
+    if torch.cuda.is_available():
+        torch.cuda.current_stream().synchronize()
+
+
+class Pool:
+    """The latest examples, on the device."""
+
+    def __init__(self, capacity: int, side: int, device: torch.device) -> None:
+        shape = (capacity, side // 2, side // 2)
+        self.features = torch.zeros(*shape, refiner.FEATURES, dtype=torch.half, device=device)
+        self.errors = torch.zeros(*shape, refiner.SITE_VALUES, dtype=torch.half, device=device)
+        self.side = side
+        self.added = 0
+        self.filled = torch.ones((), dtype=torch.long, device=device)
+        self.finished: queue.SimpleQueue[Future[Examples]] = queue.SimpleQueue()
+
+    def batch(self, size: int) -> Examples:
+        """It can be captured in a CUDA graph."""
+        chosen = torch.randint(1 << 30, (size,), device=self.filled.device) % self.filled
+        return self.features[chosen], self.errors[chosen]
+
+    def collect(self, waits: bool) -> None:
+        """Takes in the examples that are ready, in order on the current stream."""
+        while waits or not self.finished.empty():
+            waits, examples = False, self.finished.get().result()
+            count = len(examples[0])
+            start = min(self.added % len(self.errors), len(self.errors) - count)
+            for store, new in zip((self.features, self.errors), examples, strict=True):
+                store[start : start + count] = new
+                if new.is_cuda:
+                    new.record_stream(torch.cuda.current_stream())
+            self.added += count
+            self.filled.fill_(min(self.added, len(self.errors)))
+
+    @contextmanager
+    def supplied(self, scenes: SceneMaker, tap: FeatureTap) -> Iterator[None]:
+        """Within this, one thread draws clips, and others encode and describe them."""
+        threads = min(os.cpu_count() or 1, 12)
+        room, is_over = threading.Semaphore(threads + 2), threading.Event()
+
+        def describe(footage: Footage, frames: list[int], setting: tuple[bool, int], is_live: bool) -> Examples:
+            examples = tap.describe(footage.noisy(), footage.target, frames, *setting)
+            if is_live:
+                hide_future(examples[0])
+            finish_stream()
+            room.release()
+            return examples
+
+        def draw(workers: ThreadPoolExecutor) -> Examples:
+            rng = scenes.rng
+            with self.filled.device:
+                while not is_over.is_set():
+                    if not room.acquire(timeout=0.1):
+                        continue
+                    footage = make_footage(scenes, LENGTH, self.side)
+                    length = len(footage.target[0])
+                    # Most frames of real video are far from a cut.
+                    odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0
+                    frames = rng.choice(length, min(FRAMES_TAKEN, (length + 1) // 2), False, odds / odds.sum()).tolist()
+                    setting = list(SETTINGS)[rng.choice(len(SETTINGS), p=list(SETTINGS.values()))]
+                    finish_stream()
+                    task = workers.submit(describe, footage, frames, setting, rng.random() < PAST_ONLY_SHARE)
+                    task.add_done_callback(self.finished.put)
+            return self.features[:0], self.errors[:0]
+
+        finish_stream()
+        with ThreadPoolExecutor(threads + 1, initializer=use_own_stream) as workers:
+            workers.submit(draw, workers).add_done_callback(self.finished.put)  # So that its failure is seen too.
+            try:
+                yield
+            finally:
+                is_over.set()

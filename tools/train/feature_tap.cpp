@@ -1,0 +1,80 @@
+// Hands the training code the refiner's own inputs, through a C interface for ctypes.
+
+#include <utility>
+
+#include "kernels/common/refiner_output.hpp"
+#include "kernels/watched_backend.hpp"
+#include "src/library/pipeline/engine.hpp"
+#include "tools/train/clip.hpp"
+
+namespace avdenoise {
+namespace {
+
+/// Runs everything but the network on one queue of the caller's, and diverts the features.
+class FeatureBackend final : public WatchedBackend {
+ public:
+  FeatureBackend(Device device, Queue queue)
+      : WatchedBackend(make_backend(device, 1), [](AnyJob) { return true; }), queue_(queue), done_(make_fence()) {}
+
+  Queue make_queue(bool /*is_urgent*/) override { return queue_; }
+  void drain() noexcept override {
+    done_->signal(queue_);
+    done_->wait();
+  }
+
+  void submit(Queue queue, AnyJob job) override {
+    if (std::holds_alternative<const ConvolutionJob*>(job) || std::holds_alternative<const MixJob*>(job)) return;
+    const auto* const* features = std::get_if<const FeatureJob*>(&job);
+    if ((features != nullptr || std::holds_alternative<const FlowJob*>(job)) && wanted[frame] == nullptr) return;
+    if (features == nullptr) return WatchedBackend::submit(queue, job);
+    FeatureJob diverted = **features;
+    diverted.features.data = std::exchange(wanted[frame], nullptr);
+    WatchedBackend::submit(queue, &diverted);
+  }
+
+  Half** wanted = nullptr;
+  int frame = 0;  ///< The next to be pulled. With no frames in flight, that is the one being refined.
+
+ private:
+  Queue queue_;
+  std::unique_ptr<Fence> done_;
+};
+
+struct FeatureTap {
+  FeatureBackend* backend;
+  Engine engine;
+};
+
+}  // namespace
+
+/// A tap for clips whose sides are multiples of 16. It is never freed. On a GPU, its work goes on `stream`.
+extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, int is_slow, int temporal_radius,
+                                                       int is_on_gpu, void* stream) {
+  const Device device{is_on_gpu != 0 ? DeviceKind::cuda : DeviceKind::cpu};
+  auto backend = std::make_unique<FeatureBackend>(device, Queue{stream});
+  const Options options{.preset = is_slow != 0 ? Preset::slow : Preset::medium,
+                        .temporal_radius = temporal_radius,
+                        .device = device,
+                        .frames_in_flight = 0};
+  return new FeatureTap{backend.get(), Engine({.width = width, .height = height, .bit_depth = 16}, options, {device},
+                                              std::move(backend))};
+}
+
+/// Writes NL4D's form of a clip to `filtered`. For each frame whose entry in `wanted` is not null, it writes the
+/// features there and makes the entry null, unless the frame is a repeat. All pointers but `wanted` are the device's.
+extern "C" AVDENOISE_API void avdenoise_features(void* handle, Sample* noisy, Sample* filtered, int frames,
+                                                 Half** wanted) {
+  auto& [backend, engine] = *static_cast<FeatureTap*>(handle);
+  const Clip clip{engine.input_format().width, engine.input_format().height, frames};
+  backend->wanted = wanted;
+  backend->frame = 0;
+  engine.reset(0);
+  for (int i = 0; i < frames; ++i) {
+    engine.push(clip.view(noisy, i), nullptr, 0);
+    while (engine.ready()) engine.pull(clip.view(filtered, backend->frame++));
+  }
+  engine.flush();
+  while (engine.ready()) engine.pull(clip.view(filtered, backend->frame++));
+}
+
+}  // namespace avdenoise
