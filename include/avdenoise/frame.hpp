@@ -38,6 +38,9 @@ struct VideoFormat {
   Layout layout = Layout::planar;
   FieldOrder field_order = FieldOrder::progressive;  ///< Interlaced video is filtered field by field.
   ChromaSiting chroma_siting = ChromaSiting::left;
+  /// White is the largest code, as in RGB and JPEG. Only a change of depth depends on it: between two such formats,
+  /// samples are scaled and not shifted, so white stays white.
+  bool full_range = false;
 
   bool operator==(const VideoFormat&) const = default;
 };

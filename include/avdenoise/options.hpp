@@ -80,7 +80,7 @@ struct Options {
   BilateralOptions bilateral{};
 
   /// 8 to 16 or `kFloatDepth`. The filter's extra precision reaches it. Integer depths relate by bit shifts, except
-  /// that opaque alpha stays opaque. Default: the input's.
+  /// for alpha and with `VideoFormat::full_range`. Default: the input's.
   std::optional<int> output_bit_depth{};
   /// Resamples the denoised picture before it leaves the device.
   std::optional<Resize> resize{};

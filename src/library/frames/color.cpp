@@ -34,6 +34,17 @@ Coding stored_coding_of(const VideoFormat& format, int component) {
 
 float float_low(const VideoFormat& format, int component) { return is_chroma(format, component) ? -0.5F : 0; }
 
+/// The output's coding, which for full range takes the input's white to the output's, and neutral chroma to neutral.
+Coding output_coding_of(const VideoFormat& input, const VideoFormat& output, int component) {
+  if (!input.full_range || !output.full_range) return coding_of(output, component);
+  const auto white = [](const VideoFormat& format) {
+    return format.bit_depth == kFloatDepth ? 1.F : static_cast<float>((1 << format.bit_depth) - 1);
+  };
+  const float scale = coding_of(input, component).scale * (white(input) / white(output));
+  const float neutral = output.bit_depth == kFloatDepth ? 0 : (white(output) + 1) / 2;
+  return {scale, is_chroma(output, component) ? kNeutralLevel - neutral * scale : 0};
+}
+
 bool is_rgb(const VideoFormat& format) { return format.color_model == ColorModel::rgb; }
 
 }  // namespace
@@ -66,7 +77,7 @@ EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& inpu
                 .target_count = component_count(input_format)};
   for (int component = 0; component < job.target_count; ++component) {
     const Coding from = stored_coding_of(input_format, component);
-    const Coding to = coding_of(output_format, component);
+    const Coding to = output_coding_of(input_format, output_format, component);
     EgressJob::Target& target = job.targets[component];
     target.input = channel_of(input_format, input, component, field);
     target.output = channel_of(output_format, output, component, field);
