@@ -27,7 +27,7 @@ void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
       const float* correction = target.terms[i].correction.row(y) + start;
       const float correction_gain = target.terms[i].gain;
       for (int x = 0; x < count; ++x)
-        values[x] += correction[x] * correction_gain * fold_direction(input[x * kStep], low);
+        values[x] += correction[x] * correction_gain * fold_direction(input[x * kInputStep], low);
     }
     Output* output = target.output.row<Output>(y) + start * kOutputStep;
     for (int x = 0; x < count; ++x) output[x * kOutputStep] = to_output<Output>(values[x], max_code, shift);
