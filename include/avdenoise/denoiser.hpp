@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -33,6 +34,15 @@ struct FrameInfo {
   /// Y, U and V. For RGB, the three opponent colours. For gray, only the first is filled.
   std::array<NoiseEstimate, 3> noise{};
 };
+
+/// What a `Denoiser` allocates, in bytes. CUDA's own context comes on top.
+struct MemoryNeeds {
+  std::size_t device_bytes = 0;  ///< On the GPU, or in the host's memory for the CPU.
+  std::size_t host_bytes = 0;    ///< Pinned, for a GPU.
+};
+
+/// Allocates little and opens no GPU. Throws `invalid_argument`.
+AVDENOISE_API MemoryNeeds memory_needs(const VideoFormat& format, const Options& options = {});
 
 /// Denoises a stream of frames in bounded memory.
 ///

@@ -20,6 +20,10 @@ enum class ColorModel { gray, yuv, rgb };
 enum class Layout {
   planar,       ///< Samples of 9 to 16 bits sit in the low bits of a native 16-bit word.
   semi_planar,  ///< Integer YUV with U and V interleaved in plane 1, deep samples in the high bits (NV12, P010).
+  /// Plane 0 holds each pixel's samples side by side, as an array of (height, width, channels) does: RGB or RGBA, gray
+  /// and alpha, or YUV without subsampling. Deep samples sit in the low bits.
+  interleaved,
+  interleaved_bgr,  ///< The same for RGB in the order BGR or BGRA.
 };
 
 enum class FieldOrder { progressive, top_first, bottom_first };

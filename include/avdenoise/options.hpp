@@ -92,6 +92,13 @@ struct Options {
   /// Frames that a GPU may work on while others are copied, 0 to 8. Each adds one to `Denoiser::delay`, and two give
   /// full speed. The result does not depend on it. Default: 2, or 0 where each frame is treated alone.
   std::optional<int> frames_in_flight{};
+
+  /// Caps `Denoiser::delay`, from 0 frames up. Windows then slide into the past, which costs some quality. It also caps
+  /// `frames_in_flight`. Default: no limit.
+  std::optional<int> max_delay{};
+  /// Dithers when rounding to an integer depth, against bands in smooth gradients. The pattern depends only on the
+  /// place and the frame's index. A sample that needs no rounding is left alone.
+  bool dither = false;
 };
 
 /// Throws `invalid_argument`, naming the option and its range, unless every option is in range and every

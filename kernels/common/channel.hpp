@@ -10,7 +10,7 @@ enum class SampleType { uint8, uint16, float32 };
 struct Channel {
   std::byte* data = nullptr;
   std::ptrdiff_t stride_bytes = 0;
-  int step = 1;  ///< Samples from one pixel to the next: 2 where U and V are interleaved.
+  int step = 1;  ///< Samples from one pixel to the next: more than 1 where components are interleaved.
   int width = 0;
   int height = 0;
 

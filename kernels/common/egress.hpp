@@ -8,6 +8,21 @@
 
 namespace avdenoise {
 
+/// What is added to a value before it is rounded down: a half, or a pattern that is spread evenly between 0 and 1.
+struct Rounding {
+  bool dithers = false;
+  std::uint32_t pattern = 0;  ///< Successive numbers give patterns that average out quickly.
+
+  [[nodiscard]] AVD_SHARED float offset(int x, int y) const {
+    // These are fractions of 2^32: the plastic number's two inverse powers, and the golden ratio's inverse. Their
+    // multiples cover any small area evenly, so the pattern has little power at the frequencies that the eye sees.
+    const std::uint32_t phase = static_cast<std::uint32_t>(x) * 0xC13FA9A9U +
+                                static_cast<std::uint32_t>(y) * 0x91E10DA5U + pattern * 0x9E3779B9U;
+    // With eight bits, the sum with any 16-bit code is exact in a float. The odd ones leave whole numbers a margin.
+    return static_cast<float>(dithers ? static_cast<int>(phase >> 24 | 1) : 128) * (1.F / 256);
+  }
+};
+
 /// Writes an output frame: the input as it came, plus the filter's corrections, at the output's depth.
 struct EgressJob {
   struct Term {
@@ -22,6 +37,7 @@ struct EgressJob {
     float float_low = 0;  ///< Where the nominal range of a float input starts.
     std::array<Term, kColorPlanes> terms;
     int term_count = 0;  ///< 0 for alpha and for bypassed planes.
+    Rounding rounding;
   };
 
   SampleType input_type = SampleType::uint8;
@@ -33,11 +49,11 @@ struct EgressJob {
 };
 
 template <class Output>
-AVD_SHARED Output to_output(float value, float max_code, int shift) {
+AVD_SHARED Output to_output(float value, float rounding_offset, float max_code, int shift) {
   if constexpr (std::is_floating_point_v<Output>) {
     return value;
   } else {
-    return static_cast<Output>(static_cast<int>(clamped(value, 0.F, max_code) + 0.5F) << shift);
+    return static_cast<Output>(static_cast<int>(clamped(value, 0.F, max_code) + rounding_offset) << shift);
   }
 }
 

@@ -10,7 +10,7 @@ HWY_BEFORE_NAMESPACE();
 namespace avdenoise::cpu::HWY_NAMESPACE {
 
 /// Works through a row in short runs, one simple loop a step, so that each vectorises.
-template <class Input, class Output, int kInputStep, int kOutputStep>
+template <class Input, class Output, bool kIsPlanar>
 void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
   constexpr int kRun = 256;
   const float gain = target.gain;
@@ -18,19 +18,23 @@ void egress_row(const EgressJob& job, const EgressJob::Target& target, int y) {
   const float low = target.float_low;
   const float max_code = job.max_code;
   const int shift = job.output_shift;
+  const Rounding rounding = target.rounding;
+  const int input_step = kIsPlanar ? 1 : target.input.step;
+  const int output_step = kIsPlanar ? 1 : target.output.step;
   for (int start = 0; start < target.output.width; start += kRun) {
     const int count = lesser(kRun, target.output.width - start);
     std::array<float, kRun> values;
-    const Input* input = target.input.row<const Input>(y) + start * kInputStep;
-    for (int x = 0; x < count; ++x) values[x] = rescaled(input[x * kInputStep], gain, bias);
+    const Input* input = target.input.row<const Input>(y) + start * input_step;
+    for (int x = 0; x < count; ++x) values[x] = rescaled(input[x * input_step], gain, bias);
     for (int i = 0; i < target.term_count; ++i) {
       const float* correction = target.terms[i].correction.row(y) + start;
       const float correction_gain = target.terms[i].gain;
       for (int x = 0; x < count; ++x)
-        values[x] += correction[x] * correction_gain * fold_direction(input[x * kInputStep], low);
+        values[x] += correction[x] * correction_gain * fold_direction(input[x * input_step], low);
     }
-    Output* output = target.output.row<Output>(y) + start * kOutputStep;
-    for (int x = 0; x < count; ++x) output[x * kOutputStep] = to_output<Output>(values[x], max_code, shift);
+    Output* output = target.output.row<Output>(y) + start * output_step;
+    for (int x = 0; x < count; ++x)
+      output[x * output_step] = to_output<Output>(values[x], rounding.offset(start + x, y), max_code, shift);
   }
 }
 
@@ -42,9 +46,8 @@ void egress(const EgressJob& job, ThreadPool& pool) {
       with_sample_type(job.output_type, [&](auto output) {
         using Input = decltype(input);
         using Output = decltype(output);
-        // Interleaved chroma is written planar for a resize, but planar chroma is never written interleaved.
-        write_row = target.input.step == 1 ? egress_row<Input, Output, 1, 1> : egress_row<Input, Output, 2, 1>;
-        if (target.output.step == 2) write_row = egress_row<Input, Output, 2, 2>;
+        const bool is_planar = target.input.step == 1 && target.output.step == 1;
+        write_row = is_planar ? egress_row<Input, Output, true> : egress_row<Input, Output, false>;
       });
     });
     pool.for_ranges(target.output.height, 8, [&](int first, int end) {

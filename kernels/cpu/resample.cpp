@@ -15,15 +15,16 @@ using ColumnRun = std::array<BandValues, kResampleRun>;
 using TileSums = std::array<BandValues, kResampleTile>;
 
 /// Filters `count` input columns from `start` down to a band's rows.
-template <class Input, int kStep>
+template <class Input, bool kIsPlanar>
 void filter_down(const Channel& input, const ResampleJob::Tables& tables, int band, int start, int count,
                  ColumnRun& run) {
+  const int step = kIsPlanar ? 1 : input.step;
   std::array<std::array<float, kResampleRun>, kBandRows> rows{};
   for (int tap = 0; tap < tables.row_taps; ++tap) {
-    const Input* HWY_RESTRICT samples = input.row<const Input>(tables.first_rows[band] + tap) + start * kStep;
+    const Input* HWY_RESTRICT samples = input.row<const Input>(tables.first_rows[band] + tap) + start * step;
     const BandValues weights = tables.row_weights[band * tables.row_taps + tap];
     for (int x = 0; x < count; ++x) {
-      for (int i = 0; i < kBandRows; ++i) rows[i][x] += weights[i] * samples[x * kStep];
+      for (int i = 0; i < kBandRows; ++i) rows[i][x] += weights[i] * samples[x * step];
     }
   }
   for (int x = 0; x < count; ++x) {
@@ -56,11 +57,15 @@ void store_tile(const EgressJob& frame, const EgressJob::Target& target, const R
   const float bias = target.bias;
   const float max_code = frame.max_code;
   const int shift = frame.output_shift;
+  const Rounding rounding = target.rounding;
   const int step = target.output.step;
   const int count = tile.right - tile.left;
   std::array<std::array<Output, kResampleTile>, kBandRows> rows;
   for (int x = 0; x < count; ++x) {
-    for (int i = 0; i < kBandRows; ++i) rows[i][x] = to_output<Output>(sums[x][i] * gain + bias, max_code, shift);
+    for (int i = 0; i < kBandRows; ++i) {
+      const float offset = rounding.offset(tile.left + x, band * kBandRows + i);
+      rows[i][x] = to_output<Output>(sums[x][i] * gain + bias, offset, max_code, shift);
+    }
   }
   for (int i = 0; i < lesser(kBandRows, target.output.height - band * kBandRows); ++i) {
     Output* output = target.output.row<Output>(band * kBandRows + i) + tile.left * step;
@@ -76,10 +81,10 @@ void resample(const ResampleJob& job, ThreadPool& pool) {
   for (int component = 0; component < job.frame.target_count; ++component) {
     const EgressJob::Target& target = job.frame.targets[component];
     const ResampleJob::Tables& tables = job.tables[component];
-    auto* read = filter_down<float, 1>;
+    auto* read = filter_down<float, true>;
     auto* write = store_tile<float>;
     with_sample_type(job.frame.input_type, [&](auto input) {
-      read = target.input.step == 1 ? filter_down<decltype(input), 1> : filter_down<decltype(input), 2>;
+      read = target.input.step == 1 ? filter_down<decltype(input), true> : filter_down<decltype(input), false>;
     });
     with_sample_type(job.frame.output_type, [&](auto output) { write = store_tile<decltype(output)>; });
 

@@ -35,7 +35,7 @@ __global__ void egress(const __grid_constant__ EgressJob job) {
   for (int i = 0; i < kRowsPerThread; ++i) {
     if (top + i > last) break;
     target.output.row<Output>(top + i)[x * target.output.step] =
-        to_output<Output>(values[i], job.max_code, job.output_shift);
+        to_output<Output>(values[i], target.rounding.offset(x, top + i), job.max_code, job.output_shift);
   }
 }
 

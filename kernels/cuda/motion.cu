@@ -96,7 +96,7 @@ class BlockMatcher {
 
 /// A thread searches for one cell. The grid's height is the direction.
 template <class Matcher>
-__global__ void __launch_bounds__(kThreads, 8) match_blocks(const __grid_constant__ MotionJob job) {
+__global__ void __launch_bounds__(kThreads, 6) match_blocks(const __grid_constant__ MotionJob job) {
   const MotionJob::Direction& direction = job.directions[blockIdx.y];
   const int x = thread_x() % direction.field.width;
   const int y = thread_x() / direction.field.width;

@@ -48,8 +48,8 @@ __device__ __forceinline__ void store_column(const EgressJob& frame, const Egres
   for (int i = 0; i < kBandRows; ++i) {
     const int y = blockIdx.y * kBandRows + i;
     if (y >= target.output.height) break;
-    target.output.row<Output>(y)[x * target.output.step] =
-        to_output<Output>(values[i] * target.gain + target.bias, frame.max_code, frame.output_shift);
+    target.output.row<Output>(y)[x * target.output.step] = to_output<Output>(
+        values[i] * target.gain + target.bias, target.rounding.offset(x, y), frame.max_code, frame.output_shift);
   }
 }
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -21,10 +22,26 @@ from scenes import SceneMaker
 
 LENGTH = 14
 FRAMES_TAKEN = 5
-# Whether the preset is `slow`, and the temporal radius, with their odds.
-SETTINGS = {(False, 4): 0.62, (True, 4): 0.32, (False, 0): 0.02, (False, 1): 0.02, (False, 2): 0.02}
-# Live video has no later frames.
-PAST_ONLY_SHARE = 0.03
+
+
+class Setting(NamedTuple):
+    """The product's options, in the order in which the tap takes them."""
+
+    is_slow: bool = False
+    temporal_radius: int = 4
+    max_delay: int = 1000
+
+
+SETTING_ODDS = {
+    Setting(): 0.58,
+    Setting(is_slow=True): 0.28,
+    Setting(max_delay=0): 0.07,
+    Setting(is_slow=True, max_delay=0): 0.01,
+    Setting(max_delay=2): 0.01,
+    Setting(temporal_radius=0): 0.02,
+    Setting(temporal_radius=1): 0.015,
+    Setting(temporal_radius=2): 0.015,
+}
 
 Examples = tuple[Tensor, Tensor]  # Features, and the errors to be corrected, each (frames, rows, columns, channels).
 
@@ -42,14 +59,15 @@ class FeatureTap:
         self.library.avdenoise_open_features.restype = ctypes.c_void_p
         self.handles: dict[tuple[int, ...], ctypes.c_void_p] = {}
 
-    def describe(self, noisy: Planes, target: Planes, frames: list[int], is_slow: bool, radius: int) -> Examples:
+    def describe(self, noisy: Planes, target: Planes, frames: list[int], setting: Setting) -> Examples:
         """Examples of these frames, but for any that are repeats. The work goes on the thread's current stream."""
         length, height, width = noisy[0].shape
         device = noisy[0].device
-        key = (threading.get_ident(), width, height, is_slow, radius)
+        key = (threading.get_ident(), width, height, *setting)
         if key not in self.handles:
             stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream if device.type == "cuda" else None)
-            self.handles[key] = ctypes.c_void_p(self.library.avdenoise_open_features(*key[1:], noisy[0].is_cuda, stream))
+            handle = self.library.avdenoise_open_features(*key[1:], noisy[0].is_cuda, stream)
+            self.handles[key] = ctypes.c_void_p(handle)
 
         samples = (torch.cat([plane.flatten() for plane in noisy]) * SAMPLES_PER_LEVEL).int().short()
         filtered = torch.empty_like(samples)
@@ -68,11 +86,6 @@ class FeatureTap:
         if len(written) < len(frames):
             features = features[written]
         return features, torch.stack([errors[frames[place]] for place in written])
-
-
-def hide_future(features: Tensor) -> None:
-    features[..., refiner.ALIGNED : refiner.TRUST].unflatten(-1, (-1, 2, 2 * refiner.SITE_VALUES))[..., 1, :] = 0
-    features[..., refiner.TRUST + 1 : refiner.TRUST + refiner.NEIGHBORS : 2] = 0
 
 
 def use_own_stream() -> None:
@@ -122,10 +135,8 @@ class Pool:
         threads = min(os.cpu_count() or 1, 12)
         room, is_over = threading.Semaphore(threads + 2), threading.Event()
 
-        def describe(footage: Footage, frames: list[int], setting: tuple[bool, int], is_live: bool) -> Examples:
-            examples = tap.describe(footage.noisy(), footage.target, frames, *setting)
-            if is_live:
-                hide_future(examples[0])
+        def describe(footage: Footage, frames: list[int], setting: Setting) -> Examples:
+            examples = tap.describe(footage.noisy(), footage.target, frames, setting)
             finish_stream()
             room.release()
             return examples
@@ -141,9 +152,9 @@ class Pool:
                     # Most frames of real video are far from a cut.
                     odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0
                     frames = rng.choice(length, min(FRAMES_TAKEN, (length + 1) // 2), False, odds / odds.sum()).tolist()
-                    setting = list(SETTINGS)[rng.choice(len(SETTINGS), p=list(SETTINGS.values()))]
+                    setting = list(SETTING_ODDS)[rng.choice(len(SETTING_ODDS), p=list(SETTING_ODDS.values()))]
                     finish_stream()
-                    task = workers.submit(describe, footage, frames, setting, rng.random() < PAST_ONLY_SHARE)
+                    task = workers.submit(describe, footage, frames, setting)
                     task.add_done_callback(self.finished.put)
             return self.features[:0], self.errors[:0]
 

@@ -49,13 +49,14 @@ struct FeatureTap {
 
 /// A tap for clips whose sides are multiples of 16. It is never freed. On a GPU, its work goes on `stream`.
 extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, int is_slow, int temporal_radius,
-                                                       int is_on_gpu, void* stream) {
+                                                       int max_delay, int is_on_gpu, void* stream) {
   const Device device{is_on_gpu != 0 ? DeviceKind::cuda : DeviceKind::cpu};
   auto backend = std::make_unique<FeatureBackend>(device, Queue{stream});
   const Options options{.preset = is_slow != 0 ? Preset::slow : Preset::medium,
                         .temporal_radius = temporal_radius,
                         .device = device,
-                        .frames_in_flight = 0};
+                        .frames_in_flight = 0,
+                        .max_delay = max_delay};
   return new FeatureTap{backend.get(), Engine({.width = width, .height = height, .bit_depth = 16}, options, {device},
                                               std::move(backend))};
 }

@@ -80,7 +80,7 @@ class SceneMaker:
         return values
 
     def stripes(self, places: Tensor) -> Tensor:
-        """Planks, blinds or a tower's windows, over a part of a layer. They resemble a sensor's row and column noise."""
+        """Planks, blinds or a tower's windows, over part of a layer. They resemble a sensor's row and column noise."""
         rng = self.rng
         depth = 1 + (places * self.normal(0.0008)).real.clamp(-0.6, 0.6)
         turned = (places + self.normal(20)) * complex(np.exp(1j * rng.normal(0, 0.15 * rng.random() ** 2))) / depth

@@ -63,7 +63,8 @@ def loss(network: Network, batch: Clip, tap: Tap) -> Tensor:
     return (luma_loss + CHROMA_SHARE * chroma_loss).mean()
 
 
-def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, steps: int, peak_rate: float) -> None:
+def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, seconds: float, peak_rate: float) -> None:
+    """The time counts from the end of the first step, which compiles."""
     is_gpu = tap.bases.is_cuda
     torch.backends.cuda.matmul.allow_tf32 = True
     torch._inductor.config.unroll_reductions_threshold = 9  # Lets the 8x8 products fuse.
@@ -73,19 +74,21 @@ def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, steps: int, 
         for is_matrix, rate in ((True, peak_rate), (False, 5 * peak_rate))
     ]
     optimizer = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=is_gpu)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 100) * (1 - step / steps))
-    started, recent = time.monotonic(), []
-    for step in range(1, steps + 1):
+    step, left, recent = 0, 1.0, []
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min(1, (step + 1) / 100) * left)
+    while left > 0:
         optimizer.zero_grad()
         value = compiled(network, next_batch(), tap)
         torch.autograd.backward(value)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.3)
         optimizer.step()
+        if step == 0:
+            end = time.monotonic() + seconds
+        step, left = step + 1, (end - time.monotonic()) / seconds
         schedule.step()
         recent.append(value.detach())
-        if step % 2000 == 0 or step == steps:
-            mean, seconds = torch.stack(recent).mean(), time.monotonic() - started
-            print(f"step {step}: loss {mean:.4f} after {seconds:.0f} s", flush=True)
+        if step % 2000 == 0 or left <= 0:
+            print(f"step {step}: loss {torch.stack(recent).mean():.4f}", flush=True)
             recent.clear()
     torch.backends.cuda.matmul.allow_tf32 = False
 
@@ -109,7 +112,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=2e-3, help="Adam's at its peak; it falls to zero")
     parser.add_argument("--clips", type=int, default=2600, help="each takes 9 MB on the device")
     parser.add_argument("--batch", type=int, default=8, help="clips in a step")
-    parser.add_argument("--steps", type=int, default=15000, help="of the optimiser")
+    parser.add_argument("--seconds", type=float, default=100, help="of training, after the clips are made")
     parser.add_argument("--record-only", action="store_true", help="keep the weights, and renew the recording")
     arguments = parser.parse_args()
 
@@ -126,7 +129,7 @@ def main() -> None:
         def next_batch() -> Clip:
             return joined([clips[i] for i in scenes.rng.integers(len(clips), size=arguments.batch)])
 
-        fit(network, next_batch, tap, arguments.steps, arguments.rate)
+        fit(network, next_batch, tap, arguments.seconds, arguments.rate)
         arguments.weights.write_bytes(network.export())
     network.load(arguments.weights.read_bytes())
     with device:

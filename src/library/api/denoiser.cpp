@@ -8,6 +8,12 @@ class Denoiser::Impl : public Engine {
   using Engine::Engine;
 };
 
+MemoryNeeds memory_needs(const VideoFormat& format, const Options& options) {
+  validate(format);
+  validate(options);
+  return Engine::memory_needs(format, options);
+}
+
 Denoiser::Denoiser(const VideoFormat& format, const Options& options) {
   validate(format);
   validate(options);

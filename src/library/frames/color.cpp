@@ -92,6 +92,12 @@ EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& inpu
   return job;
 }
 
+void add_dither(EgressJob& job, std::int64_t frame, int field) {
+  // Components share the pattern, so that gray RGB stays gray. 17 steps move it by almost exactly half its range.
+  for (EgressJob::Target& target : job.targets)
+    target.rounding = {true, static_cast<std::uint32_t>(frame + 17 * field)};
+}
+
 float noise_gain(const VideoFormat& format, int plane) {
   const auto& row = (is_rgb(format) ? kToOpponent : kIdentity)[plane];
   return std::hypot(row[0], row[1], row[2]);

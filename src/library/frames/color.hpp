@@ -17,6 +17,9 @@ IngestJob make_ingest_job(const VideoFormat& format, const FrameView& frame, int
 EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& input, const VideoFormat& output_format,
                           const FrameView& output, int field, const Corrections& corrections);
 
+/// Makes the job dither one field of the frame with this index.
+void add_dither(EgressJob& job, std::int64_t frame, int field);
+
 /// The sigma in a working plane that independent noise of sigma 1 in every component gives.
 float noise_gain(const VideoFormat& format, int plane);
 

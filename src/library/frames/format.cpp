@@ -5,11 +5,27 @@
 namespace avdenoise {
 namespace {
 
-int sample_bytes(const VideoFormat& format) {
-  return format.bit_depth == kFloatDepth ? 4 : divide_up(format.bit_depth, 8);
+bool is_semi_planar(const VideoFormat& format) { return format.layout == Layout::semi_planar; }
+
+bool is_interleaved(const VideoFormat& format) {
+  return format.layout == Layout::interleaved || format.layout == Layout::interleaved_bgr;
 }
 
-bool is_semi_planar(const VideoFormat& format) { return format.layout == Layout::semi_planar; }
+/// Where a component's samples lie.
+struct Storage {
+  int plane;
+  int first = 0;  ///< In samples from the start of a row.
+  int step = 1;
+};
+
+Storage storage_of(const VideoFormat& format, int component) {
+  if (is_interleaved(format)) {
+    const bool is_reversed = format.layout == Layout::interleaved_bgr && component < kColorPlanes;
+    return {0, is_reversed ? kColorPlanes - 1 - component : component, component_count(format)};
+  }
+  if (!is_semi_planar(format) || component == 0) return {component};
+  return is_chroma(format, component) ? Storage{1, component - 1, 2} : Storage{component - 1};
+}
 
 Extent component_size(const VideoFormat& format, int component) {
   const Subsampling scale = is_chroma(format, component) ? chroma_scale(format) : Subsampling{};
@@ -31,6 +47,10 @@ Subsampling chroma_scale(const VideoFormat& format) {
                                                : Subsampling{};
 }
 
+int sample_bytes(const VideoFormat& format) {
+  return format.bit_depth == kFloatDepth ? 4 : divide_up(format.bit_depth, 8);
+}
+
 SampleType sample_type(const VideoFormat& format) {
   if (format.bit_depth == kFloatDepth) return SampleType::float32;
   return format.bit_depth > 8 ? SampleType::uint16 : SampleType::uint8;
@@ -45,15 +65,14 @@ int field_count(const VideoFormat& format) {
 }
 
 Channel channel_of(const VideoFormat& format, const FrameView& frame, int component, int field) {
-  const bool is_interleaved = is_semi_planar(format) && is_chroma(format, component);
-  const PlaneView& plane = frame.planes[component - (is_semi_planar(format) && component >= 2 ? 1 : 0)];
-  const std::ptrdiff_t offset =
-      field * plane.stride_bytes + (is_interleaved ? component - 1 : 0) * sample_bytes(format);
+  const Storage storage = storage_of(format, component);
+  const PlaneView& plane = frame.planes[storage.plane];
+  const std::ptrdiff_t offset = field * plane.stride_bytes + storage.first * sample_bytes(format);
   const Extent size = component_size(format, component);
   const int fields = field_count(format);
   return {.data = plane.data == nullptr ? nullptr : static_cast<std::byte*>(plane.data) + offset,
           .stride_bytes = plane.stride_bytes * fields,
-          .step = is_interleaved ? 2 : 1,
+          .step = storage.step,
           .width = size.width,
           .height = divide_up(size.height - field, fields)};
 }
@@ -86,7 +105,7 @@ void require_frame(const VideoFormat& format, const ConstFrameView& frame) {
 
 void validate(const VideoFormat& format) {
   require_enumerator("the colour model", format.color_model, ColorModel::rgb);
-  require_enumerator("the layout", format.layout, Layout::semi_planar);
+  require_enumerator("the layout", format.layout, Layout::interleaved_bgr);
   require_enumerator("the field order", format.field_order, FieldOrder::bottom_first);
   require_enumerator("the chroma siting", format.chroma_siting, ChromaSiting::bottom);
   require_range("width", format.width, 1, kMaxFrameSide);
@@ -96,14 +115,20 @@ void validate(const VideoFormat& format) {
   require_depth("bit depth", format.bit_depth);
   require(!is_semi_planar(format) || (format.color_model == ColorModel::yuv && format.bit_depth != kFloatDepth),
           "the semi-planar layout is for integer YUV only");
+  require(!is_interleaved(format) || chroma_scale(format).shift_x + chroma_scale(format).shift_y == 0,
+          "an interleaved layout cannot have subsampled chroma");
+  require(format.layout != Layout::interleaved_bgr || format.color_model == ColorModel::rgb,
+          "the BGR layout is for RGB only");
 }
 
-int plane_count(const VideoFormat& format) { return component_count(format) - (is_semi_planar(format) ? 1 : 0); }
+int plane_count(const VideoFormat& format) { return storage_of(format, component_count(format) - 1).plane + 1; }
 
 PlaneShape plane_shape(const VideoFormat& format, int plane) {
   require_range("plane", plane, 0, plane_count(format) - 1);
-  const Extent size = component_size(format, plane + (is_semi_planar(format) && plane >= 2 ? 1 : 0));
-  const int samples = size.width * (is_semi_planar(format) && plane == 1 ? 2 : 1);
+  int component = 0;
+  while (storage_of(format, component).plane < plane) ++component;
+  const Extent size = component_size(format, component);
+  const int samples = size.width * storage_of(format, component).step;
   return {static_cast<std::size_t>(samples * sample_bytes(format)), size.height};
 }
 

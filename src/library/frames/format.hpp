@@ -13,6 +13,7 @@ bool is_chroma(const VideoFormat& format, int component);
 /// Log2 of the subsampling of components 1 and 2.
 Subsampling chroma_scale(const VideoFormat& format);
 
+int sample_bytes(const VideoFormat& format);
 SampleType sample_type(const VideoFormat& format);
 /// How far samples are shifted left in their words.
 int storage_shift(const VideoFormat& format);

@@ -9,6 +9,12 @@ namespace avdenoise {
 /// One for each working plane. 0 bypasses it.
 using Strengths = std::array<float, kColorPlanes>;
 
+/// How many frames before and after its own a search may go.
+struct Reach {
+  int before = 0;
+  int after = 0;
+};
+
 /// All that follows from the options and the format, for one field of the video.
 struct Setup {
   Setup(const VideoFormat& video_format, const Options& given, int field_index);
@@ -28,9 +34,16 @@ struct Setup {
   std::uint32_t confidence_threshold_cost;
 
   // Searches skip repeated frames, so each has a cap in input frames. All are 0 where frames are treated alone.
-  int read_reach;   ///< From a reference frame to a frame that lends it patches.
-  int write_reach;  ///< From a reference frame to a frame whose output it changes.
+  Reach read_reach;     ///< From a reference frame to a frame that lends it patches.
+  Reach write_reach;    ///< From a reference frame to a frame whose output it changes.
+  Reach refiner_reach;  ///< From a frame to the neighbours that the refiner sees.
 
+  /// Whether the delay is capped. The filters then share what is allowed, and the analysis never looks ahead.
+  [[nodiscard]] bool is_live() const { return options.max_delay.has_value(); }
+  /// The reach of a part of the analysis that wants `frames` on each side.
+  [[nodiscard]] Reach analysis_reach(int frames) const {
+    return is_temporal() ? Reach{frames, is_live() ? 0 : frames} : Reach{};
+  }
   [[nodiscard]] bool is_temporal() const { return temporal_radius > 0; }
   /// NL4D matches on luma alone.
   [[nodiscard]] int matched_plane_count() const { return options.algorithm == Algorithm::nl4d ? 1 : plane_count; }

@@ -82,6 +82,9 @@ inline constexpr Condition kSizeChanges{[](const Situation& now) {
                                                  (size->width != now.input.width || size->height != now.input.height);
                                         },
                                         "when the video already has that size"};
+inline constexpr Condition kIntegerOutput{
+    [](const Situation& now) { return now.options.output_bit_depth.value_or(now.input.bit_depth) != kFloatDepth; },
+    "when the output is floats"};
 /// With the device left to the library, threads are a fair thing to give in case there is no GPU.
 inline constexpr Condition kCpuIsPossible{
     [](const Situation& now) { return now.given.options().device.kind != DeviceKind::cuda; }, "on a GPU"};

@@ -20,9 +20,10 @@ void Egress::process(std::int64_t frame) {
   const Queue queue = context_.queues.filter;
   // A finished frame then implies that the host's copy of its noise model has arrived.
   if (analysis_.timeline().source(frame) == frame) analysis_.noise.models(frame, queue);
-  context_.backend.run(queue,
-                       make_egress_job(setup_.format, ports_.inputs[frame], ports_.output_format, ports_.outputs[frame],
-                                       setup_.field, filter_ != nullptr ? (*filter_)[frame] : Corrections{}));
+  EgressJob job = make_egress_job(setup_.format, ports_.inputs[frame], ports_.output_format, ports_.outputs[frame],
+                                  setup_.field, filter_ != nullptr ? (*filter_)[frame] : Corrections{});
+  if (setup_.options.dither) add_dither(job, frame, setup_.field);
+  context_.backend.run(queue, job);
 }
 
 FrameInfo Egress::describe(std::int64_t frame) const {

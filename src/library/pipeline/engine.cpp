@@ -26,27 +26,31 @@ VideoFormat as_floats(VideoFormat format) {
 
 }  // namespace
 
-Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo device, std::unique_ptr<Backend> backend)
+Engine::Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend)
     : output_format_(output_format_for(format, options)),
-      device_(std::move(device)),
       backend_(std::move(backend)),
       queues_(*backend_),
       upload_queue_(backend_->make_queue(true)),
       download_queue_(backend_->make_queue(true)),
       ports_{.output_format = options.resize ? as_floats(format) : output_format_},
       uploaded_(backend_->make_fence()) {
-  for (int field = 0; field < field_count(format); ++field) {
-    Chain& chain = chains_.emplace_back(StageContext{*backend_, queues_, Setup(format, options, field)});
-    egresses_.push_back(&add_stages(chain, ports_));
-  }
+  // A limit that the ordinary chain meets changes nothing in the picture.
+  Options unlimited = options;
+  unlimited.max_delay.reset();
+  build_chains(format, unlimited);
+  if (options.max_delay && delay() > *options.max_delay) build_chains(format, options);
   // Two frames hide both copies behind the work. A filter that needs no later frame keeps its promise of no delay.
   in_flight_ = options.frames_in_flight.value_or(setup().is_temporal() ? 2 : 0);
+  if (options.max_delay) in_flight_ = lesser(in_flight_, *options.max_delay - chains_.front().lookahead());
   tags_.resize(delay() + 1);
+}
 
-  Arenas measured{Carver(nullptr), Carver(nullptr)};
-  lay_out(measured);
-  device_memory_ = backend_->allocate(measured.device.bytes(), Memory::device);
-  host_memory_ = backend_->allocate(measured.host.bytes(), Memory::host);
+Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo device, std::unique_ptr<Backend> backend)
+    : Engine(format, options, std::move(backend)) {
+  device_ = std::move(device);
+  const MemoryNeeds needs = measure();
+  device_memory_ = backend_->allocate(needs.device_bytes, Memory::device);
+  host_memory_ = backend_->allocate(needs.host_bytes, Memory::host);
   Arenas arenas{Carver(device_memory_.get()), Carver(host_memory_.get())};
   lay_out(arenas);
 
@@ -62,6 +66,25 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
   backend_->copy_bytes(upload_queue_, bases_, &bases, sizeof(bases));
   for (Chain& chain : chains_) chain.start(bases_);
   backend_->drain();
+}
+
+MemoryNeeds Engine::memory_needs(const VideoFormat& format, const Options& options) {
+  return Engine(format, options, make_backend({DeviceKind::cpu}, 1)).measure();
+}
+
+void Engine::build_chains(const VideoFormat& format, const Options& options) {
+  chains_.clear();
+  egresses_.clear();
+  for (int field = 0; field < field_count(format); ++field) {
+    Chain& chain = chains_.emplace_back(StageContext{*backend_, queues_, Setup(format, options, field)});
+    egresses_.push_back(&add_stages(chain, ports_));
+  }
+}
+
+MemoryNeeds Engine::measure() {
+  Arenas measured{Carver(nullptr), Carver(nullptr)};
+  lay_out(measured);
+  return {measured.device.bytes(), measured.host.bytes()};
 }
 
 void Engine::lay_out(Arenas& arenas) {
@@ -127,7 +150,10 @@ void Engine::step() {
   for (Chain& chain : chains_) chain.step(next_step_, pushed_end_);
   ++next_step_;
   if (!writes_output) return;
-  if (scaler_) scaler_->run(queues_.filter, ports_.outputs[finished_end_], output.frame);
+  if (scaler_) {
+    const auto dithered_index = setup().options.dither ? std::optional(finished_end_) : std::nullopt;
+    scaler_->run(queues_.filter, ports_.outputs[finished_end_], output.frame, dithered_index);
+  }
   output.finished->signal(queues_.filter);
   ++finished_end_;
 }

@@ -18,6 +18,8 @@ class Engine {
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
+  static MemoryNeeds memory_needs(const VideoFormat& format, const Options& options);
+
   // These are as `Denoiser` describes them. `reference` may be null.
   void push(const ConstFrameView& frame, const ConstFrameView* reference, std::int64_t tag);
   [[nodiscard]] bool ready() const;
@@ -36,6 +38,11 @@ class Engine {
     std::unique_ptr<Fence> finished;
     std::unique_ptr<Fence> downloaded;
   };
+
+  /// Builds the chains, and allocates nothing on the device.
+  Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend);
+  void build_chains(const VideoFormat& format, const Options& options);
+  MemoryNeeds measure();
 
   [[nodiscard]] const Setup& setup() const { return chains_.front().context().setup; }
   void lay_out(Arenas& arenas);

@@ -43,10 +43,9 @@ void ResampleEngine::resample(const ConstFrameView& input, const FrameView& outp
 void ResampleEngine::require_usable(const VideoFormat& format, const ConstFrameView& frame) const {
   require_frame(format, frame);
   require(is_gpu() || !frame.location.on_device, "a frame in device memory needs a CUDA device");
-  const std::size_t sample_bytes = plane_shape(format, 0).row_bytes / format.width;
   for (int plane = 0; plane < plane_count(format); ++plane) {
     const auto [data, stride_bytes] = frame.planes[plane];
-    require((reinterpret_cast<std::uintptr_t>(data) | magnitude(stride_bytes)) % sample_bytes == 0,
+    require((reinterpret_cast<std::uintptr_t>(data) | magnitude(stride_bytes)) % sample_bytes(format) == 0,
             "a plane's rows are not aligned to its samples");
   }
 }

@@ -4,6 +4,7 @@
 #include "src/library/filters/nl4d/nl4d.hpp"
 #include "src/library/filters/nlmeans/nlmeans.hpp"
 #include "src/library/filters/refiner/refiner.hpp"
+#include "src/library/options/presets.hpp"
 
 namespace avdenoise {
 namespace {
@@ -21,9 +22,7 @@ const Filter* add_filters(Chain& chain, const Analysis& analysis) {
   if (context.setup.strengths == Strengths{}) return nullptr;
   if (options.algorithm == Algorithm::nlmeans) return &chain.append(make_nlmeans(context, analysis));
   if (options.algorithm == Algorithm::bilateral) return &chain.append(make_bilateral(context, analysis));
-  if (options.preset == Preset::veryfast || options.preset == Preset::fast) {
-    return &chain.append(make_nl4d(context, analysis, context.setup.strengths));
-  }
+  if (!has_refiner(options)) return &chain.append(make_nl4d(context, analysis, context.setup.strengths));
   const Filter& first = chain.append(make_nl4d(context, analysis, strengths_before_refiner(context.setup)));
   return &chain.append(make_refiner(context, analysis, chain.add<Pairing>(analysis, first)));
 }

@@ -6,7 +6,7 @@ namespace avdenoise {
 namespace {
 
 /// Up to three successive frames with different noise, as near to `frame` as can be, with the middle one as center.
-Window frames_to_compare(const Timeline& timeline, std::int64_t frame, int reach) {
+Window frames_to_compare(const Timeline& timeline, std::int64_t frame, Reach reach) {
   const Window wide = timeline.window(frame, 1, reach, Timeline::Ends::slide);
   const auto is_fresh = [&](int place) {
     return timeline.is_fresh_between(wide.frames[place], wide.frames[place + 1]);
@@ -24,8 +24,11 @@ Window frames_to_compare(const Timeline& timeline, std::int64_t frame, int reach
 }  // namespace
 
 Needs NoiseMeter::needs() const {
-  const int span = reach();
-  return {.reads = {{&samples_, span, span}, {&pyramids_, span, span}, {&motion_, span, span}, {&scenes_, span, span}}};
+  const auto [before, after] = reach();
+  return {.reads = {{&samples_, before, after},
+                    {&pyramids_, before, after},
+                    {&motion_, before, after},
+                    {&scenes_, before, after}}};
 }
 
 void NoiseMeter::lay_out(Arenas& arenas, int kept) {
@@ -76,7 +79,9 @@ void NoiseMeter::process(std::int64_t frame) {
   lane.fitted->signal(lane.queue);
 }
 
-Needs NoiseStage::needs() const { return {.reads = {{&meter_, memory(), radius()}, {&scenes_, memory(), radius()}}}; }
+Needs NoiseStage::needs() const {
+  return {.reads = {{&meter_, memory(), reach().after}, {&scenes_, memory(), reach().after}}};
+}
 
 void NoiseStage::lay_out(Arenas& arenas, int kept) {
   slots_.resize(kept);
@@ -97,7 +102,7 @@ const NoiseModel* NoiseStage::models(std::int64_t frame, Queue queue) const {
 
 void NoiseStage::process(std::int64_t frame) {
   if (scenes_.timeline().source(frame) != frame) return;
-  const Window window = scenes_.timeline().window(frame, radius(), radius(), Timeline::Ends::stop);
+  const Window window = scenes_.timeline().window(frame, reach().before, reach(), Timeline::Ends::stop);
   Slot& slot = slots_[frame];
   NoiseModelJob job{.plane_count = setup_.plane_count, .fixed_sigma = setup_.fixed_sigmas, .models = slot.models};
   // A single frame can mistake texture for noise, so it is heard only where nothing better was measured.
@@ -111,7 +116,7 @@ void NoiseStage::process(std::int64_t frame) {
   const Timeline& timeline = scenes_.timeline();
   for (std::int64_t earlier = frame; earlier > frame - memory() && timeline.link(earlier) != Link::cut;) {
     --earlier;
-    if (earlier < frame - radius() && timeline.source(earlier) == earlier && meter_[earlier].is_temporal) {
+    if (earlier < frame - reach().before && timeline.source(earlier) == earlier && meter_[earlier].is_temporal) {
       job.earlier[job.earlier_count++] = meter_[earlier].measurements;
     }
   }

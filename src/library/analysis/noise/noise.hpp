@@ -37,7 +37,7 @@ class NoiseMeter final : public Stage {
   };
 
   /// From a frame to the furthest one that its noise is measured against.
-  [[nodiscard]] int reach() const { return setup_.is_temporal() ? 8 : 0; }
+  [[nodiscard]] Reach reach() const { return setup_.analysis_reach(8); }
 
   const SampleStage& samples_;
   const PyramidStage& pyramids_;
@@ -70,7 +70,7 @@ class NoiseStage final : public Stage {
     std::unique_ptr<Fence> modeled;
   };
 
-  [[nodiscard]] int radius() const { return setup_.is_temporal() ? kNoiseWindowRadius : 0; }
+  [[nodiscard]] Reach reach() const { return setup_.analysis_reach(kNoiseWindowRadius); }
   /// How far back a renewal of held noise is sought.
   [[nodiscard]] int memory() const { return setup_.is_temporal() ? kNoiseWindowRadius + kRenewalReach : 0; }
 

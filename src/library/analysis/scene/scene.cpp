@@ -5,7 +5,9 @@ namespace avdenoise {
 Needs SceneStage::needs() const {
   if (!setup_.is_temporal()) return {.reads = {{&motion_}}};
   // Two frames after a pair's statistics were enqueued, a GPU has nearly always finished them.
-  return {.reads = {{&motion_, kLinkContext, kLinkContext}}, .recall = Timeline::kRepeatReach, .latency = 2};
+  return {.reads = {{&motion_, kLinkContext, lookahead()}},
+          .recall = Timeline::kRepeatReach,
+          .latency = setup_.is_live() ? 0 : 2};
 }
 
 void SceneStage::reset() {
@@ -15,7 +17,7 @@ void SceneStage::reset() {
 
 void SceneStage::process(std::int64_t frame) {
   if (setup_.is_temporal()) {
-    for (; read_end_ < lesser(frame + kLinkContext + 1, context_.end); ++read_end_) {
+    for (; read_end_ < lesser(frame + lookahead() + 1, context_.end); ++read_end_) {
       motion_.analyzed(read_end_).wait();
       timeline_.add(motion_.summary(read_end_));
     }

@@ -11,13 +11,15 @@ class SceneStage final : public Stage {
   SceneStage(const StageContext& context, const MotionStage& motion) : Stage(context), motion_(motion) {}
 
   [[nodiscard]] Needs needs() const override;
-  void lay_out(Arenas& /*arenas*/, int kept) override { timeline_ = Timeline(kept); }
+  void lay_out(Arenas& /*arenas*/, int kept) override { timeline_ = Timeline(kept, lookahead()); }
   void reset() override;
   void process(std::int64_t frame) override;
 
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
 
  private:
+  [[nodiscard]] int lookahead() const { return setup_.analysis_reach(kLinkContext).after; }
+
   const MotionStage& motion_;
   Timeline timeline_{0};
   std::int64_t read_end_ = 0;  ///< One past the last frame whose statistics are in the timeline.

@@ -6,7 +6,7 @@ void Timeline::reset(std::int64_t first) { first_ = end_ = decided_end_ = first;
 
 void Timeline::add(const PairSummary& summary) {
   entries_[end_++].summary = summary;
-  if (decided_end_ + kLinkContext < end_) decide_next();
+  if (decided_end_ + lookahead_ < end_) decide_next();
 }
 
 void Timeline::finish() {
@@ -42,7 +42,7 @@ bool Timeline::starts_afresh(std::int64_t frame) const {
   return link(frame) == Link::cut || (link(frame) == Link::repeat && source(frame) == frame);
 }
 
-Window Timeline::window(std::int64_t center, int radius, int reach, Ends ends) const {
+Window Timeline::window(std::int64_t center, int radius, Reach reach, Ends ends) const {
   const int most = ends == Ends::slide ? 2 * radius : radius;
   std::array<std::int64_t, kMaxWindowFrames> earlier{};
   std::array<std::int64_t, kMaxWindowFrames> later{};
@@ -50,10 +50,10 @@ Window Timeline::window(std::int64_t center, int radius, int reach, Ends ends) c
   int later_count = 0;
   for (std::int64_t frame = center; earlier_count < most && !starts_afresh(frame);) {
     frame = source(frame - 1);
-    if (center - frame > reach) break;
+    if (center - frame > reach.before) break;
     earlier[earlier_count++] = frame;
   }
-  const std::int64_t end = lesser(center + reach + 1, decided_end_);
+  const std::int64_t end = lesser(center + reach.after + 1, decided_end_);
   for (std::int64_t frame = center + 1; later_count < most && frame < end && !starts_afresh(frame); ++frame) {
     if (source(frame) == frame) later[later_count++] = frame;
   }

@@ -5,6 +5,7 @@
 #include "kernels/common/group.hpp"
 #include "src/library/analysis/scene/link.hpp"
 #include "src/library/frames/arena.hpp"
+#include "src/library/frames/setup.hpp"
 
 namespace avdenoise {
 
@@ -26,8 +27,8 @@ class Timeline {
   /// From a frame to the furthest one that its entry depends on.
   static constexpr int kReach = kRepeatReach + kLinkContext + 1;
 
-  /// It remembers the latest `length` frames.
-  explicit Timeline(int length) : entries_(length + 2 * kReach) {}
+  /// It remembers the latest `length` frames, and decides on a frame once `lookahead` more have been added.
+  explicit Timeline(int length, int lookahead = kLinkContext) : entries_(length + 2 * kReach), lookahead_(lookahead) {}
 
   void reset(std::int64_t first);
   /// Describes how the next frame follows its predecessor. The first frame's summary is not read.
@@ -46,7 +47,7 @@ class Timeline {
   enum class Ends { stop, slide };
   /// Up to `radius` frames on each side of the source frame `center`, none further than `reach` from it. With `slide`,
   /// what one side lacks is made up from the other.
-  [[nodiscard]] Window window(std::int64_t center, int radius, int reach, Ends ends) const;
+  [[nodiscard]] Window window(std::int64_t center, int radius, Reach reach, Ends ends) const;
 
   /// Whether anything but repeats and frozen frames lies between two frames, so that their noise differs.
   [[nodiscard]] bool is_fresh_between(std::int64_t earlier, std::int64_t later) const;
@@ -66,6 +67,7 @@ class Timeline {
   [[nodiscard]] bool starts_afresh(std::int64_t frame) const;
 
   Ring<Entry> entries_;
+  int lookahead_;
   std::int64_t first_ = 0;
   std::int64_t end_ = 0;
   std::int64_t decided_end_ = 0;

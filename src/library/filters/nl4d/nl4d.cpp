@@ -37,8 +37,9 @@ class Nl4d final : public Filter {
   /// The frame being corrected is written by references up to `write_reach` away, and those read further still. The
   /// earlier references have done their work by then, so their frames need not be kept.
   [[nodiscard]] Needs needs() const override {
-    return {.reads = analysis_.reads(setup_.read_reach, setup_.write_reach + setup_.read_reach, setup_.write_reach),
-            .recall = setup_.write_reach,
+    const Reach writers = writers_reach();
+    return {.reads = analysis_.reads(setup_.read_reach.before, writers.after + setup_.read_reach.after, writers.after),
+            .recall = writers.before,
             .writes_in_order = true};
   }
 
@@ -63,15 +64,18 @@ class Nl4d final : public Filter {
   }
 
  private:
+  /// From a frame to the references that write to it.
+  [[nodiscard]] Reach writers_reach() const { return {setup_.write_reach.after, setup_.write_reach.before}; }
+
   void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
     const Timeline& timeline = analysis_.timeline();
     // References beyond the frame's writers are taken early, as far as the setup's reach and the accumulators allow.
-    const std::int64_t end = lesser(frame + setup_.write_reach + 1, timeline.decided_end());
+    const std::int64_t end = lesser(frame + writers_reach().after + 1, timeline.decided_end());
     const std::int64_t most = corrected_count_ + setup_.temporal_radius + parts_;
     for (; next_reference_ < end && rota_.added_count() < most; ++next_reference_) {
       if (timeline.source(next_reference_) == next_reference_) add_reference(next_reference_);
     }
-    const Window writers = timeline.window(frame, setup_.temporal_radius, setup_.write_reach, Timeline::Ends::stop);
+    const Window writers = timeline.window(frame, setup_.temporal_radius, writers_reach(), Timeline::Ends::stop);
     rota_.take_turn(corrected_count_ + writers.count - writers.center);
     release_groups();
 
@@ -131,8 +135,9 @@ class Nl4d final : public Filter {
   }
 
   [[nodiscard]] bool is_written(const Window& window, int place) const {
+    const int reach = place < window.center ? setup_.write_reach.before : setup_.write_reach.after;
     return magnitude(place - window.center) <= setup_.temporal_radius &&
-           magnitude(window.frames[place] - window.frames[window.center]) <= setup_.write_reach;
+           magnitude(window.frames[place] - window.frames[window.center]) <= reach;
   }
 
   [[nodiscard]] ReferenceGrid grid_for(const Window& window, int set) const {

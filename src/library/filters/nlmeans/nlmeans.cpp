@@ -49,7 +49,7 @@ class NlMeans final : public Filter {
   }
 
   [[nodiscard]] Needs needs() const override {
-    return {.reads = analysis_.reads(setup_.read_reach, setup_.read_reach), .writes_in_order = true};
+    return {.reads = analysis_.reads(setup_.read_reach.before, setup_.read_reach.after), .writes_in_order = true};
   }
 
  private:

@@ -20,15 +20,14 @@ class Refiner final : public Filter {
       : Filter(context, analysis),
         pairs_(pairs),
         radius_(lesser(setup_.temporal_radius, kFlowReach)),
-        // Repeats are skipped, but count towards the reach.
-        reach_(setup_.is_temporal() ? kFlowReach : 0),
         network_(refiner_weights(setup_.options.preset), padded_sites(setup_.extents[0].width),
                  padded_sites(setup_.extents[0].height)) {}
 
   [[nodiscard]] Needs needs() const override {
-    return {.reads = {{&pairs_, reach_, reach_},
-                      {&analysis_.motion, reach_, reach_},
-                      {&analysis_.scenes, reach_, reach_},
+    const auto [before, after] = setup_.refiner_reach;
+    return {.reads = {{&pairs_, before, after},
+                      {&analysis_.motion, before, after},
+                      {&analysis_.scenes, before, after},
                       {&analysis_.noise},
                       {&pairs_.first()}},
             .writes_in_order = true};
@@ -75,7 +74,7 @@ class Refiner final : public Filter {
 
   /// Enqueues the search for the flow to each neighbour that the frame has, and enters those in `features`.
   void align_neighbors(std::int64_t frame, FeatureJob& features) const {
-    const Window window = analysis_.timeline().window(frame, radius_, reach_, Timeline::Ends::stop);
+    const Window window = analysis_.timeline().window(frame, radius_, setup_.refiner_reach, Timeline::Ends::stop);
     if (window.count == 1) return;
     FlowJob job{.center = pairs_[frame].luma};
     for (int index = 0; index < 2; ++index) {
@@ -96,7 +95,6 @@ class Refiner final : public Filter {
 
   const Pairing& pairs_;
   int radius_;
-  int reach_;
   UNet network_;
   std::array<Plane<Flow>, kNeighbors> flows_;
   std::array<Plane<float>, kColorPlanes> refinements_;

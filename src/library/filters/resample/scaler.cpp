@@ -109,13 +109,15 @@ Scaler::Scaler(Backend& backend, Queue queue, const VideoFormat& input, const Vi
   backend.drain();
 }
 
-void Scaler::run(Queue queue, const ConstFrameView& input, const FrameView& output) const {
+void Scaler::run(Queue queue, const ConstFrameView& input, const FrameView& output,
+                 std::optional<std::int64_t> dithered_index) const {
   FrameView source;  // A channel does not say whether it is read or written.
   for (int plane = 0; plane < kMaxPlanes; ++plane) {
     source.planes[plane] = {const_cast<void*>(input.planes[plane].data), input.planes[plane].stride_bytes};
   }
   for (int field = 0; field < field_count(input_); ++field) {
     ResampleJob job{.frame = make_egress_job(input_, source, output_, output, field, {})};
+    if (dithered_index) add_dither(job.frame, *dithered_index, field);
     std::copy_n(tables_.begin() + field * job.frame.target_count, job.frame.target_count, job.tables.begin());
     backend_.run(queue, job);
   }

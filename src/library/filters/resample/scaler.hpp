@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "avdenoise/resample.hpp"
@@ -15,7 +16,9 @@ class Scaler {
   Scaler(Backend& backend, Queue queue, const VideoFormat& input, const VideoFormat& output,
          const ResampleOptions& options);
 
-  void run(Queue queue, const ConstFrameView& input, const FrameView& output) const;
+  /// Given a frame's index, it dithers with that frame's pattern.
+  void run(Queue queue, const ConstFrameView& input, const FrameView& output,
+           std::optional<std::int64_t> dithered_index = {}) const;
 
  private:
   Backend& backend_;

@@ -157,15 +157,18 @@ TEST(Timeline, EveryCutInARunOfCutsIsFound) {
 
 TEST(Timeline, WindowsStopAtCutsAndSlideInwards) {
   const Timeline timeline = timeline_of("|....|.......");
-  EXPECT_EQ(frames_of(timeline.window(6, 2, 9, Timeline::Ends::stop)), (std::vector<std::int64_t>{5, 6, 7, 8}));
-  EXPECT_EQ(frames_of(timeline.window(6, 2, 9, Timeline::Ends::slide)), (std::vector<std::int64_t>{5, 6, 7, 8, 9}));
-  EXPECT_EQ(frames_of(timeline.window(4, 4, 9, Timeline::Ends::slide)), (std::vector<std::int64_t>{0, 1, 2, 3, 4}));
+  EXPECT_EQ(frames_of(timeline.window(6, 2, {9, 9}, Timeline::Ends::stop)), (std::vector<std::int64_t>{5, 6, 7, 8}));
+  EXPECT_EQ(frames_of(timeline.window(6, 2, {9, 9}, Timeline::Ends::slide)),
+            (std::vector<std::int64_t>{5, 6, 7, 8, 9}));
+  EXPECT_EQ(frames_of(timeline.window(4, 4, {9, 9}, Timeline::Ends::slide)),
+            (std::vector<std::int64_t>{0, 1, 2, 3, 4}));
 }
 
 TEST(Timeline, WindowsSkipRepeatsAsFarAsTheirReach) {
   const Timeline timeline = timeline_of("|==.==.==.==.==");
-  EXPECT_EQ(frames_of(timeline.window(6, 4, 5, Timeline::Ends::slide)), (std::vector<std::int64_t>{3, 6, 9}));
-  EXPECT_EQ(frames_of(timeline.window(6, 4, 6, Timeline::Ends::slide)), (std::vector<std::int64_t>{0, 3, 6, 9, 12}));
+  EXPECT_EQ(frames_of(timeline.window(6, 4, {5, 5}, Timeline::Ends::slide)), (std::vector<std::int64_t>{3, 6, 9}));
+  EXPECT_EQ(frames_of(timeline.window(6, 4, {6, 6}, Timeline::Ends::slide)),
+            (std::vector<std::int64_t>{0, 3, 6, 9, 12}));
 }
 
 TEST(Timeline, ALongHoldNeverLooksFurtherBackThanItsReach) {
