@@ -16,7 +16,9 @@ bool register_preset(const std::string& name, Preset preset) {
       time_denoiser(state, size.second, {.preset = preset, .device = device});
     });
   }
-  return true;
+  return on_each_device("Live/" + name + "/1080p8", [=](benchmark::State& state, Device device) {
+    time_latency(state, k1080p8, {.preset = preset, .device = device});
+  });
 }
 
 void time_without_noise(benchmark::State& state, Device device) {

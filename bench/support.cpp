@@ -1,5 +1,7 @@
 #include "bench/support.hpp"
 
+#include <algorithm>
+#include <chrono>
 #include <map>
 #include <thread>
 
@@ -108,6 +110,22 @@ void time_denoiser(benchmark::State& state, const VideoFormat& format, Options o
   for ([[maybe_unused]] auto iteration : state) step();
   if (options.device.kind == DeviceKind::cuda) state.counters["gpu_MiB"] = used_device_mib(options.device) - before;
   state.counters["fps"] = benchmark::Counter(static_cast<double>(state.iterations()), benchmark::Counter::kIsRate);
+}
+
+void time_latency(benchmark::State& state, const VideoFormat& format, Options options) {
+  options.max_delay = 0;
+  Engine engine(format, options, {options.device}, make_backend(options.device, options.threads));
+  Feeder feeder(format, engine.output_format(), options.device);
+  for (int i = 0; i < kLoopFrames; ++i) feeder.step(engine);
+  std::vector<double> milliseconds;
+  for ([[maybe_unused]] auto iteration : state) {
+    const auto start = std::chrono::steady_clock::now();
+    feeder.step(engine);
+    milliseconds.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(milliseconds);
+  state.counters["median_ms"] = milliseconds[milliseconds.size() / 2];
+  state.counters["p99_ms"] = milliseconds[milliseconds.size() * 99 / 100];
 }
 
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,

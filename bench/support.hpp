@@ -24,7 +24,10 @@ ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64
 /// Times one frame in and one frame out through the public interface, and sets the `fps` counter.
 void time_denoiser(benchmark::State& state, const VideoFormat& format, Options options);
 
-/// Times the same with some jobs left out once the denoiser is running. The difference is what they cost a frame.
+/// Times each frame from its `push` to the end of its `pull`, with no delay allowed, and sets counters for percentiles.
+void time_latency(benchmark::State& state, const VideoFormat& format, Options options);
+
+/// Times frames in and out with some jobs left out once the denoiser is running. The difference is what they cost a frame.
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
                   const std::function<bool(AnyJob)>& is_left_out);
 

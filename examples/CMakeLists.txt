@@ -1,6 +1,6 @@
 # A project of its own. Set CMAKE_PREFIX_PATH if avdenoise is installed where CMake does not look.
 cmake_minimum_required(VERSION 3.22)
-project(avdenoise_examples LANGUAGES CXX)
+project(avdenoise_examples LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
   find_package(avdenoise 0.1 REQUIRED) # Or any later version before 1.
@@ -8,6 +8,9 @@ endif()
 
 add_executable(avdenoise_host_frames host_frames.cpp)
 target_link_libraries(avdenoise_host_frames PRIVATE avdenoise::avdenoise)
+
+add_executable(avdenoise_host_frames_c host_frames.c)
+target_link_libraries(avdenoise_host_frames_c PRIVATE avdenoise::avdenoise)
 
 if(AVDENOISE_CUDA)
   include(CheckLanguage)

@@ -1,0 +1,208 @@
+// The functions of avdenoise/avdenoise.h, over the C++ classes.
+
+#include <algorithm>
+
+#include "avdenoise/avdenoise.h"
+#include "avdenoise/avdenoise.hpp"
+#include "src/library/options/given_options.hpp"
+#include "src/library/options/require.hpp"
+
+namespace avdenoise {
+namespace {
+
+static_assert(AVDENOISE_RGB == static_cast<int>(ColorModel::rgb) &&
+              AVDENOISE_INTERLEAVED_BGR == static_cast<int>(Layout::interleaved_bgr) &&
+              AVDENOISE_BOTTOM_FIRST == static_cast<int>(FieldOrder::bottom_first) &&
+              AVDENOISE_FLOAT_DEPTH == kFloatDepth && AVDENOISE_MAX_PLANES == kMaxPlanes);
+
+/// What an `avdenoise_denoiser` points to. The handles' own types stay undefined, so that they are no part of the ABI.
+struct Handle {
+  Denoiser denoiser;
+  avdenoise_format output_format{};
+  std::string device{};
+  std::vector<std::string> warnings{};
+};
+
+thread_local std::string last_error;
+
+avdenoise_status status_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::invalid_argument:
+      return AVDENOISE_INVALID_ARGUMENT;
+    case ErrorCode::invalid_state:
+      return AVDENOISE_INVALID_STATE;
+    case ErrorCode::device_unavailable:
+      return AVDENOISE_DEVICE_UNAVAILABLE;
+    case ErrorCode::out_of_memory:
+      return AVDENOISE_OUT_OF_MEMORY;
+    case ErrorCode::device_failure:
+      return AVDENOISE_DEVICE_FAILURE;
+  }
+  return AVDENOISE_INTERNAL_ERROR;
+}
+
+template <class Work>
+avdenoise_status guarded(Work work) {
+  try {
+    work();
+    return AVDENOISE_OK;
+  } catch (const Error& error) {
+    last_error = error.what();
+    return status_of(error.code());
+  } catch (const std::bad_alloc&) {
+    last_error = "out of memory";  // It is short enough to need none.
+    return AVDENOISE_OUT_OF_MEMORY;
+  } catch (const std::exception& error) {
+    last_error = error.what();
+    return AVDENOISE_INTERNAL_ERROR;
+  }
+}
+
+template <class T>
+T& given(T* pointer, std::string_view name) {
+  if (pointer == nullptr) throw Error(ErrorCode::invalid_argument, std::string(name) + " must not be NULL");
+  return *pointer;
+}
+
+Denoiser& denoiser_of(avdenoise_denoiser* handle) {
+  return given(reinterpret_cast<Handle*>(handle), "denoiser").denoiser;
+}
+const Handle& handle_of(const avdenoise_denoiser* handle) { return *reinterpret_cast<const Handle*>(handle); }
+
+GivenOptions options_of(const avdenoise_options* options) {
+  return options == nullptr ? GivenOptions() : *reinterpret_cast<const GivenOptions*>(options);
+}
+
+VideoFormat format_of(const avdenoise_format* pointer) {
+  const avdenoise_format& format = given(pointer, "format");
+  require(std::ranges::all_of(format.reserved, std::logical_not()), "the format's reserved fields must be 0");
+  return {format.width,
+          format.height,
+          static_cast<ColorModel>(format.color_model),
+          format.chroma_shift_x,
+          format.chroma_shift_y,
+          format.bit_depth,
+          format.has_alpha != 0,
+          static_cast<Layout>(format.layout),
+          static_cast<FieldOrder>(format.field_order),
+          static_cast<ChromaSiting>(format.chroma_siting),
+          format.full_range != 0};
+}
+
+FrameView view_of(const avdenoise_frame* pointer) {
+  const avdenoise_frame& frame = given(pointer, "frame");
+  FrameView view{.location = {frame.on_device != 0, frame.stream}};
+  for (int plane = 0; plane < kMaxPlanes; ++plane) view.planes[plane] = {frame.data[plane], frame.stride_bytes[plane]};
+  return view;
+}
+
+/// The table's texts are literals, so each ends in a zero.
+const char* option_text(std::size_t index, std::string_view OptionRow::* text) {
+  return index < option_table().size() ? (option_table()[index].*text).data() : nullptr;
+}
+
+}  // namespace
+}  // namespace avdenoise
+
+using namespace avdenoise;
+
+const char* avdenoise_version() { return version(); }
+const char* avdenoise_last_error() { return last_error.c_str(); }
+
+const char* avdenoise_option_name(size_t index) { return option_text(index, &OptionRow::name); }
+const char* avdenoise_option_help(size_t index) { return option_text(index, &OptionRow::help); }
+
+avdenoise_status avdenoise_options_create(avdenoise_options** options) {
+  return guarded([&] {
+    avdenoise_options*& result = given(options, "options");
+    result = reinterpret_cast<avdenoise_options*>(new GivenOptions);
+  });
+}
+
+avdenoise_status avdenoise_options_set(avdenoise_options* options, const char* name, const char* value) {
+  return guarded([&] {
+    given(reinterpret_cast<GivenOptions*>(options), "options")
+        .set(&given(name, "name"), std::string(&given(value, "value")));
+  });
+}
+
+void avdenoise_options_destroy(avdenoise_options* options) { delete reinterpret_cast<GivenOptions*>(options); }
+
+avdenoise_status avdenoise_plane_shape(const avdenoise_format* format, int plane, size_t* row_bytes, int* rows) {
+  return guarded([&] {
+    validate(format_of(format));
+    const PlaneShape shape = plane_shape(format_of(format), plane);
+    given(row_bytes, "row_bytes") = shape.row_bytes;
+    given(rows, "rows") = shape.rows;
+  });
+}
+
+avdenoise_status avdenoise_memory_needs(const avdenoise_format* format, const avdenoise_options* options,
+                                        size_t* device_bytes, size_t* host_bytes) {
+  return guarded([&] {
+    const MemoryNeeds needs = memory_needs(format_of(format), options_of(options).options());
+    given(device_bytes, "device_bytes") = needs.device_bytes;
+    given(host_bytes, "host_bytes") = needs.host_bytes;
+  });
+}
+
+avdenoise_status avdenoise_create(const avdenoise_format* format, const avdenoise_options* options,
+                                  avdenoise_denoiser** denoiser) {
+  return guarded([&] {
+    given(denoiser, "denoiser") = nullptr;
+    const GivenOptions chosen = options_of(options);
+    auto handle = std::make_unique<Handle>(Handle{Denoiser(format_of(format), chosen.options())});
+    const VideoFormat& output = handle->denoiser.output_format();
+    handle->output_format = *format;
+    handle->output_format.width = output.width;
+    handle->output_format.height = output.height;
+    handle->output_format.bit_depth = output.bit_depth;
+    const DeviceInfo& device = handle->denoiser.device();
+    handle->device = to_string(device.device);
+    handle->warnings = chosen.warnings(chosen.options(), format_of(format));
+    if (!device.warning.empty()) handle->warnings.push_back(device.warning);
+    *denoiser = reinterpret_cast<avdenoise_denoiser*>(handle.release());
+  });
+}
+
+void avdenoise_destroy(avdenoise_denoiser* denoiser) { delete reinterpret_cast<Handle*>(denoiser); }
+
+avdenoise_status avdenoise_push(avdenoise_denoiser* denoiser, const avdenoise_frame* frame,
+                                const avdenoise_frame* reference, int64_t tag) {
+  return guarded([&] {
+    if (reference == nullptr) return denoiser_of(denoiser).push(view_of(frame), tag);
+    denoiser_of(denoiser).push(view_of(frame), view_of(reference), tag);
+  });
+}
+
+avdenoise_status avdenoise_pull(avdenoise_denoiser* denoiser, const avdenoise_frame* frame,
+                                avdenoise_frame_info* info) {
+  return guarded([&] {
+    const std::optional<FrameInfo> pulled = denoiser_of(denoiser).pull(view_of(frame));
+    require(pulled.has_value(), "no frame is ready to be pulled", ErrorCode::invalid_state);
+    if (info == nullptr) return;
+    *info = {pulled->index, pulled->tag, pulled->starts_scene, pulled->is_repeat};
+    std::ranges::transform(pulled->noise, info->sigma, &NoiseEstimate::sigma_8bit);
+  });
+}
+
+avdenoise_status avdenoise_flush(avdenoise_denoiser* denoiser) {
+  return guarded([&] { denoiser_of(denoiser).flush(); });
+}
+
+avdenoise_status avdenoise_reset(avdenoise_denoiser* denoiser, int64_t first_index) {
+  return guarded([&] { denoiser_of(denoiser).reset(first_index); });
+}
+
+int avdenoise_ready(const avdenoise_denoiser* denoiser) { return handle_of(denoiser).denoiser.ready(); }
+int avdenoise_delay(const avdenoise_denoiser* denoiser) { return handle_of(denoiser).denoiser.delay(); }
+int avdenoise_reach(const avdenoise_denoiser* denoiser) { return handle_of(denoiser).denoiser.reach(); }
+const avdenoise_format* avdenoise_output_format(const avdenoise_denoiser* denoiser) {
+  return &handle_of(denoiser).output_format;
+}
+const char* avdenoise_device(const avdenoise_denoiser* denoiser) { return handle_of(denoiser).device.c_str(); }
+
+const char* avdenoise_warning(const avdenoise_denoiser* denoiser, size_t index) {
+  const std::vector<std::string>& warnings = handle_of(denoiser).warnings;
+  return index < warnings.size() ? warnings[index].c_str() : nullptr;
+}

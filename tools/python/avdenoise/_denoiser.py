@@ -1,0 +1,165 @@
+"""The package's two entry points."""
+
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from . import _native
+from ._arrays import Array, kind_of
+from ._formats import Form, form_of, format_of, plane_shapes, sample_type_for
+
+Frame = TypeVar("Frame")
+OptionValue = bool | int | float | str | tuple[int, int] | None
+Channels = Literal["rgb", "bgr"]
+FieldOrder = Literal["progressive", "top_first", "bottom_first"]
+
+
+@dataclass(frozen=True)
+class Denoised(Generic[Frame]):
+    frame: Frame
+    index: int
+    sigma: tuple[float, ...]
+    """The noise in Y, U and V, or in RGB's opponent colours, in 8-bit levels. Gray has the first alone."""
+    starts_scene: bool
+    is_repeat: bool
+
+
+def parse_options(options: Mapping[str, OptionValue]) -> _native.Options:
+    parsed = _native.Options()
+    for name, value in options.items():
+        if isinstance(value, tuple):
+            parsed.set(name, "x".join(map(str, value)))
+        elif value is not None:
+            parsed.set(name, str(value).lower() if isinstance(value, bool) else str(value))
+    parsed.validate()
+    return parsed
+
+
+def planes_of(frame: Any) -> Sequence[Array]:
+    return frame if isinstance(frame, tuple | list) else (frame,)
+
+
+class Engine:
+    """The compiled denoiser, for frames of one form."""
+
+    def __init__(self, form: Form, video: _native.Format, options: Mapping[str, OptionValue]) -> None:
+        if form.kind.gpu is not None:
+            device = f"cuda:{form.kind.gpu}"
+            if options.get("device") not in (None, "auto", "cuda", device):
+                raise ValueError(f"frames on {device} stay there, so device cannot be {options['device']!r}")
+            options = {**options, "device": device}
+        parsed = parse_options(options)
+        self.form, self.native = form, _native.Denoiser(video, parsed)
+        self.output_shapes = plane_shapes(self.native.output_format, form)
+        self.output_type = sample_type_for(self.native.output_format)
+        for warning in filter(None, [self.native.device_warning, *parsed.warnings(video)]):
+            warnings.warn(warning, stacklevel=3)
+
+    def shared(self, frame: Any) -> list[object]:
+        planes = planes_of(frame)
+        if (form := form_of(planes)) != self.form:
+            raise ValueError(f"every frame must be like the first, {self.form}, not {form}")
+        return [form.kind.shared(plane) for plane in planes]
+
+    def push(self, frame: Any, reference: Any) -> None:
+        self.native.push(self.shared(frame), [] if reference is None else self.shared(reference), self.form.kind.stream())
+
+    def pull_into(self, planes: Sequence[Array]) -> _native.FrameInfo:
+        return self.native.pull([self.form.kind.shared(plane) for plane in planes], self.form.kind.stream())
+
+    def pull_ready(self) -> list[Denoised[Any]]:
+        results = []
+        while self.native.ready:
+            planes = tuple(self.form.kind.empty(shape, self.output_type) for shape in self.output_shapes)
+            info, frame = self.pull_into(planes), planes if len(planes) > 1 else planes[0]
+            results.append(Denoised(frame, info.index, tuple(info.sigma), info.starts_scene, info.is_repeat))
+        return results
+
+
+class Denoiser:
+    """Denoises a stream of frames in bounded memory. The first frame sets the size, the type and the device.
+
+    A frame is an array of (height, width) or (height, width, 3 or 4), or a tuple of Y, U, V and maybe alpha planes. Its
+    type is uint8, uint16 or float32. Floats run from 0 to 1, and chroma from -0.5 to 0.5. `bit_depth` is for uint16
+    samples of fewer than 16 bits. The options are the command line's: `preset="fast"`, `resize=(1280, 720)`.
+
+    A frame on a GPU is read and written in order on the current stream, and never passes through the host.
+    """
+
+    def __init__(
+        self,
+        *,
+        bit_depth: int | None = None,
+        channels: Channels = "rgb",
+        field_order: FieldOrder = "progressive",
+        **options: OptionValue,
+    ) -> None:
+        parse_options(options)
+        self._options, self._description = options, (bit_depth, channels, field_order)
+        self._engine: Engine | None = None
+        self._lock = threading.Lock()  # The compiled calls release the GIL.
+
+    def push(self, frame: Frame, reference: Frame | None = None) -> list[Denoised[Frame]]:
+        """Takes a frame, and returns those that it makes ready. With `reference=True`, each comes with a reference."""
+        with self._lock:
+            if self._engine is None:
+                form = form_of(planes_of(frame))
+                self._engine = Engine(form, format_of(form, *self._description), self._options)
+            self._engine.push(frame, reference)
+            return self._engine.pull_ready()
+
+    def flush(self) -> list[Denoised[Any]]:
+        """Ends the video, and returns its remaining frames. Another video of the same form may follow."""
+        with self._lock:
+            if self._engine is None:
+                return []
+            self._engine.native.flush()
+            results = self._engine.pull_ready()
+            self._engine.native.reset(0)
+            return results
+
+    def stream(self, frames: Iterable[Frame]) -> Iterator[Denoised[Frame]]:
+        """Pushes every frame, then flushes."""
+        for frame in frames:
+            yield from self.push(frame)
+        yield from self.flush()
+
+
+def denoise(
+    video: Frame,
+    *,
+    reference: Frame | None = None,
+    bit_depth: int | None = None,
+    channels: Channels = "rgb",
+    field_order: FieldOrder = "progressive",
+    **options: OptionValue,
+) -> Frame:
+    """Denoises (frames, height, width) or (frames, height, width, 3 or 4), into a new array of the same kind.
+
+    `reference` is a clip to match on. The other arguments are those of `Denoiser`.
+    """
+    clip: Array = video
+    guide: Array = reference
+    kind = kind_of(clip)
+    if clip.ndim not in (3, 4):
+        shapes = "(frames, height, width) or (frames, height, width, 3 or 4)"
+        raise ValueError(f"a video's shape must be {shapes}, not {tuple(clip.shape)}")
+    whole = form_of([clip])
+    if guide is not None and form_of([guide]) != whole:
+        raise ValueError(f"the reference must be like the video, {whole}, not {form_of([guide])}")
+    form = Form(kind, whole.sample_type, (whole.shapes[0][1:],))
+    options["reference"] = True if guide is not None else None
+    engine = Engine(form, format_of(form, bit_depth, channels, field_order), options)
+
+    result, done = kind.empty((len(clip), *engine.output_shapes[0]), engine.output_type), 0
+    for index in range(len(clip) + 1):
+        if index < len(clip):
+            engine.push(clip[index], None if guide is None else guide[index])
+        else:
+            engine.native.flush()
+        while engine.native.ready:
+            engine.pull_into([result[done]])
+            done += 1
+    return result
