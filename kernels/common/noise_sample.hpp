@@ -124,7 +124,7 @@ AVD_SHARED Change subtract(Block& first, const Block& second) {
 }
 
 AVD_SHARED bool has_picture(const Block& block) {
-  constexpr float kFlatRange = 4;  // What a codec may leave in a bar.
+  constexpr float kFlatRange = 4.1F;  // What a codec may leave in a bar. No range of 8-bit samples ties with it.
   float low = block[0];
   float high = block[0];
   AVD_UNROLL

@@ -22,7 +22,7 @@ inline constexpr int kNoise = kLevel + kColorPlanes;  ///< A quarter of the log 
 inline constexpr int kCoarseness = kNoise + 2;        ///< Of luma's noise.
 inline constexpr int kCount = kCoarseness + 1;
 
-/// It is added to the noise's variance before the logarithm, and the refiner fades out where noise is as faint.
+/// It is added to the noise's variance before the logarithm.
 inline constexpr float kLeastVariance = 0.01F;
 
 /// The unit of the pictures, in levels. It stays above 1, since a codec's errors exceed the noise that it leaves.
@@ -54,7 +54,7 @@ class SiteFeatures {
 
   AVD_SHARED void describe(Channels& channels) {
     const std::array<float, kColorPlanes> level = local_means();
-    describe_noise(static_cast<int>(level[0] * (1.F / kSamplesPerLevel)), channels);
+    describe_noise(lesser(static_cast<int>(level[0] * (1.F / kSamplesPerLevel) + 0.5F), 255), channels);
 
     const Paired<2> chroma = job_.center.chroma.row(y_)[x_];
     AVD_UNROLL

@@ -9,6 +9,14 @@ inline constexpr int kMixedPictures = 1 + 2 * kNeighbors;
 /// Its outputs are a correction for each of a site's values, then for each picture a share for luma and one for chroma.
 inline constexpr int kRefinerOutputs = kSiteValues + 2 * kMixedPictures;
 
+// The weights were trained with these numbers, which `tools/train/refiner.py` has too.
+inline constexpr float kCorrectionGain = 0.5F;
+inline constexpr float kShareGain = 0.25F;
+/// The refiner does nothing up to this variance. It lies just above what its input shows where no noise was measured.
+inline constexpr float kSilentVariance = 0.015F;
+/// It does half where the squared differences between the pictures add up to this.
+inline constexpr float kHalfSilentEnergy = 0.02F;
+
 /// Turns the network's output into what it adds to the first filter's frame, in levels.
 struct MixJob {
   FeatureMap features;
@@ -24,13 +32,13 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Ch
   std::array<float, kSiteValues> sums;
   std::array<float, kSiteValues> energies{};
   AVD_UNROLL
-  for (int i = 0; i < kSiteValues; ++i) sums[i] = 0.5F * outputs[i];
+  for (int i = 0; i < kSiteValues; ++i) sums[i] = kCorrectionGain * outputs[i];
   AVD_UNROLL
   for (int picture = 0; picture < kMixedPictures; ++picture) {
     AVD_UNROLL
     for (int i = 0; i < kSiteValues; ++i) {
       const float difference = features[feature::kRemoved + picture * kSiteValues + i];
-      sums[i] += 0.25F * outputs[kSiteValues + 2 * picture + (i >= kSiteLuma)] * difference;
+      sums[i] += kShareGain * outputs[kSiteValues + 2 * picture + (i >= kSiteLuma)] * difference;
       energies[i] += square(difference);
     }
   }
@@ -40,7 +48,7 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Ch
     // the same, as in black bars and in the chroma of gray video.
     const float variance = std::exp(4 * features[feature::kNoise + part]);
     const float energy = part == 0 ? energies[0] + energies[1] + energies[2] + energies[3] : energies[4] + energies[5];
-    const float presence = greater(1 - feature::kLeastVariance / variance, 0.F) * energy / (energy + 0.02F);
+    const float presence = greater(1 - kSilentVariance / variance, 0.F) * energy / (energy + kHalfSilentEnergy);
     const float scale = feature::unit_for(variance) * presence;
     const float limit = job.limits[part] > 0 ? job.limits[part] * std::sqrt(variance) : 255;
     AVD_UNROLL
@@ -90,7 +98,7 @@ AVD_SHARED float resized_refinement(const BlendJob::Target& target, int x, int y
 }
 
 /// Below a strength of 1, that share of the whole is applied. Above it, the first filter has removed more on purpose,
-/// and the network would see through that, so it may put back only the inverse of the strength of what it wants to.
+/// and the network would undo that. So what it puts back is divided by the strength: at 2, half of it counts.
 AVD_SHARED float refined_correction(float first, float refinement, float strength) {
   const float put_back = clamped(refinement, lesser(-first, 0.F), greater(-first, 0.F));
   return (first + refinement - put_back * (1 - 1 / greater(strength, 1.F))) * lesser(strength, 1.F);

@@ -64,7 +64,10 @@ void blend(const BlendJob& job, ThreadPool& pool) {
         target.correction.row(y)[x] = refined_correction(target.first.row(y)[x], refinement_at(x, y), target.strength);
       });
     };
-    if (target.enlargement.shift_x == 0 && target.enlargement.shift_y == 0) {
+    // The planes of a tiny frame are padded beyond the refinement.
+    const bool is_covered =
+        target.correction.width <= target.refinement.width && target.correction.height <= target.refinement.height;
+    if (is_covered && target.enlargement.shift_x == 0 && target.enlargement.shift_y == 0) {
       write([=](int x, int y) { return target.refinement.row(y)[x]; });
     } else {
       write([=](int x, int y) { return resized_refinement(target, x, y); });

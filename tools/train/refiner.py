@@ -16,7 +16,7 @@ ALIGNED = REMOVED + SITE_VALUES
 TRUST = ALIGNED + 2 * NEIGHBORS * SITE_VALUES
 NOISE = TRUST + NEIGHBORS + 3
 FEATURES = NOISE + 3
-LEAST_VARIANCE = 0.01
+SILENT_VARIANCE = 0.015
 OUTPUTS = SITE_VALUES + 2 * (1 + 2 * NEIGHBORS)
 
 # Each level's channels and residual pairs.
@@ -100,6 +100,6 @@ def mixed(features: Tensor, outputs: Tensor) -> Tensor:
         sums = 0.5 * outputs[..., values] + 0.25 * (shares * pictures[..., values]).sum(-2)
         variance = torch.exp(4 * features[..., NOISE + part, None])
         energy = pictures[..., values].square().sum((-2, -1))[..., None]
-        presence = (1 - LEAST_VARIANCE / variance).clamp(0) * energy / (energy + 0.02)
+        presence = (1 - SILENT_VARIANCE / variance).clamp(0) * energy / (energy + 0.02)
         parts.append(sums * (variance + 1).sqrt() * presence)
     return torch.cat(parts, -1)

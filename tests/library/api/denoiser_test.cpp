@@ -164,7 +164,7 @@ TEST_P(Interface, AnyRangeEqualsThatPartOfAWholeRun) {
     });
     Denoiser denoiser(input.format(), options);
     const Video whole = denoise(denoiser, input);
-    for (int frame = denoiser.reach() + 1; frame < 130; frame += options.preset == kMethods.front().preset ? 11 : 33) {
+    for (int frame = denoiser.reach() + 3; frame < 130; frame += options.preset == kMethods.front().preset ? 11 : 33) {
       denoiser.reset(5);
       for (int i = 0; !denoiser.ready(); ++i) denoiser.push(input.frame(i));  // Work that the next reset abandons.
       const int first = frame - denoiser.reach();

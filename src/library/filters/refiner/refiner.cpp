@@ -3,12 +3,13 @@
 #include "kernels/common/refiner_output.hpp"
 #include "src/library/filters/refiner/unet.hpp"
 #include "src/library/filters/refiner/weights.hpp"
+#include "src/library/options/require.hpp"
 
 namespace avdenoise {
 namespace {
 
 /// The network judges the noise for itself, so a given sigma is enforced on its result: it may move a sample by this
-/// many standard deviations. At the true sigma that hardly ever binds.
+/// many standard deviations of the noise at that place. At the true sigma that hardly ever binds.
 constexpr float kLimitForGivenSigma = 1.5F;
 
 /// The network halves its maps three times.
@@ -21,7 +22,10 @@ class Refiner final : public Filter {
         pairs_(pairs),
         radius_(lesser(setup_.temporal_radius, kFlowReach)),
         network_(refiner_weights(setup_.options.preset), padded_sites(setup_.extents[0].width),
-                 padded_sites(setup_.extents[0].height)) {}
+                 padded_sites(setup_.extents[0].height)) {
+    require(network_.input().channels == feature::kCount && network_.output().channels == kRefinerOutputs,
+            "the refiner's weights are for other features");
+  }
 
   [[nodiscard]] Needs needs() const override {
     const auto [before, after] = setup_.refiner_reach;

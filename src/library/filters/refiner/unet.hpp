@@ -30,6 +30,7 @@ class UNet {
 
   /// The map for the caller to fill before each run.
   [[nodiscard]] FeatureMap input() const { return maps_[kInput]; }
+  [[nodiscard]] FeatureMap output() const { return maps_[kOutput]; }
   /// Enqueues every layer, and returns the map that holds the output until the next run. The input is left intact.
   FeatureMap run(Backend& backend, Queue queue) const;
 

@@ -260,7 +260,7 @@ TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
     }
     const double variance = std::exp(4 * feature(93 + (i >= 4)));
     const double limit = i < 4 ? 255 : 1.5 * std::sqrt(variance);
-    sum *= std::sqrt(variance + 1) * std::max(1 - 0.01 / variance, 0.0) * energy / (energy + 0.02);
+    sum *= std::sqrt(variance + 1) * std::max(1 - 0.015 / variance, 0.0) * energy / (energy + 0.02);
     ASSERT_NEAR(i < 4 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[i - 3].row(y)[x],
                 std::clamp(sum, -limit, limit), 1e-4 * (1 + std::sqrt(variance)));
   });
