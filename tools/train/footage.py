@@ -36,7 +36,8 @@ def make_footage(scenes: SceneMaker, usual_length: int, side: int, plain_share: 
     else:
         sigma = log_uniform(rng, 2.5, 24 if kind == "plain" else 13)
 
-    clean = happenings.enliven(scenes.video(length, side, side), rng, sigma)
+    # An encoder treats a still camera's noise unlike any other, so that pair needs examples of its own.
+    clean = happenings.enliven(scenes.video(length, side, side), rng, sigma, 0.28 if kind == "encoded" else 0.14)
     target, noisy = noises.add_noise(clean, rng, sigma, kind == "plain" or (kind == "encoded" and rng.random() < 0.35))
     happenings.overlay([target, noisy], rng)
     steps = 4 if kind != "encoded" and rng.random() < (0.6 if sigma < 2 else 0.15) else 1  # 10 bits or 8.

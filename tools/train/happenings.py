@@ -70,9 +70,9 @@ def flicker(like: Tensor, rng: np.random.Generator) -> Tensor:
     return 1 + torch.sin(rows + times * rng.uniform(0.4, 3)) * rng.uniform(0.03, 0.2)
 
 
-def enliven(clean: Planes, rng: np.random.Generator, sigma: float) -> Planes:
+def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: float) -> Planes:
     """Adds some of the above, at sizes that matter under noise of this sigma."""
-    if rng.random() < 0.17:  # The camera stands still, and one part moves or none.
+    if rng.random() < still_share:  # The camera stands still, and one part moves or none.
         moving = for_planes(rectangle(clean[0], rng) * (rng.random() < 0.75))
         clean = [torch.lerp(plane[:1], plane, mask) for plane, mask in zip(clean, moving, strict=True)]
     luma = clean[0]

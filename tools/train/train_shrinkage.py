@@ -43,7 +43,8 @@ def make_clips(scenes: SceneMaker, tap: Tap, count: int) -> list[Clip]:
     usual = sorted(clips, key=lambda clip: len(clip.offsets))[len(clips) * 17 // 20]
     longest = max(clips, key=lambda clip: len(clip.noisy))
     like = dataclasses.replace(usual, noisy=longest.noisy, target=longest.target, spectra=longest.spectra)
-    kept = [padded(clip, like) for clip in clips if len(clip.offsets) <= len(usual.offsets)]
+    clips = [clip for clip in clips if len(clip.offsets) <= len(usual.offsets)]
+    kept = [padded(clips.pop(), like) for _ in range(len(clips))]  # Each is freed as its copy is made.
     print(f"{len(kept)} of {count} clips are usable, with {len(usual.offsets)} groups each", flush=True)
     return kept
 
@@ -110,7 +111,7 @@ def main() -> None:
     parser.add_argument("--weights", type=Path, default=common.FILTERS / "nl4d/weights.bin", help="read and written")
     parser.add_argument("--recording", type=Path, default=recording, help="where to write it")
     parser.add_argument("--rate", type=float, default=2e-3, help="Adam's at its peak; it falls to zero")
-    parser.add_argument("--clips", type=int, default=2600, help="each takes 9 MB on the device")
+    parser.add_argument("--clips", type=int, default=1700, help="each takes up to 18 MB on the device")
     parser.add_argument("--batch", type=int, default=8, help="clips in a step")
     parser.add_argument("--seconds", type=float, default=100, help="of training, after the clips are made")
     parser.add_argument("--record-only", action="store_true", help="keep the weights, and renew the recording")
