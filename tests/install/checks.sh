@@ -20,7 +20,7 @@ psnr() { ffmpeg -nostdin -i "$1" -i clean.y4m -lavfi psnr -f null - 2>&1 | sed -
 check_program_denoises() {
   ffmpeg -nostdin -v error -f lavfi -i mandelbrot=size=64x48:end_scale=2.9 -frames:v 6 -pix_fmt yuv420p clean.y4m
   ffmpeg -nostdin -v error -i clean.y4m -vf noise=alls=20:allf=t -c:v ffv1 noisy.mkv
-  "$1/bin/avdenoise" noisy.mkv denoised.mkv
+  "$1/bin/avdenoise" noisy.mkv denoised.mkv --preset veryfast
   local before after
   before=$(psnr noisy.mkv)
   after=$(psnr denoised.mkv)
@@ -79,8 +79,10 @@ check_library_links() {
   grep -F "avdenoise_DIR:PATH=$prefix/" examples/build/CMakeCache.txt
   cmake --build examples/build
   examples/build/avdenoise_host_frames
-  "$prefix/bin/avdenoise" --list-devices >devices
-  if grep -q cuda: devices; then examples/build/avdenoise_device_frames; fi
+  if [[ -e $prefix/bin/avdenoise ]]; then
+    "$prefix/bin/avdenoise" --list-devices >devices
+    if grep -q cuda: devices; then examples/build/avdenoise_device_frames; fi
+  fi
 
   # shellcheck disable=SC2162 # pkg-config puts a backslash before a space in a path.
   read -a flags < <(pkg-config --cflags --libs avdenoise)
@@ -92,7 +94,7 @@ check_library_links() {
 check_farm_matches_program() {
   need parallel python3
   ln -s "$1/bin/avdenoise-farm" farm
-  PARALLEL_HOME=$scratch ./farm noisy.mkv farmed.mkv --parts 2
+  PARALLEL_HOME=$scratch ./farm noisy.mkv farmed.mkv --parts 2 --preset veryfast
   for name in denoised farmed; do ffmpeg -nostdin -v error -i $name.mkv -f framemd5 $name.md5; done
   diff denoised.md5 farmed.md5
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: fetch_content.sh SOURCE_FOLDER BUILD_SHARED_LIBS
-# Builds avdenoise inside a project that fetches it from a git URL, then installs that build and uses it.
+# Builds the library inside a project that fetches it from a git URL, then installs that build and uses it.
 source_folder=$1
 shared=$2
 # shellcheck source=tests/install/checks.sh
@@ -21,11 +21,13 @@ cmake -S parent -B build -DURL="file://$scratch/avdenoise.git" -DBUILD_SHARED_LI
 cmake --install build --prefix unasked
 [[ ! -e unasked ]]
 
-cmake build -DAVDENOISE_BUILD_CLI=ON -DAVDENOISE_INSTALL_LIBRARY=ON
+# The command line takes most of a build's time, and the tests of the packages run it. Here it need only configure.
+cmake build -DAVDENOISE_BUILD_CLI=ON
+cmake build -DAVDENOISE_BUILD_CLI=OFF -DAVDENOISE_INSTALL_LIBRARY=ON
 cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 build/parent
 
 cmake --install build --prefix installed
 rm -rf build
 mv installed moved
-check_installation "$scratch/moved"
+check_library_links "$scratch/moved"

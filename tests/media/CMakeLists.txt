@@ -1,13 +1,18 @@
 # These run the program, and use the ffmpeg and ffprobe on the PATH to make its inputs and to inspect its outputs.
-add_executable(avdenoise_media_tests command_line_test.cpp failure_test.cpp grain_table_test.cpp grain_test.cpp picture_test.cpp streams_test.cpp
-                                     timing_test.cpp workspace.cpp)
-target_link_libraries(avdenoise_media_tests PRIVATE avdenoise_media FFmpeg::FFmpeg GTest::gtest_main)
-target_compile_definitions(avdenoise_media_tests PRIVATE AVDENOISE_PROGRAM="$<TARGET_FILE:avdenoise_cli>")
-target_compile_options(avdenoise_media_tests PRIVATE -O0) # They wait for other programs, so only build time counts.
-add_dependencies(avdenoise_media_tests avdenoise_cli)
+add_library(avdenoise_media_workspace STATIC workspace.cpp)
+target_link_libraries(avdenoise_media_workspace PUBLIC avdenoise_media FFmpeg::FFmpeg GTest::gtest_main)
+target_compile_definitions(avdenoise_media_workspace PUBLIC AVDENOISE_PROGRAM="$<TARGET_FILE:avdenoise_cli>")
+target_compile_options(avdenoise_media_workspace PUBLIC -O0) # They wait for other programs, so only build time counts.
+add_dependencies(avdenoise_media_workspace avdenoise_cli)
+
+file(GLOB media_test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(avdenoise_media_tests ${media_test_sources})
+target_link_libraries(avdenoise_media_tests PRIVATE avdenoise_media_workspace)
 if(AVDENOISE_SANITIZE)
   foreach(target avdenoise_cli avdenoise_media_tests)
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/sanitizer_suppressions.cpp)
   endforeach()
 endif()
 gtest_discover_tests(avdenoise_media_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS media)
+
+add_subdirectory(nvenc)

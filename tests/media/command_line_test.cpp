@@ -16,7 +16,8 @@ class CommandLine : public Workspace {
   }
 
   static std::string denoised(const std::string& options) {
-    return output_of("avdenoise in.y4m - --device cpu --threads 1 " + options);
+    denoise("in.y4m - " + options);
+    return read("../out");
   }
 };
 
@@ -77,7 +78,7 @@ TEST_F(CommandLine, EachDenoisingOptionChangesThePicture) {
                               "--strength 2",
                               "--luma-strength 2",
                               "--chroma-strength 2",
-                              "--preset slow",
+                              "--preset fast",
                               "--temporal-radius 1",
                               "--temporal-radius 0",
                               "--temporal-radius 0 --spatial-radius 2",
@@ -148,17 +149,31 @@ TEST_F(CommandLine, NoFileIsReplacedUnasked) {
   EXPECT_EQ(probe("out.mkv", "stream=codec_name"), "ffv1");
 }
 
+TEST_F(CommandLine, NoSideFileReplacesAVideoUnasked) {
+  make("master.mxf", "-c:v mpeg2video", {.frames = 2});
+  ffmpeg("-i in.y4m raw.yuv");
+  output_of("cp master.mxf film.json && cp in.y4m film.png");
+  for (const std::string option :
+       {"--grain-table master.mxf", "--grain-table raw.yuv", "--report film.json", "--preview film.png"}) {
+    expect_refusal("in.y4m out.mkv " + option, 1, "it is a video");
+  }
+  const std::string side_files = " --grain-table master.mxf --report film.json --preview film.png";
+  denoise("in.y4m first.mkv --overwrite" + side_files);
+  denoise("in.y4m second.mkv" + side_files);
+  EXPECT_TRUE(contains(read("film.json"), "second.mkv"));
+}
+
 TEST_F(CommandLine, ABatchGoesOnPastABadFile) {
   write("bad.mkv", "junk");
   write("cut.y4m", read("in.y4m").substr(0, 20000));
   make("old.mpg", "-c:v mpeg2video");
-  const Result first = shell("avdenoise --output-dir clean/new in.y4m bad.mkv cut.y4m old.mpg");
+  const Result first = shell("avdenoise --preset veryfast --output-dir clean/new in.y4m bad.mkv cut.y4m old.mpg");
   EXPECT_EQ(first.status, 1);
   EXPECT_TRUE(contains(first.err, "3 done (1 from damaged input), 0 skipped, 1 failed"));
   EXPECT_TRUE(contains(first.err, "failed: bad.mkv"));
   EXPECT_EQ(output_of("ls -A clean/new"), "cut.y4m\nin.y4m\nold.mkv\n");
   EXPECT_TRUE(contains(denoise("--output-dir clean/new in.y4m old.mpg --skip-existing"), "2 skipped"));
-  EXPECT_EQ(shell("avdenoise --output-dir again in.y4m cut.y4m").status, 3);
+  EXPECT_EQ(shell("avdenoise --preset veryfast --output-dir again in.y4m cut.y4m").status, 3);
 }
 
 TEST_F(CommandLine, ABatchThatWouldOverwriteIsRefusedBeforeAnyWork) {

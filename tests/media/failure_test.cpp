@@ -1,7 +1,6 @@
 // Damage is counted, and a failure leaves nothing behind.
 
 #include <netinet/in.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 
 #include "avdenoise/error.hpp"
 #include "src/media/files/pending_file.hpp"
+#include "src/media/jobs/batch.hpp"
 #include "src/media/jobs/transcode.hpp"
 #include "workspace.hpp"
 
@@ -53,7 +53,7 @@ class Failures : public Workspace {
     dup2(input, STDIN_FILENO);
     std::signal(SIGINT, SIG_DFL);
     std::signal(SIGHUP, SIG_DFL);
-    execl(AVDENOISE_PROGRAM, "avdenoise", from, to, "--quiet", "--device", "cpu", "--preset", "fast",
+    execl(AVDENOISE_PROGRAM, "avdenoise", from, to, "--quiet", "--device", "cpu", "--preset", "veryfast",
           "--temporal-radius", "1", "--threads", "1", nullptr);
     _exit(127);
   }
@@ -111,7 +111,7 @@ TEST_F(Failures, CorruptFilesEndInAnOutputOrAClearError) {
     }
     if (random() % 3 == 0) bytes.resize(random() % bytes.size());
     Request request{.input = "bad" + extension, .output = round % 2 == 0 ? "out.mkv" : "out.mov"};
-    request.options = {.preset = Preset::fast, .temporal_radius = 1, .device = {DeviceKind::cpu}, .threads = 1};
+    request.options = {.preset = Preset::veryfast, .temporal_radius = 1, .device = {DeviceKind::cpu}, .threads = 1};
     request.tracks = TrackPolicy::drop_unsupported;
     request.encoder.codec = "ffv1";
     if (round % 7 == 0) request.frames = {3, 5};
@@ -145,6 +145,8 @@ TEST_F(Failures, UnusableInputIsNamed) {
   expect_refusal("audio.mkv out.mkv", 1, "audio.mkv: it has no video stream");
   expect_refusal("wide.y4m out.mkv", 1, "wide.y4m: frames of 16386x2 are over the limit");
   expect_refusal("no_frames.y4m out.mkv", 1, "no_frames.y4m: it has no frame");
+  write("vast.y4m", "YUV4MPEG2 W16384 H16384 F25:1 C420jpeg\nFRAME\n");
+  expect_refusal("vast.y4m out.mkv", 1, "vast.y4m: frames of 16384x16384 are too large");
   expect_refusal(". out.mkv", 1, "Is a directory");
 }
 
@@ -153,10 +155,11 @@ TEST_F(Failures, AFailureInMidRunLeavesTheOldOutput) {
   write("out.mkv", "precious");
   FailingListener listener(5);
   try {
-    transcode({.input = "in.mkv", .output = "out.mkv", .overwrite = true}, listener);
+    transcode({.input = "in.mkv", .output = "out.mkv", .options = {.preset = Preset::veryfast}, .overwrite = true},
+              listener);
     ADD_FAILURE() << "no error";
-  } catch (const FileError& error) {
-    EXPECT_STREQ(error.what(), "in.mkv: the device fell off the bus");
+  } catch (const Error& error) {
+    EXPECT_STREQ(error.what(), "the device fell off the bus") << "no file is to blame";
   }
   EXPECT_EQ(read("out.mkv"), "precious");
   EXPECT_EQ(files().size(), 2);
@@ -211,8 +214,8 @@ TEST_F(Failures, NoNameOrPlaylistReachesTheNetwork) {
 
   make("in.mkv");
   write("list.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n" + url + "\n#EXT-X-ENDLIST\n");
-  expect_refusal(url + " out.mkv", 1, "No such file");
-  expect_refusal("in.mkv " + url, 1, "No such file");
+  expect_refusal(url + " out.mkv", 1, "not URLs");
+  expect_refusal("in.mkv " + url, 1, "not URLs");
   expect_refusal("list.m3u8 out.mkv", 1, "list.m3u8");
   EXPECT_LT(accept(server, nullptr, nullptr), 0);
   close(server);
@@ -225,13 +228,75 @@ TEST_F(Failures, MemoryIsFlatOverTenTimesTheLength) {
   std::vector<long> peaks_kib;
   for (const int frames : {100, 1000}) {
     make("in.mkv", "-f lavfi -i anoisesrc=d=" + std::to_string(frames / 25) + " -c:a pcm_s32le", {.frames = frames});
-    rusage usage{};
-    int status = 0;
-    wait4(start("in.mkv", frames == 100 ? "short.avi" : "long.avi"), &status, 0, &usage);
-    ASSERT_EQ(status, 0);
-    peaks_kib.push_back(usage.ru_maxrss);
+    peaks_kib.push_back(peak_kib("in.mkv out.avi --overwrite --temporal-radius 1"));
   }
   EXPECT_LT(peaks_kib[1] - peaks_kib[0], 2500) << "the extra frames are 4 MB, and their audio is 7 MB";
+}
+
+TEST_F(Failures, FewerFramesThanTheHeaderPromisesAreDamage) {
+  for (const auto& [name, options] :
+       {std::pair<std::string, std::string>{"in.avi", "-c:v huffyuv"}, {"in.mxf", "-c:v mpeg2video -bf 2"}}) {
+    make(name, options, {.frames = 20, .pixel_format = "yuv422p"});
+    denoise(name + " whole.y4m --overwrite --frames 15:");
+    const std::string whole = read(name);
+    const auto start_of = [&](int packet) {
+      return static_cast<std::size_t>(times(name, "packet=pos", "v").at(packet)) - 8;
+    };
+    const std::size_t cut = start_of(10);
+    const std::size_t hole = start_of(12) - cut;
+    expect_rescue(name, whole.substr(0, cut).append(whole.size() - cut, '\0'), 8);
+    if (name == "in.avi") expect_rescue(name, std::string(whole).replace(cut, hole, hole, '\0'), 18);
+  }
+}
+
+TEST_F(Failures, AnUnknownCodecIsNamed) {
+  for (const auto& [name, known, unknown] :
+       {std::tuple<std::string, std::string, std::string>{"in.mp4", "avc1", "abcd"},
+        {"in.mkv", "V_MPEG4/ISO/AVC", "V_MPEG9/ISO/XYZ"}}) {
+    make(name, kH264, {.frames = 2});
+    std::string bytes = read(name);
+    write(name, bytes.replace(bytes.rfind(known), known.size(), unknown));
+    expect_refusal(name + " out.mkv", 1, "does not know the video's codec, '" + unknown + "'");
+  }
+}
+
+TEST_F(Failures, AClosedStandardStreamIsNeverTakenByAFile) {
+  make("in.y4m");
+  denoise("in.y4m usual.mp4");
+  for (const std::string closed : {"<&- >&- 2>&-", ">&- 2>&-", "<&- 2>&-"}) {
+    output_of("avdenoise in.y4m out.mp4 --device cpu --preset veryfast --overwrite " + closed);
+    EXPECT_TRUE(read("out.mp4") == read("usual.mp4")) << closed;
+  }
+  expect_refusal("in.y4m - --strength 0 >&-", 1, "stdout: cannot write");
+}
+
+TEST_F(Failures, NoReportIsLeftOfAVideoThatCouldNotBeNamed) {
+  make("in.y4m", "", {.frames = 8});
+  // The output's name is taken once the run has begun, and before its input ends.
+  const Result result = shell(
+      "{ cat in.y4m; until ls -A | grep -c part | grep -q 2; do sleep 0.02; done; echo >out.mkv; } |"
+      " avdenoise - out.mkv --strength 0 --report report.json");
+  EXPECT_EQ(result.status, 1) << result.err;
+  EXPECT_EQ(files(), (std::set<std::string>{"in.y4m", "out.mkv"}));
+}
+
+TEST(Batch, EndsAtADevicesFaultButNotAtAFilesNeedForMemory) {
+  const auto action = [](const Request& request) {
+    return blaming(request.input, [&] {
+      if (request.input == "vast") throw Error(ErrorCode::out_of_memory, "900 MiB are needed");
+      if (request.input == "fatal") throw Error(ErrorCode::device_failure, "the GPU is lost");
+      return FileResult::done;
+    });
+  };
+  std::vector<std::string> messages;
+  const std::vector<FileResult> results =
+      run_batch({{.input = "vast"}, {.input = "fine"}, {.input = "fatal"}, {.input = "fine"}}, action,
+                [&](const std::exception& failure) { messages.emplace_back(failure.what()); });
+  using enum FileResult;
+  EXPECT_EQ(results, (std::vector{failed, done, not_done, not_done}));
+  ASSERT_EQ(messages.size(), 2);
+  EXPECT_TRUE(contains(messages[0], "vast: 900 MiB are needed; a faster --preset, a lower --temporal-radius"));
+  EXPECT_EQ(messages[1], "the GPU is lost");
 }
 
 }  // namespace

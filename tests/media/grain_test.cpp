@@ -247,7 +247,8 @@ TEST_F(Grain, TiesChromaToLumaInEveryPixelFormat) {
 
 TEST_F(Grain, MakesUpForWhatAnySettingTook) {
   make_scenes({{}});
-  for (const char* setting : {"--strength 0.5", "--strength 2", "--algorithm bilateral", "--preset fast --sigma 5"}) {
+  for (const char* setting :
+       {"--strength 0.5", "--strength 2", "--algorithm bilateral", "--sigma 5", "--preset medium"}) {
     SCOPED_TRACE(setting);
     const Frames grain = grain_of(std::string("in.mkv ") + setting);
     const Frames left = minus(decode("out.mkv"), clean_);
@@ -275,7 +276,7 @@ TEST_F(Grain, ReachesTheRightFramesWhateverTheirTimes) {
               "-vf 'settb=1/1000,setpts=3000+42*N+500*gte(N\\,5)-32*clip(N-8\\,0\\,3)' -enc_time_base 1/1000");
   for (const auto& [first, out] : {std::pair{0, "out.mkv"}, {3, "out.mkv"}, {3, "out.y4m"}, {0, "out.avi"}}) {
     SCOPED_TRACE(out + (" from " + std::to_string(first)));
-    const Frames grain = grain_of("in.mkv --preset fast --frames " + std::to_string(first) + ":", out);
+    const Frames grain = grain_of("in.mkv --frames " + std::to_string(first) + ":", out);
     ASSERT_EQ(grain.size(), 20 - first);
     for (int n = first; n < 20; ++n) EXPECT_NEAR(sigma({grain[n - first]}), sigma({noise_[n]}), 1.2) << "frame " << n;
     expect_fresh_in_each_frame(grain);
@@ -368,6 +369,18 @@ TEST_F(Grain, RefusalsAndFailuresLeaveNothing) {
   write("grain.tbl", "earlier");
   expect_refusal("in.mkv --reference short.mkv" + table, 1, "shorter");
   EXPECT_EQ(read("grain.tbl"), "earlier");
+}
+
+TEST_F(Grain, FullRangeVideoThatIsDeepenedGetsNoneFromItsScaling) {
+  make_scenes({{.luma_sigma = 1, .chroma_sigma = 1}}, "-vf lutyuv=y=val+20,setrange=pc -color_range pc");
+  format_.name = "yuv420p10le";
+  format_.depth = 10;
+  EXPECT_NEAR(sigma(grain_of("in.mkv --depth 10")) / sigma(noise_), 1, 0.15);
+}
+
+TEST_F(Grain, AnAv1OutputIsSaidToLackIt) {
+  make("in.mkv", "", {.frames = 2});
+  EXPECT_TRUE(contains(denoise("in.mkv out.mkv --codec libaom-av1 --grain-table grain.tbl"), "table is not applied"));
 }
 
 }  // namespace

@@ -4,10 +4,14 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
+#include <random>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "src/media/video/nvdec.hpp"
+#include "src/media/video/pixel_conversion.hpp"
 #include "workspace.hpp"
 
 namespace avdenoise::media::test {
@@ -29,15 +33,6 @@ class Pictures : public Workspace {
 
   static std::string as_shown(const std::string& name) {
     return output_of("ffmpeg -v error -i " + name + " -f rawvideo -");
-  }
-
-  static double rms_difference(const std::string& a, const std::string& b) {
-    EXPECT_EQ(a.size(), b.size());
-    double sum = 0;
-    for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
-      sum += std::pow(static_cast<unsigned char>(a[i]) - static_cast<unsigned char>(b[i]), 2);
-    }
-    return std::sqrt(sum / static_cast<double>(a.size()));
   }
 };
 
@@ -139,7 +134,9 @@ TEST_F(Pictures, ColorAspectAndFieldsSurvive) {
     denoise("in.mkv " + output);
     EXPECT_EQ(lines_of(probe(output, entries)).at(0), lines_of(probe("in.mkv", entries)).at(0));
   }
-  EXPECT_TRUE(contains(denoise("in.mkv out.avi"), "AVI cannot hold: the colour tags, the full-range flag"));
+  EXPECT_TRUE(contains(denoise("in.mkv out.avi"),
+                       "AVI cannot hold: the chroma siting in ffv1 (colour moves by half a pixel), the colour tags, "
+                       "the full-range flag"));
   denoise("in.mkv top.y4m --field-order tff");
   EXPECT_TRUE(contains(lines_of(read("top.y4m")).at(0), " It A16:15"));
 }
@@ -177,23 +174,15 @@ TEST_F(Pictures, RotationSurvivesOrThePictureIsTurned) {
 }
 
 TEST_F(Pictures, Hdr10ReachesTheBitstreamAndTheContainer) {
-  make("in.mp4",
-       "-c:v libx265 -preset ultrafast -x265-params 'log-level=none:max-cll=900,350:"
-       "master-display=G(8500,39850)B(6550,2300)R(35400,14600)WP(15635,16450)L(40000000,5)'",
-       {.frames = 2, .size = "64x64", .pixel_format = "yuv420p10le"});
-  const std::string entries =
-      "frame_side_data=red_x,green_y,blue_x,max_luminance,min_luminance,max_content,max_average";
-  const std::string expected = probe("in.mp4", entries);
-  ASSERT_TRUE(contains(expected, "900,350"));
+  make_hdr10("in.mp4");
+  expect_hdr10("in.mp4");
 
   // FFV1 has no place for it, so the second run can learn it from the container only.
   denoise("in.mp4 ffv1.mkv --codec ffv1");
   EXPECT_TRUE(contains(probe("ffv1.mkv", "stream_side_data=max_content,max_average"), "900,350"));
   denoise("ffv1.mkv out.mp4 --encoder-option x265-params=bframes=0");
   ffmpeg("-i out.mp4 -c copy bare.hevc");
-  for (const char* value : {"900,350", "35400/50000", "39850/50000", "6550/50000", "5/10000", "40000000/10000"}) {
-    EXPECT_TRUE(contains(probe("bare.hevc", entries), value));
-  }
+  expect_hdr10("bare.hevc");
 }
 
 TEST_F(Pictures, DolbyVisionGetsAWarning) {
@@ -212,6 +201,81 @@ TEST_F(Pictures, DepthsRelateByShifts) {
   std::string shifted;
   for (const char sample : samples("in.y4m")) shifted += {'\0', sample};
   EXPECT_TRUE(samples("out.y4m") == shifted);
+}
+
+TEST_F(Pictures, FullRangeKeepsBlackWhiteAndGrayAtEveryDepth) {
+  const auto first_samples = [](const std::string& options) {
+    denoise("in.mkv out.mkv --overwrite" + (kExact + options));
+    const std::string bytes = samples("out.mkv");
+    std::array<std::uint16_t, 3> firsts{};
+    for (std::size_t plane = 0; plane < 3; ++plane) std::memcpy(&firsts[plane], &bytes.at(plane * bytes.size() / 3), 2);
+    return firsts;
+  };
+  write("in.raw", std::string(256, '\xFF') + std::string(256, '\0') + std::string(256, '\x80'));
+  ffmpeg("-f rawvideo -s 16x16 -pix_fmt gbrp -i in.raw -c:v ffv1 in.mkv");
+  EXPECT_EQ(first_samples("--depth 16"), (std::array<std::uint16_t, 3>{65535, 0, 128 * 257}));
+  EXPECT_EQ(first_samples("--depth 10 --resize 8x8"), (std::array<std::uint16_t, 3>{1023, 0, 514}));
+  ffmpeg("-f rawvideo -s 16x16 -pix_fmt yuv444p -color_range pc -i in.raw -c:v ffv1 -color_range pc in.mkv");
+  EXPECT_EQ(first_samples("--depth 12"), (std::array<std::uint16_t, 3>{4095, 0, 2048}));
+}
+
+TEST_F(Pictures, FloatVideoIsDenoisedAboveWhiteToo) {
+  // The light rises from frame to frame, so the first one says nothing of the rest.
+  constexpr std::size_t kSamples = 3 * 64 * 64;
+  constexpr std::array kLevels{0.5F, 1.F, 8.F};
+  constexpr std::size_t kFramesALevel = 6;
+  std::mt19937 random(1);
+  std::vector<float> light;
+  for (const float level : kLevels) {
+    std::normal_distribution<float> noisy(level, level / 40);
+    std::generate_n(std::back_inserter(light), kFramesALevel * kSamples, [&] { return noisy(random); });
+  }
+  write("in.raw", std::string(reinterpret_cast<const char*>(light.data()), light.size() * sizeof(float)));
+  ffmpeg("-f rawvideo -s 64x64 -pix_fmt gbrpf32le -i in.raw -c:v exr in.mov");
+  denoise("in.mov out.mov --codec exr");
+  const std::string bytes = samples("out.mov");
+  ASSERT_EQ(bytes.size(), light.size() * sizeof(float));
+  std::memcpy(light.data(), bytes.data(), bytes.size());
+  for (std::size_t scene = 0; scene < kLevels.size(); ++scene) {
+    double squares = 0;
+    for (std::size_t i = 0; i < kSamples; ++i)
+      squares += std::pow(light[(scene * kFramesALevel + 3) * kSamples + i] / kLevels[scene] - 1, 2);
+    EXPECT_LT(std::sqrt(squares / kSamples), 0.3 / 40) << kLevels[scene];
+  }
+}
+
+TEST_F(Pictures, AMatrixRangeOrSitingThatTheCodecChangesIsNamed) {
+  const Clip clip{.frames = 1, .size = "256x128", .pixel_format = "yuv422p"};
+  make("601.mkv", "-vf setparams=colorspace=smpte170m", clip);
+  make("709.mkv", "-vf setparams=colorspace=bt709", clip);
+  make("jpeg.mov", "-c:v mjpeg -pix_fmt yuvj422p", clip);
+  EXPECT_TRUE(contains(denoise("601.mkv a.mov --codec dnxhd"), "will take smpte170m for bt709"));
+  EXPECT_TRUE(contains(denoise("709.mkv b.mov --codec mjpeg"), "will take bt709 for smpte170m"));
+  EXPECT_EQ(denoise("709.mkv c.mov --codec dnxhd --quiet"), "");
+  EXPECT_TRUE(contains(denoise("jpeg.mov d.ts --codec mpeg2video"), "the full-range flag"));
+  EXPECT_TRUE(contains(denoise("jpeg.mov e.mov"), "chroma siting"));
+  EXPECT_TRUE(contains(denoise("jpeg.mov f.y4m"), "chroma siting"));
+  EXPECT_EQ(denoise("jpeg.mov g.mov --codec mjpeg --quiet"), "");
+}
+
+TEST_F(Pictures, ACropInTheContainerIsKeptOrNamed) {
+  // Matroska's display size becomes a crop of 16 rows above and 8 columns on the left.
+  make("in.mkv", std::string(kH264) + "-aspect 16:9 -write_crc32 0", {.frames = 2});
+  std::string bytes = read("in.mkv");
+  const std::size_t display_size = bytes.find("\x54\xB0\x81");
+  write("in.mkv", bytes.replace(display_size, 12, std::string("\x54\xBB\x81\x10\x54\xCC\x81\x08\x54\xB2\x81\0", 12)));
+  EXPECT_TRUE(contains(denoise("in.mkv out.y4m"), "crops the picture to 56x32"));
+  EXPECT_TRUE(contains(denoise("in.mkv small.mkv --resize 32x24"), "crops the picture to 56x32"));
+  const bool is_named = contains(denoise("in.mkv out.mkv"), "crops");
+  EXPECT_NE(is_named, static_cast<bool>(contains(read("out.mkv"), "\x54\xBB\x81\x10")));
+
+  // FFmpeg gives uncompressed MOV an aperture of the whole frame.
+  make("in.mov", "-c:v v210", {.frames = 2, .pixel_format = "yuv422p10le"});
+  EXPECT_FALSE(contains(denoise("in.mov whole.y4m"), "crops"));
+  bytes = read("in.mov");
+  bytes.at(bytes.rfind("clap") + 7) = 60;
+  write("in.mov", bytes);
+  EXPECT_TRUE(contains(denoise("in.mov narrow.y4m"), "crops the picture to 60x48"));
 }
 
 TEST_F(Pictures, NvdecGivesTheSameBitsAsSoftwareDecoding) {
@@ -264,6 +328,17 @@ TEST(SplitChroma, GivesPlanesWithSamplesInTheLowBits) {
   split_chroma({.planes = {{{&p010[0], 8}, {&p010[4], 8}}}},
                {.planes = {{{&planes[0], 8}, {&planes[4], 4}, {&planes[6], 4}}}}, format);
   EXPECT_EQ(planes, (std::array<std::uint16_t, 8>{1, 2, 3, 1023, 5, 6, 7, 8}));
+}
+
+TEST(SampleConversion, LeavesChromaInItsPlace) {
+  // Cb is 8 levels higher in each column of chroma, so it is 40 + 4 x where chroma lies left.
+  const FramePtr frame = make_frame(AV_PIX_FMT_YUV422P, 32, 1);
+  std::memset(frame->buf[0]->data, 0, frame->buf[0]->size);
+  for (int x = 0; x < 16; ++x) frame->data[1][x] = 40 + 8 * x;
+  for (const auto& [location, expected] : {std::pair{AVCHROMA_LOC_LEFT, 104}, {AVCHROMA_LOC_CENTER, 102}}) {
+    EXPECT_EQ(SampleConverter({.chroma_location = location}).convert(*frame, AV_PIX_FMT_YUV444P)->data[1][16],
+              expected);
+  }
 }
 
 }  // namespace

@@ -160,5 +160,27 @@ TEST_F(Streams, ARangeCutsAudioSubtitlesAndChapters) {
   EXPECT_EQ(times("out.mkv", "frame=pts_time", "v").at(0), 0);
 }
 
+TEST_F(Streams, OverlappingCuesAreMergedForTimedText) {
+  write("overlap.srt",
+        "1\n00:00:00,040 --> 00:00:00,400\nSign\n\n2\n00:00:00,120 --> 00:00:00,200\nOne\n\n"
+        "3\n00:00:00,120 --> 00:00:00,280\nTwo\n\n4\n00:00:00,440 --> 00:00:00,480\nEnd\n\n");
+  make("in.mkv", "-i overlap.srt -c:s srt");
+  denoise("in.mkv out.mp4");
+  EXPECT_EQ(
+      output_of("ffmpeg -v error -i out.mp4 -c:s text -f srt - | tr -d '\\r' | sed 's/00:00:00,//g' | tr -s '\\n' ' '"),
+      "1 040 --> 120 Sign 2 120 --> 200 Sign One Two 3 200 --> 280 Sign Two 4 280 --> 400 Sign 5 440 --> 480 End ");
+}
+
+TEST_F(Streams, ACueThatIsNotUtf8CostsOnlyItself) {
+  make("in.mkv", "-i cues.srt -c:s srt -write_crc32 0");
+  std::string bytes = read("in.mkv");
+  write("in.mkv", bytes.replace(bytes.find("Ça"), 2, "\xC7 "));
+  const Result result = shell("avdenoise in.mkv out.mp4 --strength 0");
+  EXPECT_EQ(result.status, 3);
+  EXPECT_TRUE(contains(result.err, "1 cue(s) are not UTF-8"));
+  EXPECT_TRUE(contains(read("out.mp4"), "Adiós"));
+  denoise("in.mkv copied.mkv");
+}
+
 }  // namespace
 }  // namespace avdenoise::media::test

@@ -15,11 +15,6 @@ namespace {
 using Times = std::vector<std::int64_t>;
 constexpr std::int64_t kNone = AV_NOPTS_VALUE;
 
-/// 25 fps, then 50 fps, then a gap of two seconds.
-constexpr const char* kVariableRate =
-    " -vf \"settb=1/1000,setpts='min(N,5)*40+max(N-5,0)*20+2000*gte(N,9)'\" -fps_mode passthrough -enc_time_base:v "
-    "1/1000 ";
-
 Times placed(const Times& stated) {
   FrameClock clock;
   Times times;
@@ -83,6 +78,7 @@ TEST_F(Timing, ABroadcastClockMovesToZeroWithStreamsInStep) {
 }
 
 TEST_F(Timing, TheoraIsGivenTheFrameRateAndSoKeepsEveryFrame) {
+  if (!has_encoder("libtheora")) GTEST_SKIP() << "this FFmpeg was built without libtheora";
   make("in.mkv", "", {.frames = 40, .size = "64x48"});
   denoise("in.mkv out.mkv --codec libtheora");
   expect_near(times("out.mkv", "frame=pts_time", "v"), times("in.mkv", "frame=pts_time", "v"), 0);
@@ -91,7 +87,7 @@ TEST_F(Timing, TheoraIsGivenTheFrameRateAndSoKeepsEveryFrame) {
 TEST_F(Timing, JoinedBroadcastStreamsPlayOnInStep) {
   make("part.ts", std::string(kTone) + kH264 + "-c:a mp2");
   write("in.ts", read("part.ts") + read("part.ts"));
-  EXPECT_TRUE(contains(shell("avdenoise in.ts out.mkv").err, "the clock restarts 1 time"));
+  EXPECT_TRUE(contains(shell("avdenoise in.ts out.mkv --preset veryfast").err, "the clock restarts 1 time"));
   const std::vector<double> video = times("out.mkv", "frame=pts_time", "v");
   const std::vector<double> audio = times("out.mkv", "packet=pts_time", "a");
   ASSERT_EQ(video.size(), 24);
@@ -135,13 +131,45 @@ TEST_F(Timing, ARangeHasTheBitsOfAWholeRun) {
   make("in.mkv", std::string(kH264) + "-g 10", {.frames = 80});
   denoise("in.mkv whole.y4m");
   denoise("in.mkv part.y4m --frames 50:53");
-  output_of("ffmpeg -v error -i in.mkv -f yuv4mpegpipe - | avdenoise - piped.y4m --device cpu --frames 77:");
+  output_of(
+      "ffmpeg -v error -i in.mkv -f yuv4mpegpipe - | avdenoise - piped.y4m --device cpu --preset veryfast --frames "
+      "77:");
   constexpr std::size_t kFrameBytes = 64 * 48 * 3 / 2;
   const std::string whole = samples("whole.y4m");
   EXPECT_TRUE(whole != samples("in.mkv"));
   EXPECT_TRUE(samples("part.y4m") == whole.substr(50 * kFrameBytes, 3 * kFrameBytes));
   EXPECT_TRUE(samples("piped.y4m") == whole.substr(77 * kFrameBytes));
   expect_refusal("in.mkv none.y4m --frames 80:90", 1, "there is no frame 80");
+}
+
+TEST_F(Timing, SoftTelecinePlaysAtTheFilmsRate) {
+  make("film.m2v", "-vf settb=1001/30000,setpts=N -r 30000/1001 -c:v mpeg2video -bf 0", {.frames = 24});
+  // Each extension says its kind in four bits. 1 is the sequence's, and 8 a picture's.
+  std::string bytes = read("film.m2v");
+  const std::string extension("\0\0\1\xB5", 4);
+  for (std::size_t at = bytes.find(extension), picture = 0; at != std::string::npos;
+       at = bytes.find(extension, at + 4)) {
+    const int kind = static_cast<unsigned char>(bytes[at + 4]) >> 4;
+    if (kind == 1) bytes[at + 5] &= ~8;  // Not a progressive sequence.
+    if (kind != 8) continue;
+    const int top_first = picture % 4 == 0 || picture % 4 == 3 ? 0x80 : 0;
+    const int repeats_field = picture++ % 2 == 0 ? 2 : 0;
+    bytes[at + 7] = static_cast<char>((bytes[at + 7] & ~0x82) | top_first | repeats_field);
+  }
+  write("flagged.m2v", bytes);
+  ffmpeg("-fflags +genpts -i flagged.m2v -c copy in.vob");
+  for (const std::string output : {"out.y4m", "out.avi", "out.mkv"}) {
+    EXPECT_FALSE(contains(denoise("in.vob " + output), "retimed"));
+    EXPECT_EQ(probe(output, "stream=avg_frame_rate"), "24000/1001") << output;
+  }
+  denoise("film.m2v plain.y4m");
+  EXPECT_EQ(probe("plain.y4m", "stream=avg_frame_rate"), "30000/1001");
+}
+
+TEST_F(Timing, NoFrameIsMovedInSilence) {
+  // MP4 cannot show two frames of the copied stream at once.
+  make("in.mkv", "-map 0 -map 0 -c:v mjpeg -bsf:v:1 setts=ts=80*floor\\(N/2\\)");
+  EXPECT_TRUE(contains(denoise("in.mkv out.mp4"), "frames of the output's stream 1 are shown late"));
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
 #include "workspace.hpp"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -23,6 +27,15 @@ std::vector<std::string> lines_of(const std::string& text) {
     if (!line.empty()) lines.push_back(line);
   }
   return lines;
+}
+
+double rms_difference(const std::string& a, const std::string& b) {
+  EXPECT_EQ(a.size(), b.size());
+  double sum = 0;
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
+    sum += std::pow(static_cast<unsigned char>(a[i]) - static_cast<unsigned char>(b[i]), 2);
+  }
+  return std::sqrt(sum / static_cast<double>(a.size()));
 }
 
 void Workspace::SetUp() {
@@ -55,7 +68,10 @@ std::string Workspace::output_of(const std::string& command) {
 }
 
 std::string Workspace::denoise(const std::string& arguments) {
-  output_of("avdenoise --device cpu --threads 1 " + arguments);
+  const bool needs_preset = !contains(arguments, "--preset") && !contains(arguments, "--algorithm") &&
+                            !contains(arguments + " ", "--strength 0 ");
+  output_of(std::string("avdenoise --device cpu --threads 1 ") + (needs_preset ? "--preset veryfast " : "") +
+            arguments);
   return read("../err");
 }
 
@@ -68,6 +84,21 @@ void Workspace::expect_refusal(const std::string& arguments, int status, const s
   EXPECT_EQ(files(), before);
 }
 
+long Workspace::peak_kib(const std::string& arguments) {
+  const std::string command = "exec ../avdenoise --device cpu --threads 1 --preset veryfast --quiet " + arguments;
+  const pid_t child = fork();
+  if (child == 0) _exit(execl("/bin/sh", "sh", "-c", command.c_str(), nullptr));
+  rusage usage{};
+  int status = 0;
+  wait4(child, &status, 0, &usage);
+  EXPECT_EQ(status, 0) << arguments;
+  return usage.ru_maxrss;
+}
+
+bool Workspace::has_encoder(const std::string& name) {
+  return contains(output_of("ffmpeg -encoders"), " " + name + " ");
+}
+
 void Workspace::ffmpeg(const std::string& arguments) { output_of("ffmpeg -v error -y " + arguments); }
 
 void Workspace::make(const std::string& name, const std::string& options, const Clip& clip) {
@@ -75,6 +106,21 @@ void Workspace::make(const std::string& name, const std::string& options, const 
   ffmpeg("-f lavfi -i testsrc2=128x96:alpha=200,trim=end_frame=" + std::to_string(clip.frames) +
          ",format=yuva444p,scale=" + clip.size + ",noise=alls=12:allf=t,format=" + clip.pixel_format + ",setsar=1 " +
          options + (has_codec ? " " : " -c:v ffv1 ") + name);
+}
+
+void Workspace::make_hdr10(const std::string& name) {
+  make(name,
+       "-c:v libx265 -preset ultrafast -x265-params 'log-level=none:max-cll=900,350:"
+       "master-display=G(8500,39850)B(6550,2300)R(35400,14600)WP(15635,16450)L(40000000,5)'",
+       {.frames = 2, .size = "64x64", .pixel_format = "yuv420p10le"});
+}
+
+void Workspace::expect_hdr10(const std::string& name) {
+  const std::string entries =
+      "frame_side_data=red_x,green_y,blue_x,max_luminance,min_luminance,max_content,max_average";
+  for (const char* value : {"900,350", "35400/50000", "39850/50000", "6550/50000", "5/10000", "40000000/10000"}) {
+    EXPECT_TRUE(contains(probe(name, entries), value));
+  }
 }
 
 std::string Workspace::probe(const std::string& name, const std::string& entries, const std::string& streams) {

@@ -88,7 +88,7 @@ class OnOneThread(unittest.TestCase):
         self.expect(read(clip, [150, 123]), [150, 123])
 
     def test_it_can_be_its_own_source_and_reference(self) -> None:
-        first = denoise(SOURCE[:90], preset="fast")
+        first = denoise(SOURCE[:90])
         self.assertEqual(differing(read(denoise(first, reference=first)), run_program(first, first).frames), [])
 
 

@@ -22,6 +22,11 @@ class Picture(unittest.TestCase):
             with self.subTest(pixel_format.name):
                 self.expect_after_seeks(noisy_clip(LENGTH, pixel_format))
 
+    def test_the_default_preset_with_its_longer_reach(self) -> None:
+        clip, order = noisy_clip(LENGTH)[:64], [60, 61, 2]
+        expected = run_program(clip, algorithm="nl4d").frames
+        self.assertEqual(differing(read(denoise(clip, algorithm="nl4d"), order), [expected[n] for n in order]), [])
+
     def test_field_based_is_honoured(self) -> None:
         self.expect_after_seeks(core.std.SetFieldBased(noisy_clip(LENGTH), vs.FIELD_TOP), field_order="tff")
 

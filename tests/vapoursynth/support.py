@@ -32,8 +32,13 @@ PIXEL_FORMATS = {
 }
 
 
+def quick(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The default preset is slow on a CPU, so a test that names no preset or algorithm gets the fastest."""
+    return arguments if "algorithm" in arguments else {"preset": "veryfast", **arguments}
+
+
 def denoise(clip: vs.VideoNode, **arguments: Any) -> vs.VideoNode:
-    return core.avdenoise.Denoise(clip, **{"device": "cpu", "threads": 1, **arguments})
+    return core.avdenoise.Denoise(clip, **{"device": "cpu", "threads": 1, **quick(arguments)})
 
 
 def tap(clip: vs.VideoNode, action: Callable[[int], object]) -> vs.VideoNode:
@@ -113,7 +118,7 @@ def write_video(clip: vs.VideoNode, path: Path) -> None:
 
 def run_program(clip: vs.VideoNode, reference: vs.VideoNode | None = None, **arguments: Any) -> ProgramResult:
     """Runs the command line with the options that have the names of the plugin's arguments."""
-    options = [f"--{name.replace('_', '-')}={value}" for name, value in arguments.items()]
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in quick(arguments).items()]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_video(clip, folder / "in.mkv")

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 
@@ -8,6 +9,7 @@
 #include "console.hpp"
 #include "report.hpp"
 #include "src/media/files/pending_file.hpp"
+#include "src/media/files/standard_streams.hpp"
 #include "src/media/jobs/batch.hpp"
 #include "src/media/jobs/device.hpp"
 #include "src/media/jobs/preview.hpp"
@@ -18,7 +20,9 @@ namespace {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 
-void print_error(const std::exception& error) { print_line(std::string("avdenoise: error: ") + error.what()); }
+void print_error(const std::exception& error) {
+  print_line(std::string("avdenoise: error: ") + media::cause_of(error));
+}
 
 bool skips(const media::Request& request, const Arguments& arguments) {
   std::error_code ignored;
@@ -32,6 +36,7 @@ ExitStatus denoise_file(const media::Request& request, const Arguments& argument
   if (!arguments.report.empty()) report.emplace(arguments.report);
   Console console(request, arguments.quiet, report ? &*report : nullptr);
   const media::Outcome outcome = media::transcode(request, console);
+  if (report) report->commit();
   console.print_summary();
   return outcome.damage > 0 ? kDamaged : kDone;
 }
@@ -47,6 +52,11 @@ ExitStatus run_one(const Arguments& arguments) {
   std::erase(other_outputs, "");
   media::check_files(checked, other_outputs);
   if (skips(request, arguments)) return kDone;
+  if (!request.overwrite) {
+    for (const std::string& path : {arguments.report, arguments.preview, request.grain_table}) {
+      media::refuse_to_replace_media(path);
+    }
+  }
 
   if (!arguments.preview.empty()) {
     Console console(request, arguments.quiet, nullptr);
@@ -64,33 +74,33 @@ ExitStatus run_batch(const Arguments& arguments) {
   std::filesystem::create_directories(directory, error);
   if (error) throw media::FileError(directory, "cannot create the directory: " + error.message());
 
-  std::size_t skipped = 0;
-  std::vector<std::string> damaged;
-  std::vector<std::string> failed;
-  for (const media::Request& request : requests) {
-    try {
-      if (skips(request, arguments)) {
-        ++skipped;
-      } else if (denoise_file(request, arguments) == kDamaged) {
-        damaged.push_back(request.input);
-      }
-    } catch (const std::exception& failure) {  // Even wrong usage: an option may suit one file's encoder only.
-      print_error(failure);
-      failed.push_back(request.input);
+  using enum media::FileResult;
+  const auto run_file = [&](const media::Request& request) {
+    if (skips(request, arguments)) return skipped;
+    return denoise_file(request, arguments) == kDamaged ? damaged : done;
+  };
+  const std::vector<media::FileResult> results = media::run_batch(requests, run_file, print_error);
+  const auto count = [&](media::FileResult result) { return std::count(results.begin(), results.end(), result); };
+
+  if (!arguments.quiet || count(failed) + count(damaged) + count(not_done) > 0) {
+    print_line(fmt::format("{} done ({} from damaged input), {} skipped, {} failed", count(done) + count(damaged),
+                           count(damaged), count(skipped), count(failed)));
+  }
+  for (const auto& [result, label] : {std::pair{damaged, "  damaged: "}, std::pair{failed, "  failed: "}}) {
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      if (results[index] == result) print_line(label + requests[index].input);
     }
   }
-
-  if (!arguments.quiet || !failed.empty() || !damaged.empty()) {
-    print_line(fmt::format("{} done ({} from damaged input), {} skipped, {} failed",
-                           requests.size() - skipped - failed.size(), damaged.size(), skipped, failed.size()));
+  if (count(not_done) > 0) {
+    print_line(
+        fmt::format("{} not done, since the device failed; --skip-existing goes on from there", count(not_done)));
   }
-  for (const std::string& input : damaged) print_line("  damaged: " + input);
-  for (const std::string& input : failed) print_line("  failed: " + input);
-  if (!failed.empty()) return kFailed;
-  return damaged.empty() ? kDone : kDamaged;
+  if (count(failed) + count(not_done) > 0) return kFailed;
+  return count(damaged) > 0 ? kDamaged : kDone;
 }
 
 ExitStatus run(int argc, const char* const* argv) {
+  media::reserve_standard_streams();
   const std::optional<Arguments> arguments = parse_arguments(argc, argv);
   if (!arguments) return kDone;
   if (arguments->list_devices) {

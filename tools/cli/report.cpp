@@ -77,8 +77,12 @@ void Report::write(const media::Request& job, const media::Plan& plan, const med
       file_.write((is_first ? "\n    " : ",\n    ") + dump(describe_frame(frame, scene), -1));
     }
     file_.write("\n  ]\n}\n");
-    file_.commit();
+    file_.sync();
   });
+}
+
+void Report::commit() {
+  media::blaming(path_, [&] { file_.commit(); });
 }
 
 }  // namespace avdenoise::cli

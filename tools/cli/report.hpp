@@ -8,7 +8,7 @@
 
 namespace avdenoise::cli {
 
-/// The JSON file of `--report`. Nothing appears under its name until `write`.
+/// The JSON file of `--report`. Nothing appears under its name until `commit`.
 class Report {
  public:
   explicit Report(const std::string& path);
@@ -16,6 +16,8 @@ class Report {
   void add(const media::FrameRecord& frame) { frames_.push_back(frame); }
   void add_warning(const std::string& message) { warnings_.push_back(message); }
   void write(const media::Request& job, const media::Plan& plan, const media::Outcome& outcome, double seconds);
+  /// Call this once the video has its name, so that no report speaks of a video that is not there.
+  void commit();
 
  private:
   std::string path_;

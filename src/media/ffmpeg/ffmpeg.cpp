@@ -72,11 +72,22 @@ ParametersPtr clone(const AVCodecParameters& parameters) {
   return copy;
 }
 
+ParametersPtr parameters_of(const AVCodecContext& encoder) {
+  ParametersPtr parameters = make_parameters();
+  check(avcodec_parameters_from_context(parameters.get(), &encoder), "read the encoder's parameters");
+  return parameters;
+}
+
 void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> bytes) {
   av_free(parameters.extradata);
   parameters.extradata = static_cast<std::uint8_t*>(av_mallocz(bytes.size() + AV_INPUT_BUFFER_PADDING_SIZE));
   std::copy(bytes.begin(), bytes.end(), allocated(parameters.extradata));
   parameters.extradata_size = static_cast<int>(bytes.size());
+}
+
+std::string tag_text(std::uint32_t codec_tag) {
+  std::array<char, AV_FOURCC_MAX_STRING_SIZE> text{};
+  return av_fourcc_make_string(text.data(), codec_tag);
 }
 
 bool is_lossless(AVCodecID codec) {
@@ -108,6 +119,8 @@ void capture_ffmpeg_log() {
 }
 
 std::string take_logged_warnings() { return take(logged_warnings); }
+
+void forget_ffmpeg_log() { logged_warnings[0] = logged_error[0] = '\0'; }
 
 void DamageLog::note(std::string_view fault) {
   const std::scoped_lock lock(mutex_);

@@ -46,12 +46,17 @@ Pointer* allocated(Pointer* pointer) {
 inline FramePtr make_frame() { return FramePtr(allocated(av_frame_alloc())); }
 inline PacketPtr make_packet() { return PacketPtr(allocated(av_packet_alloc())); }
 inline ParametersPtr make_parameters() { return ParametersPtr(allocated(avcodec_parameters_alloc())); }
+inline PacketPtr clone(const AVPacket& packet) { return PacketPtr(allocated(av_packet_clone(&packet))); }
 FramePtr make_frame(AVPixelFormat format, int width, int height);
 ParametersPtr clone(const AVCodecParameters& parameters);
+ParametersPtr parameters_of(const AVCodecContext& encoder);
 void set_extradata(AVCodecParameters& parameters, std::span<const std::uint8_t> bytes);
 
 inline std::span<AVStream* const> streams_of(const AVFormatContext& file) { return {file.streams, file.nb_streams}; }
 inline bool is_cover_art(const AVStream& stream) { return (stream.disposition & AV_DISPOSITION_ATTACHED_PIC) != 0; }
+
+/// The four letters by which a container names a codec.
+std::string tag_text(std::uint32_t codec_tag);
 
 /// Whether the codec is lossless at every setting.
 bool is_lossless(AVCodecID codec);
@@ -72,6 +77,8 @@ std::string error_text(int result);
 void capture_ffmpeg_log();
 /// What FFmpeg has warned of on this thread since the last `check`.
 std::string take_logged_warnings();
+/// Keeps what this thread has logged so far from being quoted for a later failure.
+void forget_ffmpeg_log();
 
 /// Counts faults in an input. Many are only ever logged, so a demuxer or decoder whose `opaque` points to one of these
 /// adds its logged errors to it.

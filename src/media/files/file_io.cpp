@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
+#include <stdexcept>
 
 #include "src/media/files/pending_file.hpp"
 #include "src/media/files/request.hpp"
@@ -62,7 +62,7 @@ InputIo::InputIo(const std::string& path, const std::atomic<bool>* cancelled) : 
   });
   const bool is_stdin = path == kStandardStream;
   descriptor_ = is_stdin ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor_ < 0) throw std::system_error(errno, std::generic_category(), "cannot open the file");
+  if (descriptor_ < 0) throw_open_failure(path, "cannot open the file");
   if (is_stdin || !is_regular_file(descriptor_)) {
     context_->seekable = 0;
     context_->seek = nullptr;

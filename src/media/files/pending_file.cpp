@@ -60,8 +60,10 @@ PendingFile::PendingFile(const std::string& path, bool overwrite) : final_path_(
   temporary_path_ = fs::path(final_path_).replace_filename(name);
   replace_pending_path(nullptr, temporary_path_.c_str());
   descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) replace_pending_path(temporary_path_.c_str(), nullptr);
-  require(descriptor_ >= 0, "cannot create the file");
+  if (descriptor_ < 0) {
+    replace_pending_path(temporary_path_.c_str(), nullptr);
+    throw_open_failure(path, "cannot create the file");
+  }
   if (exists) fchmod(descriptor_, existing.st_mode & 0777);
 }
 
@@ -110,6 +112,14 @@ bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(a, error), error);
   return !error && resolved == fs::weakly_canonical(fs::absolute(b, error), error);
+}
+
+void throw_open_failure(const std::string& path, const char* failure) {
+  const int error = errno;
+  if (error == ENOENT && path.find("://") != std::string::npos) {
+    throw std::runtime_error("only local files are read and written, not URLs");
+  }
+  throw std::system_error(error, std::generic_category(), failure);
 }
 
 int write_all(int descriptor, const void* bytes, std::size_t size) {

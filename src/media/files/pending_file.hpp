@@ -42,6 +42,9 @@ void refuse_existing(const std::string& path, bool overwrite);
 /// Whether two names, which need not exist yet, lead to one file.
 bool is_same_file(const std::string& a, const std::string& b);
 
+/// Throws the `errno` of a failure to open `path`, and says so if the name is a URL.
+[[noreturn]] void throw_open_failure(const std::string& path, const char* failure);
+
 /// Returns 0, or the `errno` of the write that failed.
 int write_all(int descriptor, const void* bytes, std::size_t size);
 

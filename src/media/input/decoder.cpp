@@ -37,6 +37,9 @@ Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device) {
   codec_->max_pixels = std::int64_t{kMaxFrameSide} * kMaxFrameSide;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Or a crop on the left is rounded down.
   codec_->err_recognition |= AV_EF_CRCCHECK;
+  if (decoder.id == AV_CODEC_ID_VP9 && !nvdec_device) {
+    codec_->export_side_data |= AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS;  // For `was_coded_losslessly`.
+  }
   if (nvdec_device) attach_nvdec(*codec_, *nvdec_device);
   check(avcodec_open2(codec_.get(), &decoder, nullptr), std::string("start the decoder ") + decoder.name);
 }

@@ -16,6 +16,8 @@ class Decoder {
   /// Returns the frames that became complete. A null `packet` ends the stream.
   std::vector<FramePtr> decode(const AVPacket* packet);
 
+  /// What the bitstream states, once a frame has been decoded. It may be 0.
+  [[nodiscard]] AVRational frame_rate() const { return codec_->framerate; }
   [[nodiscard]] DamageLog& damage() { return damage_; }
 
  private:

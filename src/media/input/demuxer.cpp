@@ -41,10 +41,12 @@ Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* 
   file_.reset(file);  // Null after a failure.
   io_.check_reads();
   if (opened < 0 && io_.context()->bytes_read == 0) throw std::runtime_error("it is empty");
+  if (opened < 0) check_logged_frame_size(take_logged_warnings());
   check(opened, is_stdin ? "read it as Y4M" : "read it as video");
   video_end_byte_ = avio_tell(io_.context());
 
   choose_video();
+  note_promises();
   if (probe == Probe::header) return;
   const int probed = avformat_find_stream_info(file, nullptr);
   io_.check_reads();
@@ -60,6 +62,18 @@ void Demuxer::choose_video() {
     if (video_ == nullptr || (is_default(stream) && !is_default(video_))) video_ = stream;
   }
   if (video_ != nullptr) check_frame_size(video_->codecpar->width, video_->codecpar->height);
+}
+
+/// Call this before any packet is read, since reading adds to the index and estimates a missing duration.
+void Demuxer::note_promises() {
+  if (video_ == nullptr) return;
+  if (is("mxf")) promised_ = {.end_time = video_->duration};
+  if (!is("avi") || !seekable()) return;
+  // The header counts skipped frames too, which may come last. The index lists only real ones, but is the first to go.
+  const int entries = avformat_index_get_entries_count(video_);
+  const bool is_whole = entries > 0 && video_->duration == video_->nb_frames;
+  promised_ = is_whole ? Progress{entries, avformat_index_get_entry(video_, entries - 1)->timestamp + 1}
+                       : Progress{.end_time = video_->nb_frames};
 }
 
 AVStream& Demuxer::video() const {
@@ -111,7 +125,11 @@ void Demuxer::inspect(AVPacket& packet) {
   if ((file_->iformat->flags & AVFMT_TS_DISCONT) != 0) splicer_.adjust(packet, stream);
   if (&stream == video_) {
     video_end_byte_ = packet.pos + packet.size;
-    if (packet.dts != AV_NOPTS_VALUE) video_end_time_ = packet.dts + std::max<std::int64_t>(packet.duration, 1);
+    ++read_.packets;
+    // AVI counts frames in the order stored, so only its decode times are real.
+    if (const std::int64_t time = is("avi") ? packet.dts : start_of(packet); time != AV_NOPTS_VALUE) {
+      read_.end_time = std::max(read_.end_time, time + std::max<std::int64_t>(packet.duration, 1));
+    }
   }
 }
 
@@ -120,11 +138,10 @@ void Demuxer::check_for_silent_truncation() {
   bool truncated = false;
   if (is("yuv4mpegpipe")) {
     truncated = avio_tell(io_.context()) > video_end_byte_;
-  } else if (is("avi")) {
-    // The header counts skipped frames too, which may come last. The index is at the very end, so its loss decides.
-    const int entries = avformat_index_get_entries_count(video_);
-    const bool index_was_read = video_->duration == video_->nb_frames && entries > 0;
-    truncated = seekable() && video_end_time_ < video_->nb_frames && !index_was_read;
+  } else if (is("avi") || is("mxf")) {  // Both count time in frames.
+    truncated = std::max(read_.end_time, read_.packets) < promised_.end_time;
+    if (!truncated && !has_sought_ && read_.packets < promised_.packets)
+      damage_.note("frames in the index are missing");
   } else if (is("mov") && seekable()) {
     for (AVStream* stream : streams_of(*file_)) {
       const AVIndexEntry* last = avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
@@ -135,6 +152,7 @@ void Demuxer::check_for_silent_truncation() {
 }
 
 bool Demuxer::seek(std::int64_t video_time) {
+  has_sought_ = true;
   return av_seek_frame(file_.get(), video().index, video_time, AVSEEK_FLAG_BACKWARD) >= 0;
 }
 

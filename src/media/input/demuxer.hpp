@@ -40,7 +40,14 @@ class Demuxer {
   [[nodiscard]] int clock_restarts() const { return splicer_.restarts(); }
 
  private:
+  /// How much of the video there is.
+  struct Progress {
+    std::int64_t packets = 0;
+    std::int64_t end_time = 0;
+  };
+
   void choose_video();
+  void note_promises();
   void inspect(AVPacket& packet);
   void check_for_silent_truncation();
 
@@ -50,7 +57,9 @@ class Demuxer {
   AVStream* video_ = nullptr;
   ClockSplicer splicer_;
   std::int64_t video_end_byte_ = 0;
-  std::int64_t video_end_time_ = 0;
+  Progress promised_;  ///< By the header or the index, where the demuxer does not check that itself.
+  Progress read_;
+  bool has_sought_ = false;
   bool ended_ = false;
 };
 

@@ -13,6 +13,14 @@ namespace {
 constexpr int kLargestLagSeconds = 10;
 constexpr std::int64_t kEndOfTime = std::numeric_limits<std::int64_t>::max();
 
+/// Several times what piles up while a decoder works. More means sound that has no picture beside it.
+constexpr std::size_t kMostHeldBytes = 8 << 20;
+
+std::size_t memory_of(const AVPacket& packet) {
+  constexpr std::size_t kOverheadBytes = 512;  // The packet, its buffer's bookkeeping and its padding.
+  return packet.size + kOverheadBytes;
+}
+
 std::optional<VideoItem> next_frame(Source& source) {
   while (auto item = source.next()) {
     if (auto* video = std::get_if<VideoItem>(&*item)) return std::move(*video);
@@ -27,7 +35,12 @@ MissingFrame::MissingFrame(const std::string& name, std::int64_t index, std::int
       frame_count_(frame_count) {}
 
 Excerpt::Excerpt(Source& source, Source* reference, FrameRange range, int reach, std::int64_t origin)
-    : source_(source), reference_(reference), range_(range), reach_(reach), span_{.origin = origin} {
+    : source_(source),
+      reference_(reference),
+      range_(range),
+      reach_(reach),
+      span_{.origin = origin},
+      span_is_known_(range == FrameRange{}) {
   for (const AVStream* stream : streams_of(source.demuxer().file())) {
     const bool is_awaited = stream != &source.demuxer().video() && stream->discard != AVDISCARD_ALL &&
                             !is_cover_art(*stream) && stream->codecpar->codec_type != AVMEDIA_TYPE_ATTACHMENT;
@@ -48,10 +61,13 @@ std::optional<Item> Excerpt::next() {
 
 void Excerpt::take(VideoItem video) {
   const std::int64_t time = video.frame->pts;
-  if (video.index == range_.first && range_.first > 0) span_.origin = time;
-  if (video.index == range_.end) span_.end = time;
+  if (!span_is_known_) {
+    if (video.index == range_.first && range_.first > 0) span_.origin = time;
+    if (video.index == range_.end) span_.end = time;
+    span_is_known_ = video.index == (range_.end == FrameRange::kOpenEnd ? range_.first : range_.end);
+  }
   frames_seen_ = video.index + 1;
-  settle_packets_ending_before(span_.end ? kEndOfTime : time);
+  settle_packets_ending_before(span_is_known_ ? kEndOfTime : time);
 
   if (span_.end && frames_seen_ >= range_.end + reach_) {
     const AVRational time_base = source_.demuxer().video().time_base;
@@ -64,21 +80,44 @@ void Excerpt::take(VideoItem video) {
 }
 
 void Excerpt::take(PacketPtr packet) {
-  if (range_ == FrameRange{} || span_.end) {
-    emit(std::move(packet));
-  } else {
-    held_.push_back(std::move(packet));
+  if (span_is_known_) return emit(std::move(packet));
+  held_bytes_ += memory_of(*packet);
+  held_.push_back(std::move(packet));
+  if (held_bytes_ > kMostHeldBytes && source_.demuxer().seekable()) look_up_span();
+}
+
+/// Finds the range's ends in a second reading of the video alone, so that no packet need wait for them.
+void Excerpt::look_up_span() {
+  std::int64_t frame_count = 0;
+  const auto time_of = [&](std::int64_t index) -> std::optional<std::int64_t> {
+    Source scout(source_.path(), false);
+    scout.seek(index);
+    while (const auto video = next_frame(scout)) {
+      if (video->index == index) return video->frame->pts;
+      frame_count = video->index + 1;
+    }
+    return std::nullopt;
+  };
+  if (range_.first > 0 && frames_seen_ <= range_.first) {
+    const std::optional<std::int64_t> origin = time_of(range_.first);
+    if (!origin) throw MissingFrame(source_.name(), range_.first, frame_count);
+    span_.origin = *origin;
   }
+  if (range_.end != FrameRange::kOpenEnd) span_.end = time_of(range_.end);
+  span_is_known_ = true;
+  settle_packets_ending_before(kEndOfTime);
 }
 
 void Excerpt::settle_packets_ending_before(std::int64_t time) {
-  const bool has_begun = frames_seen_ > range_.first;
+  const bool has_begun = span_is_known_ || frames_seen_ > range_.first;
+  held_bytes_ = 0;
   std::deque<PacketPtr> unsettled;
   std::set<int> waiting_streams;  // Each stream keeps its order.
   for (PacketPtr& packet : held_) {
     const std::int64_t limit = time == kEndOfTime ? time : in_time_base_of(*packet, time);
     if (waiting_streams.contains(packet->stream_index) || start_of(*packet) + packet->duration >= limit) {
       waiting_streams.insert(packet->stream_index);
+      held_bytes_ += memory_of(*packet);
       unsettled.push_back(std::move(packet));
     } else if (has_begun) {
       emit(std::move(packet));

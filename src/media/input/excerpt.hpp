@@ -45,6 +45,7 @@ class Excerpt {
   void take(VideoItem video);
   void take(PacketPtr packet);
   void finish();
+  void look_up_span();
   void settle_packets_ending_before(std::int64_t time);
   void emit(PacketPtr packet);
   FramePtr reference_frame(std::int64_t index);
@@ -56,8 +57,10 @@ class Excerpt {
   FrameRange range_;
   int reach_;
   TimeSpan span_;
+  bool span_is_known_;
   std::deque<Item> ready_;
   std::deque<PacketPtr> held_;  ///< Not yet known to be inside or outside the range.
+  std::size_t held_bytes_ = 0;
   std::vector<bool> past_end_;  ///< For each stream.
   std::int64_t frames_seen_ = 0;
   bool done_ = false;

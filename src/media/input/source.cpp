@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "src/media/input/lossless.hpp"
+#include "src/media/input/track_header.hpp"
 #include "src/media/video/video_properties.hpp"
 
 namespace avdenoise::media {
@@ -17,6 +19,15 @@ constexpr AVRational kDefaultFrameRate{25, 1};
 /// A seek lands this much early: streams are not stored exactly in step, and a subtitle may have begun long before.
 constexpr int kSeekLeadSeconds = 2;
 constexpr int kSubtitleSeekLeadSeconds = 60;
+
+/// Some 20 seconds of sound. If more comes before the first frame, it is read again later and not held meanwhile.
+constexpr std::size_t kMostItemsBeforeVideo = 1024;
+
+[[noreturn]] void refuse_unknown_codec(const std::string& path, const Demuxer& demuxer) {
+  const std::uint32_t tag = demuxer.video().codecpar->codec_tag;
+  const std::string name = tag != 0 ? tag_text(tag) : read_track_header(path, demuxer).codec_name;
+  throw std::runtime_error("this FFmpeg does not know the video's codec" + (name.empty() ? "" : ", '" + name + "'"));
+}
 
 int seek_lead_seconds(const Demuxer& demuxer, bool with_other_streams) {
   if (demuxer.is("yuv4mpegpipe")) return 0;
@@ -34,17 +45,35 @@ Source::Source(std::string path, bool with_other_streams)
     restart();
     frame_rate_ = av_guess_frame_rate(&demuxer().file(), &demuxer().video(), nullptr);
     if (frame_rate_.num <= 0 || frame_rate_.den <= 0) frame_rate_ = kDefaultFrameRate;
-    while (!first_frame_ && !state_->ended) advance();
-    if (first_frame_) return;
+    read_first_frames();
+  });
+}
+
+void Source::read_first_frames() {
+  pulldown_.emplace(demuxer().video().codecpar->codec_id);
+  bool lost_items = false;
+  while ((!first_frame_ || pulldown_->wants_more()) && !state_->ended) {
+    advance();
+    if (state_->ready.size() > kMostItemsBeforeVideo && demuxer().seekable()) {
+      state_->ready.clear();
+      lost_items = true;
+    }
+  }
+  if (!first_frame_) {
     const DamageLog& damage = demuxer().damage().count() > 0 ? demuxer().damage() : state_->decoder->damage();
+    check_logged_frame_size(damage.first_fault());
     throw std::runtime_error("it has no frame that can be decoded" +
                              (damage.count() > 0 ? " (" + damage.first_fault() + ")" : ""));
-  });
+  }
+  frame_rate_ = pulldown_->film_rate(state_->decoder->frame_rate(), demuxer().video().time_base).value_or(frame_rate_);
+  pulldown_.reset();
+  if (lost_items) restart();
 }
 
 void Source::restart() {
   state_ = std::make_unique<State>();
   state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, &cancelled_);
+  if (demuxer().video().codecpar->codec_id == AV_CODEC_ID_NONE) refuse_unknown_codec(path_, demuxer());
   state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_);
   if (!with_other_streams_) state_->demuxer->ignore_other_streams();
 }
@@ -67,15 +96,22 @@ std::optional<Item> Source::next() {
 void Source::advance() {
   PacketPtr packet = state_->demuxer->read();
   if (packet && packet->stream_index != demuxer().video().index) {
-    if (with_other_streams_) state_->ready.emplace_back(std::move(packet));
+    if (with_other_streams_ && !ends_before_destination(*packet)) state_->ready.emplace_back(std::move(packet));
     return;
   }
   if (packet && is_before_key(*packet)) return;
+  if (packet && !first_frame_) is_in_lossless_mode_ = media::is_in_lossless_mode(*demuxer().video().codecpar, *packet);
   for (FramePtr& frame : state_->decoder->decode(packet.get())) accept(std::move(frame));
   if (!packet) {
     accept(nullptr);
     state_->ended = true;
   }
+}
+
+bool Source::ends_before_destination(const AVPacket& packet) const {
+  if (!state_->destination || start_of(packet) == AV_NOPTS_VALUE) return false;
+  return av_compare_ts(start_of(packet) + packet.duration, demuxer().file().streams[packet.stream_index]->time_base,
+                       state_->destination->frame_time - usual_duration(), demuxer().video().time_base) < 0;
 }
 
 bool Source::is_before_key(const AVPacket& packet) {
@@ -90,6 +126,7 @@ void Source::accept(FramePtr frame) {
   if (frame) {
     check_frame_size(frame->width, frame->height);
     if (!first_frame_) first_frame_.reset(allocated(av_frame_clone(frame.get())));
+    if (pulldown_) pulldown_->add(*frame);
     if (state.destination && frame->best_effort_timestamp < state.destination->frame_time) return;
   }
   const std::int64_t next_time = frame ? frame->best_effort_timestamp : AV_NOPTS_VALUE;

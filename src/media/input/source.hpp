@@ -11,6 +11,7 @@
 #include "src/media/input/decoder.hpp"
 #include "src/media/input/demuxer.hpp"
 #include "src/media/input/item.hpp"
+#include "src/media/input/pulldown.hpp"
 #include "src/media/input/seek_point.hpp"
 #include "src/media/input/timestamps.hpp"
 
@@ -40,11 +41,15 @@ class Source {
   /// Warns of the faults that were met so far, and returns how many were damage.
   int report_faults(Notifier& notifier) const;
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Demuxer& demuxer() const { return *state_->demuxer; }
   /// Frame 0, wherever the source is now.
   [[nodiscard]] const AVFrame& first_frame() const { return *first_frame_; }
+  /// Under soft telecine, this is the film's rate.
   [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
+  /// Whether the video's codec has a lossy mode, and is not in it.
+  [[nodiscard]] bool is_in_lossless_mode() const { return is_in_lossless_mode_; }
   /// Of a frame that states none, in the video's time base.
   [[nodiscard]] std::int64_t usual_duration() const;
   [[nodiscard]] std::optional<std::int64_t> estimated_frames() const;
@@ -63,8 +68,10 @@ class Source {
   };
 
   void restart();
+  void read_first_frames();
   bool jump(const SeekPoint& point, std::int64_t index);
   void advance();
+  [[nodiscard]] bool ends_before_destination(const AVPacket& packet) const;
   bool is_before_key(const AVPacket& packet);
   void accept(FramePtr frame);
 
@@ -76,6 +83,8 @@ class Source {
   std::unique_ptr<State> state_;
   FramePtr first_frame_;
   AVRational frame_rate_{};
+  bool is_in_lossless_mode_ = false;
+  std::optional<PulldownDetector> pulldown_;  ///< Set while the first frames are read.
 };
 
 }  // namespace avdenoise::media

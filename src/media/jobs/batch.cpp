@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <fstream>
 #include <map>
 
 #include "src/media/files/pending_file.hpp"
+#include "src/media/grain/table.hpp"
 #include "src/media/output/codec_choice.hpp"
 #include "src/media/output/container.hpp"
 
@@ -35,7 +37,30 @@ fs::path resolved(const fs::path& path) {
   return error ? path : result;
 }
 
+/// Goes by the file's first bytes, and by its extension for raw video, which has no header.
+bool is_media(const std::string& path) {
+  constexpr int kProbedBytes = 1 << 20;  // As many as FFmpeg reads to tell a format.
+  std::string head(kProbedBytes + AVPROBE_PADDING_SIZE, '\0');
+  const auto size = static_cast<int>(std::ifstream(path, std::ios::binary).read(head.data(), kProbedBytes).gcount());
+  if (size == 0 || head.starts_with(grain::kTableHeader) || head.starts_with("{\n")) return false;
+
+  const AVProbeData probed{.filename = "", .buf = reinterpret_cast<unsigned char*>(head.data()), .buf_size = size};
+  int score = 0;
+  const AVInputFormat* format = av_probe_input_format3(&probed, 1, &score);
+  if (format != nullptr && score > AVPROBE_SCORE_RETRY) return std::string_view(format->name) != "png_pipe";
+  const AVOutputFormat* by_name = av_guess_format(nullptr, path.c_str(), nullptr);
+  return by_name != nullptr && by_name->video_codec != AV_CODEC_ID_NONE && (by_name->flags & AVFMT_NOFILE) == 0;
+}
+
 }  // namespace
+
+void refuse_to_replace_media(const std::string& path) {
+  capture_ffmpeg_log();
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored) && is_media(path)) {
+    throw FileError(path, "it is a video or other media; give another name, or --overwrite to replace it");
+  }
+}
 
 void check_files(const Request& request, const std::vector<std::string>& other_outputs) {
   std::vector<std::string> taken{request.input == kStandardStream ? "/dev/stdin" : request.input};
@@ -83,6 +108,22 @@ std::vector<Request> plan_batch(const Request& model, const std::vector<std::str
     }
   }
   return requests;
+}
+
+std::vector<FileResult> run_batch(const std::vector<Request>& requests,
+                                  const std::function<FileResult(const Request&)>& action,
+                                  const std::function<void(const std::exception&)>& on_failure) {
+  std::vector<FileResult> results(requests.size(), FileResult::not_done);
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    try {
+      results[index] = action(requests[index]);
+    } catch (const std::exception& failure) {  // Even wrong usage: an option may suit one file's encoder only.
+      on_failure(failure);
+      if (is_device_fault(failure)) break;
+      results[index] = FileResult::failed;
+    }
+  }
+  return results;
 }
 
 }  // namespace avdenoise::media

@@ -10,8 +10,10 @@ namespace avdenoise::media {
 namespace {
 
 VideoProperties describe(const Source& source, std::optional<FieldOrder> field_order) {
-  return describe_video(source.demuxer().file(), source.demuxer().video(), source.first_frame(), source.frame_rate(),
-                        field_order);
+  VideoProperties video = describe_video(source.demuxer().file(), source.demuxer().video(), source.first_frame(),
+                                         source.frame_rate(), field_order);
+  video.is_coded_losslessly = source.is_in_lossless_mode();
+  return video;
 }
 
 VideoFormat planar(VideoFormat format) {
@@ -90,10 +92,15 @@ DenoiseStage::DenoiseStage(const VideoFormat& format, const Options& options, Fr
   if (format.layout == Layout::semi_planar) {
     semi_planar_ = PicturePool(denoiser_.output_format(), denoiser_.device().device).take();
   }
+  if (HighlightPass::is_needed(format, options)) highlights_.emplace(format, options);
 }
 
 void DenoiseStage::push(VideoItem item) {
-  if (!std::exchange(started_, true) && item.index > 0) denoiser_.reset(item.index);
+  if (!std::exchange(started_, true) && item.index > 0) {
+    denoiser_.reset(item.index);
+    if (highlights_) highlights_->reset(item.index);
+  }
+  if (highlights_) highlights_->push(item.picture, item.reference_picture);
   if (item.reference_picture.owner) {
     denoiser_.push(item.picture.view, item.reference_picture.view);
   } else {
@@ -106,6 +113,7 @@ void DenoiseStage::push(VideoItem item) {
 
 void DenoiseStage::flush() {
   denoiser_.flush();
+  if (highlights_) highlights_->flush();
   drain();
 }
 
@@ -116,6 +124,7 @@ void DenoiseStage::drain() {
     item.picture = pictures_.take();
     item.info = denoiser_.pull(semi_planar_ ? semi_planar_->view : item.picture.view).value();
     if (semi_planar_) split_chroma(semi_planar_->view, item.picture.view, planar(denoiser_.output_format()));
+    if (highlights_) highlights_->pull_into(item.picture.view);
     if (range_.contains(item.index)) sink_(std::move(item));
   }
 }

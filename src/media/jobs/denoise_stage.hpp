@@ -11,6 +11,7 @@
 #include "src/media/files/request.hpp"
 #include "src/media/input/item.hpp"
 #include "src/media/input/source.hpp"
+#include "src/media/jobs/highlight_pass.hpp"
 #include "src/media/video/pixel_conversion.hpp"
 
 namespace avdenoise::media {
@@ -69,6 +70,7 @@ class DenoiseStage {
   FrameRange range_;
   Sink sink_;
   PicturePool pictures_;
+  std::optional<HighlightPass> highlights_;
   std::optional<Picture> semi_planar_;
   std::deque<VideoItem> waiting_;
   bool started_ = false;

@@ -7,7 +7,11 @@ namespace avdenoise::media {
 DeviceInfo open_device(const Request& request) {
   if (!request.hardware_decoding) return select_device(request.options.device);
   const Device gpu{DeviceKind::cuda, request.options.device.index};
-  open_nvdec(gpu.index);
+  try {
+    open_nvdec(gpu.index);
+  } catch (const std::runtime_error& error) {
+    throw Error(ErrorCode::device_unavailable, error.what());
+  }
   return select_device(gpu);
 }
 

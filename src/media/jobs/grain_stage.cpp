@@ -68,12 +68,16 @@ GrainStage::GrainStage(const Request& request, const Options& options, const Vid
       file_(blaming(request.grain_table, [&] { return PendingFile(request.grain_table, true); })),
       segment_{grain::Statistics(tiling_)},
       clock_(clock) {
-  if (options.resize) {
+  // Tiles relate depths by shifts, which full-range video does not. So it is first scaled just as the output was.
+  const bool is_scaled = denoised.full_range && denoised.bit_depth != input.format.bit_depth;
+  if (options.resize || is_scaled) {
     VideoFormat resized = denoised;
-    resized.bit_depth = grain::kTileDepth;
+    resized.full_range = is_scaled;
+    if (!is_scaled) resized.bit_depth = grain::kTileDepth;
     resampler_.emplace(
         input.format, resized,
-        ResampleOptions{.filter = options.resize->filter, .device = options.device, .threads = options.threads});
+        ResampleOptions{
+            .filter = options.resize.value_or(Resize{}).filter, .device = options.device, .threads = options.threads});
     resized_ = PicturePool(resized, options.device).take();
   }
 }
@@ -103,7 +107,7 @@ void GrainStage::sample(VideoItem& item) {
   if (!request_.frames.contains(item.index)) return;
   if (resampler_) {
     resampler_->resample(item.picture.view, resized_.view);
-    item.noisy_tiles = cut(resized_.view, grain::kTileDepth, item.index);
+    item.noisy_tiles = cut(resized_.view, resampler_->output_format().bit_depth, item.index);
   } else {
     item.noisy_tiles = cut(item.picture.view, input_.format.bit_depth, item.index);
   }

@@ -144,7 +144,7 @@ Outcome join(const Request& request, const std::vector<PartFile>& parts, bool me
   blaming(request.output, [&] {
     OutputFile output(request, container, source, video.description(), origin, notifier);
     interleave(request.input, origin, video, output);
-    output.finish({.origin = origin});
+    times.damage += output.finish({.origin = origin});
     output.commit();
   });
   return {.frames = video.frame_count(), .damage = times.damage};

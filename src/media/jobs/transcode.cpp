@@ -20,6 +20,9 @@ namespace {
 
 using Kind = Container::Kind;
 
+/// A file needs speed and not a short delay, even where each frame is treated alone.
+constexpr int kFramesInFlight = 2;
+
 /// Runs each stage on its own thread. The first to fail calls `abort`, which must wake the others, and its exception
 /// is rethrown once all have ended.
 void run_together(std::initializer_list<std::function<void()>> stages, const std::function<void()>& abort) {
@@ -57,10 +60,9 @@ FrameRecord record_of(const VideoItem& item) {
           .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit}};
 }
 
-Outcome run(const Request& request, Listener& listener) {
+Outcome run(const Request& request, const DeviceInfo& device, Listener& listener) {
   const std::string out_name = output_name(request.output);
   const Container container(request.output);
-  const DeviceInfo device = open_device(request);
   Notifier notifier(listener);
   if (!device.warning.empty()) notifier.warn(device.warning);
   Inputs inputs(request, request.tracks != TrackPolicy::video_only && !container.is({Kind::y4m}), device.device,
@@ -75,9 +77,10 @@ Outcome run(const Request& request, Listener& listener) {
   denoised_video.format.bit_depth = options.output_bit_depth.value_or(denoised_video.format.bit_depth);
 
   const std::int64_t origin = time_origin(source.demuxer(), container);
-  Output output =
-      blaming(out_name, [&] { return Output(request, container, source, denoised_video, origin, notifier); });
+  Output output = blaming(
+      out_name, [&] { return Output(request, container, source, denoised_video, origin, device.device, notifier); });
   options.output_bit_depth = output.picture_depth();
+  options.frames_in_flight = options.frames_in_flight.value_or(kFramesInFlight);
 
   ItemQueue decoded;
   ItemQueue imported;
@@ -137,9 +140,9 @@ Outcome run(const Request& request, Listener& listener) {
     inputs.cancel();
   });
 
-  blaming(out_name, [&] { output.finish(excerpt.span()); });
+  outcome.damage = blaming(out_name, [&] { return output.finish(excerpt.span()); });
   if (grain) grain->finish();
-  outcome.damage = inputs.report_faults(notifier);
+  outcome.damage += inputs.report_faults(notifier);
   listener.finishing(outcome);
   blaming(out_name, [&] { output.commit(); });
   if (grain) grain->commit();
@@ -150,7 +153,8 @@ Outcome run(const Request& request, Listener& listener) {
 
 Outcome transcode(const Request& request, Listener& listener) {
   check_files(request, {});
-  return blaming(input_name(request.input), [&] { return run(request, listener); });
+  const DeviceInfo device = open_device(request);
+  return blaming(input_name(request.input), [&] { return run(request, device, listener); });
 }
 
 }  // namespace avdenoise::media

@@ -4,7 +4,8 @@
 
 namespace avdenoise::media {
 
-/// Denoises `request.input` into `request.output`. Throws `UsageError` or `FileError`, and then leaves no output.
+/// Denoises `request.input` into `request.output`. Throws `UsageError`, `FileError` or what
+/// `is_device_fault` knows, and then leaves no output.
 Outcome transcode(const Request& request, Listener& listener);
 
 }  // namespace avdenoise::media

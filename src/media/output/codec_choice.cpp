@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <tuple>
 #include <vector>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/output/encoder_settings.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
@@ -22,10 +24,12 @@ const AVCodec* named(const char* name) { return avcodec_find_encoder_by_name(nam
 
 /// The encoders that keep a lossless or editing source what it is.
 std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, const AVCodecParameters& source,
-                                                  const Container& container) {
+                                                  const Container& container, const EncoderSettings& settings) {
   if (!container.is({Kind::matroska, Kind::mov, Kind::avi, Kind::other})) return {};
   if (source.codec_id == AV_CODEC_ID_PRORES) return {named("prores_ks")};
   if (source.codec_id == AV_CODEC_ID_DNXHD) return {named("dnxhd")};
+  // FFV1 would refuse the settings, which are meant for the usual encoder of such a source.
+  if (video.is_coded_losslessly && !settings.crf && settings.options.empty()) return {named("ffv1")};
   if (!is_lossless(source.codec_id)) return {};
   if (source.codec_id != AV_CODEC_ID_RAWVIDEO) return {avcodec_find_encoder(source.codec_id), named("ffv1")};
   // Containers name few raw formats reliably. This one is the usual capture.
@@ -36,8 +40,8 @@ std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, 
 
 /// Best first.
 std::vector<const AVCodec*> default_encoders(const VideoProperties& video, const AVCodecParameters& source,
-                                             const Container& container) {
-  std::vector<const AVCodec*> encoders = encoders_of_same_kind(video, source, container);
+                                             const Container& container, const EncoderSettings& settings) {
+  std::vector<const AVCodec*> encoders = encoders_of_same_kind(video, source, container, settings);
   const VideoFormat& format = video.format;
   const AVCodec* x264 = named(format.color_model == ColorModel::rgb ? "libx264rgb" : "libx264");
   // Decoders turn gray H.264 into 4:2:0, and x265 cannot code fields.
@@ -77,55 +81,146 @@ std::vector<AVPixelFormat> fitting_formats(const AVCodec& codec, const VideoProp
   const Samples wanted = samples_of(video.format);
   std::vector<AVPixelFormat> formats = formats_to_try(codec, video);
   std::erase_if(formats, [&](AVPixelFormat format) {
-    const auto samples = samples_of(format);
+    const auto samples = coded_samples_of(codec, format);
     if (!samples || (samples->color_model == ColorModel::gray && wanted.color_model != ColorModel::gray)) return true;
     if (implies_full_range(format) && video.color.range != AVCOL_RANGE_JPEG) return fit != Fit::any;
     return fit != (*samples == wanted ? Fit::exact : can_hold(*samples, wanted) ? Fit::wider : Fit::any);
   });
   const auto distance = [&](AVPixelFormat format) {
-    const Samples samples = samples_of(format).value();
+    const Samples samples = coded_samples_of(codec, format).value();
     const int coarser = samples.chroma_shift_x + samples.chroma_shift_y - wanted.chroma_shift_x - wanted.chroma_shift_y;
     return std::tuple(samples.has_alpha != wanted.has_alpha, samples.color_model != wanted.color_model,
                       std::max(wanted.bit_depth - samples.bit_depth, 0), std::max(coarser, 0), samples.bit_depth,
-                      -coarser, !is_native_planar(format), implies_full_range(format), format);
+                      -coarser, samples_of(format).value().bit_depth, !is_native_planar(format),
+                      implies_full_range(format), format);
   };
   std::sort(formats.begin(), formats.end(), [&](auto a, auto b) { return distance(a) < distance(b); });
   return formats;
 }
 
+std::string describe(const VideoFormat& format) {
+  return fmt::format("{}x{} {}", format.width, format.height, name_of(pixel_format_for(samples_of(format))));
+}
+
+/// Why an encoder would not open.
+struct Refusal {
+  std::string setting;  ///< What the user set, if the encoder opens without it.
+  std::string reason;   ///< In the encoder's words.
+};
+
+/// Tries encoders, and finds out why those that fail do.
 class Search {
  public:
   Search(const VideoProperties& video, const AVCodecParameters& source, const Container& container,
-         const EncoderSettings& settings)
-      : video_(video), source_(source), container_(container), settings_(settings) {}
+         const EncoderSettings& settings, Device device, Notifier& notifier)
+      : video_(video),
+        source_(source),
+        container_(container),
+        settings_(settings),
+        device_(device),
+        notifier_(notifier) {}
 
   std::optional<Encoder> try_open(const AVCodec& codec, Fit fit) {
     for (const AVPixelFormat format : fitting_formats(codec, video_, fit)) {
       try {
-        Encoder encoder(codec, format, video_, source_, container_, settings_);
-        if (container_.accepts(*encoder.parameters(), encoder.context().time_base)) return encoder;
+        std::optional<Encoder> encoder = try_open(codec, format);
+        if (encoder && container_.accepts(*encoder->parameters(), encoder->context().time_base)) return encoder;
       } catch (const UsageError&) {
-        throw;
-      } catch (const std::runtime_error& error) {
-        if (first_refusal_.empty()) first_refusal_ = error.what();
+        // The settings were not meant for an encoder that is tried only because another refused one of them.
+        if (refused_setting_ == nullptr) throw;
       }
     }
     return std::nullopt;
   }
 
-  [[nodiscard]] const std::string& first_refusal() const { return first_refusal_; }
+  /// A clause that says why `codec` could not take the video as it is.
+  [[nodiscard]] std::string obstacle(const AVCodec& codec) const {
+    const Refusal refusal = refusals_.contains(&codec) ? refusals_.at(&codec) : Refusal{};
+    const std::string video = describe(video_.format);
+    const std::string reason = refusal.reason.empty() ? "" : " (" + refusal.reason + ")";
+    if (!refusal.setting.empty())
+      return fmt::format("{} does not take {} for {}{}", codec.name, refusal.setting, video, reason);
+    return fmt::format("{} cannot hold {}{}", container_.is({Kind::y4m}) ? "Y4M" : codec.name, video, reason);
+  }
+
+  /// Throws what the encoders said, if a setting was at fault or the user named the encoder.
+  void throw_refusal() const {
+    if (refused_setting_ != nullptr) throw UsageError("the encoder " + obstacle(*refused_setting_));
+    if (settings_.codec.empty() || refusals_.empty()) return;
+    const auto& [codec, refusal] = *refusals_.begin();
+    throw std::runtime_error(
+        fmt::format("cannot encode {} with {}: {}", describe(video_.format), codec->name, refusal.reason));
+  }
 
  private:
+  /// Best first. NVENC should share the denoiser's GPU, which may have none, and has not coded fields since Turing.
+  [[nodiscard]] std::vector<EncoderSetup> setups(const AVCodec& codec, AVPixelFormat format) const {
+    std::vector<EncoderSetup> setups;
+    const auto add = [&](std::optional<int> gpu) {
+      setups.push_back({.codec = &codec, .pixel_format = format, .gpu = gpu});
+      if (is_nvenc(codec) && codec.id == AV_CODEC_ID_H264 && video_.format.field_order != FieldOrder::progressive) {
+        setups.push_back({.codec = &codec, .pixel_format = format, .weaves_fields = true, .gpu = gpu});
+      }
+    };
+    if (is_nvenc(codec) && device_.kind == DeviceKind::cuda) add(device_.index);
+    add(std::nullopt);
+    return setups;
+  }
+
+  std::optional<Encoder> try_open(const AVCodec& codec, AVPixelFormat format) {
+    const std::vector<EncoderSetup> choices = setups(codec, format);
+    std::string reason;
+    for (const EncoderSetup& setup : choices) {
+      try {
+        Encoder encoder(setup, video_, source_, container_, settings_);
+        if (setup.weaves_fields) {
+          notifier_.warn(
+              fmt::format("{} cannot code fields on this GPU, so each pair is coded as one frame, and only "
+                          "MKV and MOV can mark it as interlaced; libx264 codes fields",
+                          codec.name));
+        }
+        return encoder;
+      } catch (const EncoderRefusal& refusal) {
+        reason = refusal.what();
+      }
+    }
+    if (!refusals_.contains(&codec)) {
+      const Refusal& refusal = refusals_[&codec] = {setting_at_fault(choices.back()), reason};
+      if (!refusal.setting.empty() && refused_setting_ == nullptr) refused_setting_ = &codec;
+    }
+    return std::nullopt;
+  }
+
+  /// An encoder fails in one way whether it is the video or a setting that it refuses, so only trying tells.
+  [[nodiscard]] std::string setting_at_fault(const EncoderSetup& setup) const {
+    const auto opens = [&](const EncoderSettings& settings) {
+      try {
+        const Encoder trial(setup, video_, source_, container_, settings);
+        return true;
+      } catch (const EncoderRefusal&) {
+        return false;
+      }
+    };
+    if ((!settings_.crf && settings_.options.empty()) || !opens({})) return "";
+    EncoderSettings so_far{.crf = settings_.crf};
+    if (so_far.crf && !opens(so_far)) return fmt::format("--crf {}", *so_far.crf);
+    for (const auto& option : settings_.options) {
+      so_far.options.push_back(option);
+      if (so_far.options.size() == settings_.options.size() || !opens(so_far))
+        return option.first + "=" + option.second;
+    }
+    return "";
+  }
+
   const VideoProperties& video_;
   const AVCodecParameters& source_;
   const Container& container_;
   const EncoderSettings& settings_;
-  std::string first_refusal_;
+  Device device_;
+  Notifier& notifier_;
+  std::map<const AVCodec*, Refusal> refusals_;  ///< The first of each encoder.
+  const AVCodec* refused_setting_ = nullptr;    ///< The first encoder that refused a setting.
 };
-
-std::string describe(const VideoFormat& format) {
-  return fmt::format("{}x{} {}", format.width, format.height, name_of(pixel_format_for(samples_of(format))));
-}
 
 /// What to try when no encoder can put the format into the container.
 const char* way_out(const VideoFormat& format, const Container& container) {
@@ -148,11 +243,10 @@ const AVCodec& find_encoder(const std::string& name) {
 }
 
 Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& source, const Container& container,
-                       const EncoderSettings& settings, Notifier& notifier) {
-  const std::string wanted = describe(video.format);
+                       const EncoderSettings& settings, Device device, Notifier& notifier) {
   const bool is_named = !settings.codec.empty();
   const std::vector<const AVCodec*> codecs =
-      is_named ? std::vector{&find_encoder(settings.codec)} : default_encoders(video, source, container);
+      is_named ? std::vector{&find_encoder(settings.codec)} : default_encoders(video, source, container, settings);
   if (is_named && !container.knows(codecs[0]->id)) {
     throw UsageError(fmt::format("{} cannot hold {}; {}", container.name(), settings.codec,
                                  container.is({Kind::matroska}) ? "try a .mov" : ".mkv holds most codecs"));
@@ -170,22 +264,22 @@ Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& so
   }
   if (codecs.size() == 1) attempts.emplace_back(codecs[0], Fit::any);
 
-  Search search(video, source, container, settings);
+  Search search(video, source, container, settings, device, notifier);
   for (const auto& [codec, fit] : attempts) {
     std::optional<Encoder> encoder = search.try_open(*codec, fit);
     if (!encoder) continue;
-    if (codec != codecs[0]) {
-      notifier.warn(fmt::format("{} cannot hold {} here, so {} is used", codecs[0]->name, wanted, codec->name));
-    }
+    if (codec != codecs[0]) notifier.warn(fmt::format("{}, so {} is used", search.obstacle(*codecs[0]), codec->name));
     if (fit != Fit::exact) {
-      notifier.warn(fmt::format("{} cannot hold {}, so the picture is {} to {}",
-                                container.is({Kind::y4m}) ? "Y4M" : codec->name, wanted,
-                                fit == Fit::wider ? "widened" : "reduced", name_of(encoder->context().pix_fmt)));
+      const Samples coded = coded_samples_of(*codec, encoder->context().pix_fmt).value();
+      notifier.warn(fmt::format("{}, so the picture is {} to {}", search.obstacle(*codec),
+                                fit == Fit::wider ? "widened" : "reduced",
+                                name_of(is_nvenc(*codec) ? pixel_format_for(coded) : encoder->context().pix_fmt)));
     }
+    warn_of_idle_settings(*codec, settings, notifier);
     return std::move(*encoder);
   }
-  if (is_named && !search.first_refusal().empty()) throw std::runtime_error(search.first_refusal());
-  throw std::runtime_error(fmt::format("{} cannot hold {} {}; {}", container.name(), wanted,
+  search.throw_refusal();
+  throw std::runtime_error(fmt::format("{} cannot hold {} {}; {}", container.name(), describe(video.format),
                                        is_named ? "as " + settings.codec : "without loss",
                                        way_out(video.format, container)));
 }

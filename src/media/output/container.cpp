@@ -30,6 +30,10 @@ Kind kind_of(const AVOutputFormat& format) {
 
 }  // namespace
 
+bool is_blu_ray_only(AVCodecID codec) {
+  return is_one_of(codec, {AV_CODEC_ID_PCM_BLURAY, AV_CODEC_ID_HDMV_PGS_SUBTITLE});
+}
+
 Container::Container(const std::string& path) : path_(path) {
   capture_ffmpeg_log();
   const std::string extension = path == kStandardStream ? ".y4m" : std::filesystem::path(path).extension().string();
@@ -56,7 +60,7 @@ bool Container::knows(AVCodecID codec) const {
                                AV_CODEC_ID_EAC3,         AV_CODEC_ID_DTS,         AV_CODEC_ID_TRUEHD,
                                AV_CODEC_ID_OPUS,         AV_CODEC_ID_S302M,       AV_CODEC_ID_DVB_SUBTITLE,
                                AV_CODEC_ID_DVB_TELETEXT, AV_CODEC_ID_ARIB_CAPTION}) ||
-             (is_one_of(codec, {AV_CODEC_ID_PCM_BLURAY, AV_CODEC_ID_HDMV_PGS_SUBTITLE}) && name_ == "M2TS");
+             (is_blu_ray_only(codec) && (name_ == "M2TS" || name_ == "MTS"));
     case Kind::matroska:
     case Kind::mov: {  // Both borrow AVI's names for video, and Matroska for audio too.
       const AVOutputFormat* avi = av_guess_format("avi", nullptr, nullptr);
@@ -71,17 +75,25 @@ bool Container::knows(AVCodecID codec) const {
   return avformat_query_codec(format_, codec, FF_COMPLIANCE_NORMAL) != 0;  // Negative means unknown.
 }
 
-bool Container::accepts(const AVCodecParameters& stream, AVRational time_base, int disposition) const {
+bool Container::accepts(const AVCodecParameters& stream, AVRational time_base, int disposition,
+                        const AVStream* first) const {
   const IoContextPtr nowhere = make_null_io();
   const MuxerPtr muxer = make_muxer(nowhere.get());
-  AVStream& trial = *allocated(avformat_new_stream(muxer.get(), nullptr));
-  check(avcodec_parameters_copy(trial.codecpar, &stream), "copy a stream's parameters");
-  trial.codecpar->codec_tag = codec_tag_for(stream);
-  trial.time_base = time_base;
-  trial.disposition = disposition;
+  const auto add = [&](const AVCodecParameters& parameters, AVRational its_time_base) -> AVStream& {
+    AVStream& trial = *allocated(avformat_new_stream(muxer.get(), nullptr));
+    check(avcodec_parameters_copy(trial.codecpar, &parameters), "copy a stream's parameters");
+    trial.codecpar->codec_tag = codec_tag_for(parameters);
+    trial.time_base = its_time_base;
+    return trial;
+  };
+  if (first != nullptr) add(*first->codecpar, first->time_base).avg_frame_rate = first->avg_frame_rate;
+  add(stream, time_base).disposition = disposition;
+  const int result = avformat_write_header(muxer.get(), nullptr);
+  if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
   // For a raw format that they cannot name, the AVI and MOV muxers succeed and only log this.
-  return avformat_write_header(muxer.get(), nullptr) >= 0 &&
-         take_logged_warnings().find("unreadable") == std::string::npos;
+  const bool is_readable = take_logged_warnings().find("unreadable") == std::string::npos;
+  forget_ffmpeg_log();
+  return result >= 0 && is_readable;
 }
 
 bool Container::holds_rotation() const {

@@ -12,6 +12,9 @@ struct FreeFormatContext {
 };
 using MuxerPtr = std::unique_ptr<AVFormatContext, FreeFormatContext>;
 
+/// Whether a transport stream holds the codec only in the form that Blu-ray discs and camcorders use.
+bool is_blu_ray_only(AVCodecID codec);
+
 /// The output's file format, and what it can hold.
 class Container {
  public:
@@ -27,8 +30,12 @@ class Container {
 
   /// Whether a video, audio or subtitle codec has a name in this container.
   [[nodiscard]] bool knows(AVCodecID codec) const;
-  /// Whether the muxer accepts this very stream, found by writing a header to nowhere.
-  [[nodiscard]] bool accepts(const AVCodecParameters& stream, AVRational time_base, int disposition = 0) const;
+  /// Whether the muxer accepts this very stream, found by writing a header to nowhere. `first`, if not null, is
+  /// a stream to put before it.
+  [[nodiscard]] bool accepts(const AVCodecParameters& stream, AVRational time_base, int disposition = 0,
+                             const AVStream* first = nullptr) const;
+  /// Whether the muxer takes other streams only after the video.
+  [[nodiscard]] bool needs_video_first() const { return name_ == "MXF"; }
   [[nodiscard]] bool holds_rotation() const;
   /// Whether frames are counted, not timed.
   [[nodiscard]] bool needs_constant_rate() const { return is({Kind::avi, Kind::y4m}); }

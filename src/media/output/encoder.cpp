@@ -3,12 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <mutex>
 #include <sstream>
 #include <string_view>
+#include <thread>
+#include <vector>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/output/encoder_settings.hpp"
 #include "src/media/output/hdr.hpp"
-#include "src/media/video/pixel_format.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -18,93 +22,11 @@ namespace avdenoise::media {
 namespace {
 
 using Kind = Container::Kind;
-using Settings = std::map<std::string, std::string>;
 
 /// Others ignore the request or refuse it, and leave the field order to the container.
 bool codes_fields(AVCodecID codec) {
   return is_one_of(
       codec, {AV_CODEC_ID_H264, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_PRORES, AV_CODEC_ID_DVVIDEO});
-}
-
-void add_ffv1_settings(const VideoFormat& format, Settings& settings) {
-  // Version 3 has checksums and threads, but its slices mishandle tiny frames and chroma planes that were rounded up.
-  const bool can_slice = std::min(format.width, format.height) >= 64 &&
-                         format.width % (1 << format.chroma_shift_x) == 0 &&
-                         format.height % (1 << format.chroma_shift_y) == 0;
-  settings["level"] = can_slice ? "3" : "1";
-  settings["g"] = "1";
-  if (can_slice && format.height >= 720 && format.height <= 2160) settings["slices"] = "16";
-}
-
-/// Numbered as in prores_ks, and as in the decoder: 3 is HQ, 4 is 4444 and 5 is 4444 XQ.
-int prores_profile(const Samples& samples, const AVCodecParameters& source) {
-  const bool needs_4444 = samples.chroma_shift_x == 0;
-  const bool can_keep = source.codec_id == AV_CODEC_ID_PRORES && source.profile >= 0 && source.profile <= 5;
-  if (can_keep && (source.profile >= 4) == needs_4444) return source.profile;
-  return needs_4444 ? 4 : 3;
-}
-
-const char* dnxhr_profile(const Samples& samples) {
-  if (samples.chroma_shift_x == 0) return "dnxhr_444";
-  return samples.bit_depth > 8 ? "dnxhr_hqx" : "dnxhr_hq";
-}
-
-Settings default_settings(const AVCodecContext& codec, const VideoProperties& video, const AVCodecParameters& source) {
-  const std::string_view name = codec.codec->name;
-  const Samples samples = samples_of(codec.pix_fmt).value_or(Samples{});
-  if (name.starts_with("libx264")) {
-    return {{"crf", "16"}, {"x264-params", hdr10_parameters(video.side_data, "mastering-display", "cll")}};
-  }
-  if (name == "libx265") {
-    const std::string hdr = hdr10_parameters(video.side_data, "master-display", "max-cll");
-    Settings settings{{"crf", "16"}, {"x265-params", "log-level=none" + (hdr.empty() ? "" : ":" + hdr)}};
-    if (kX265CarriesCaptions) settings["a53cc"] = "1";
-    return settings;
-  }
-  if (name == "libvpx-vp9") return {{"crf", "18"}, {"b", "0"}, {"row-mt", "1"}, {"cpu-used", "2"}};
-  if (name == "libvpx") return {{"crf", "6"}, {"b", "100M"}, {"auto-alt-ref", "0"}};  // The rate is only a ceiling.
-  if (name == "libaom-av1") return {{"crf", "18"}, {"b", "0"}, {"row-mt", "1"}, {"cpu-used", "6"}};
-  if (name == "libsvtav1") return {{"crf", "18"}};
-  if (name.ends_with("_nvenc")) return {{"cq", "18"}, {"b", "0"}};
-  if (name == "prores_ks") return {{"profile", std::to_string(prores_profile(samples, source))}};
-  if (name == "dnxhd") return {{"profile", dnxhr_profile(samples)}};
-  Settings settings;
-  if (name == "ffv1") add_ffv1_settings(video.format, settings);
-  if (name == "mjpeg") settings["strict"] = "unofficial";  // For limited range.
-  return settings;
-}
-
-/// FFmpeg's own lossy encoders default to 200 kbit/s. Those that have no quantiser ignore this.
-void use_fixed_quantiser_by_default(AVCodecContext& codec, const Settings& settings) {
-  const bool has_quantiser = codec.codec->wrapper_name == nullptr && codec.priv_data != nullptr &&
-                             codec.codec->priv_class != nullptr &&
-                             av_opt_find(codec.priv_data, "mpv_flags", nullptr, 0, 0) != nullptr;
-  if (!has_quantiser || settings.contains("b")) return;
-  codec.flags |= AV_CODEC_FLAG_QSCALE;
-  codec.global_quality = 2 * FF_QP2LAMBDA;
-}
-
-/// The user's settings replace the defaults, except that lists of the encoder's own parameters are joined.
-Settings merge(Settings settings, const EncoderSettings& user) {
-  if (user.crf) settings["crf"] = fmt::format("{}", *user.crf);
-  for (const auto& [key, value] : user.options) {
-    std::string& merged = settings[key];
-    merged = key.ends_with("-params") && !merged.empty() ? fmt::format("{}:{}", merged, value) : value;
-  }
-  return settings;
-}
-
-void apply(const Settings& settings, AVCodecContext& codec) {
-  for (const auto& [key, value] : settings) {
-    constexpr int kWanted = AV_OPT_FLAG_ENCODING_PARAM;
-    if (av_opt_find(&codec, key.c_str(), nullptr, kWanted, AV_OPT_SEARCH_CHILDREN) == nullptr) {
-      throw UsageError(
-          fmt::format("the encoder {} has no option '{}'; --codec picks another encoder", codec.codec->name, key));
-    }
-    if (av_opt_set(&codec, key.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN) < 0) {
-      throw UsageError(fmt::format("the encoder {} does not take {}={}", codec.codec->name, key, value));
-    }
-  }
 }
 
 /// The wrappers of x264, x265, libaom and SVT-AV1 only warn of a bad entry in their lists of parameters.
@@ -114,6 +36,31 @@ void refuse_ignored_parameters(const AVCodec& codec, const std::string& warnings
     for (const char* start : {"Error parsing option", "Unknown option", "Invalid value for"}) {
       if (line.starts_with(start)) throw UsageError(fmt::format("the encoder {} says: {}", codec.name, line));
     }
+  }
+}
+
+/// Joins the lines of a log. NVENC repeats itself for each GPU.
+std::string on_one_line(const std::string& log) {
+  std::istringstream lines(log);
+  std::string text;
+  for (std::string line; std::getline(lines, line);) {
+    if (text.find(line) == std::string::npos) text.append(text.empty() ? "" : "; ").append(line);
+  }
+  return text;
+}
+
+/// x265 waits for ever for a thread that it could not start. So this first starts as many, beside memory for the
+/// frames that x265 allocates before them, and throws if that fails.
+void require_room_for_x265(const AVCodecContext& codec) {
+  constexpr unsigned kFrameThreads = 6;     // The most that x265 picks, besides a worker for each core.
+  constexpr std::size_t kBytesAPixel = 64;  // Generous for its frame encoders, and far under its lookahead.
+  const std::unique_ptr<void, decltype(&av_free)> frames(
+      allocated(av_malloc(std::min<std::size_t>(kBytesAPixel * codec.width * codec.height, INT32_MAX / 2))), av_free);
+  std::mutex gate;
+  std::vector<std::jthread> threads;
+  const std::scoped_lock closed(gate);
+  while (threads.size() < std::thread::hardware_concurrency() + kFrameThreads) {
+    threads.emplace_back([&] { const std::scoped_lock passed(gate); });
   }
 }
 
@@ -127,44 +74,60 @@ void set_color(Target& target, const Color& color) {
 
 }  // namespace
 
-Encoder::Encoder(const AVCodec& codec, AVPixelFormat pixel_format, const VideoProperties& video,
-                 const AVCodecParameters& source, const Container& container, const EncoderSettings& settings)
-    : codec_(allocated(avcodec_alloc_context3(&codec))),
+Encoder::Encoder(const EncoderSetup& setup, const VideoProperties& video, const AVCodecParameters& source,
+                 const Container& container, const EncoderSettings& settings)
+    : codec_(allocated(avcodec_alloc_context3(setup.codec))),
       field_order_(video.format.field_order),
       stated_field_order_(video.field_order()),
-      clock_(video.time_base, video.frame_rate, codec.id, container) {
+      clock_(video.time_base, video.frame_rate, setup.codec->id, container),
+      side_data_(video.side_data) {
+  const AVCodec& codec = *setup.codec;
   AVCodecContext& context = *codec_;
   context.width = video.format.width;
   context.height = video.format.height;
-  context.pix_fmt = pixel_format;
+  context.pix_fmt = setup.pixel_format;
   context.sample_aspect_ratio = video.sample_aspect_ratio;
-  set_color(context, video.color.stored_as(pixel_format));
+  set_color(context, video.color.stored_as(setup.pixel_format));
   context.chroma_sample_location = video.color.chroma_location;
   context.field_order = stated_field_order_;
   context.framerate = video.frame_rate;
   context.time_base = clock_.time_base();
   context.thread_count = 0;
-  if (field_order_ != FieldOrder::progressive && codes_fields(codec.id)) context.flags |= AV_CODEC_FLAG_INTERLACED_DCT;
+  if (field_order_ != FieldOrder::progressive && codes_fields(codec.id) && !setup.weaves_fields) {
+    context.flags |= AV_CODEC_FLAG_INTERLACED_DCT;
+  }
   if ((container.format().flags & AVFMT_GLOBALHEADER) != 0) context.flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   if (container.is({Kind::avi})) context.max_b_frames = 0;  // AVI cannot say when reordered frames are shown.
   if (codec.id == AV_CODEC_ID_HEVC && container.is({Kind::mp4, Kind::mov})) {
     context.codec_tag = MKTAG('h', 'v', 'c', '1');  // Apple's players take no other.
   }
   offer_hdr10(video.side_data, context);
+  if (setup.gpu) check(av_opt_set_int(&context, "gpu", *setup.gpu, AV_OPT_SEARCH_CHILDREN), "choose the encoder's GPU");
+  apply_settings(context, video, source, settings);
+  open();
+  if (is_nvenc(codec) && !kNvencGivesDecodeTimes) decode_clock_.emplace(context.has_b_frames);
+}
 
-  const Settings merged = merge(default_settings(context, video, source), settings);
-  use_fixed_quantiser_by_default(context, merged);
-  apply(merged, context);
-  take_logged_warnings();
-  const int opened = avcodec_open2(&context, &codec, nullptr);
-  refuse_ignored_parameters(codec, take_logged_warnings());
-  check(opened,
-        fmt::format("encode {}x{} {} with {}", context.width, context.height, name_of(pixel_format), codec.name));
+void Encoder::open() {
+  const AVCodec& codec = *codec_->codec;
+  if (std::string_view(codec.name) == "libx265") require_room_for_x265(*codec_);
+  forget_ffmpeg_log();
+  errno = 0;
+  const int result = avcodec_open2(codec_.get(), &codec, nullptr);
+  // x264 fails in one way whatever the cause, so only `errno` tells of a failed allocation or thread. Drivers set it at
+  // will.
+  const bool is_software = (codec.capabilities & (AV_CODEC_CAP_HARDWARE | AV_CODEC_CAP_HYBRID)) == 0;
+  const bool lacked_memory = result == AVERROR(ENOMEM) || (is_software && is_one_of(errno, {ENOMEM, EAGAIN}));
+  const std::string warnings = take_logged_warnings();
+  forget_ffmpeg_log();
+  refuse_ignored_parameters(codec, warnings);
+  if (result >= 0) return;
+  if (lacked_memory) throw std::bad_alloc();
+  throw EncoderRefusal(warnings.empty() ? error_text(result) : on_one_line(warnings));
 }
 
 ParametersPtr Encoder::parameters() const {
-  ParametersPtr parameters = make_parameters();
-  check(avcodec_parameters_from_context(parameters.get(), codec_.get()), "read the encoder's parameters");
+  ParametersPtr parameters = parameters_of(*codec_);
   parameters->field_order = stated_field_order_;
   return parameters;
 }
@@ -177,12 +140,14 @@ void Encoder::encode(AVFrame& frame, const AVFrame& original, Notifier& notifier
   set_field_order(frame, field_order_);
   set_time(frame, original, notifier);
   carry_side_data(frame, original, notifier);
+  if (is_nvenc(*codec_->codec) && kNvencWritesHdr10) offer_hdr10(side_data_, frame);
   ++frame_count_;
   send(&frame, sink);
 }
 
 void Encoder::set_time(AVFrame& frame, const AVFrame& original, Notifier& notifier) {
   const FrameTime time = clock_.place({original.pts, frame_duration(original)}, notifier);
+  if (decode_clock_) decode_clock_->add(time);
   frame.pts = time.start;
   set_frame_duration(frame, durations_[time.start] = time.duration);
 }
@@ -215,6 +180,10 @@ void Encoder::send(const AVFrame* frame, const PacketSink& sink) {
     if (const auto duration = durations_.extract(packet->pts)) packet->duration = duration.mapped();
     // Two frames cannot be reordered, and x265 gives so few a decode time that it never set.
     if (frame == nullptr && frame_count_ <= 2) packet->dts = packet->pts;
+    if (decode_clock_) packet->dts = decode_clock_->take();
+    if (is_nvenc(*codec_->codec) && !kNvencWritesHdr10 && (packet->flags & AV_PKT_FLAG_KEY) != 0) {
+      insert_hdr10(side_data_, codec_->codec_id, *packet);
+    }
     sink(*packet);
   }
 }

@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
+#include <stdexcept>
 
 #include "src/media/files/notifier.hpp"
 #include "src/media/files/request.hpp"
 #include "src/media/output/container.hpp"
+#include "src/media/output/nvenc.hpp"
 #include "src/media/output/output_clock.hpp"
 #include "src/media/video/video_properties.hpp"
 
@@ -15,14 +18,28 @@ namespace avdenoise::media {
 inline constexpr const char* kDolbyVisionWarning =
     "Dolby Vision metadata cannot be carried; the output has the base layer alone";
 
+/// One way to encode a video.
+struct EncoderSetup {
+  const AVCodec* codec = nullptr;
+  AVPixelFormat pixel_format = AV_PIX_FMT_NONE;
+  bool weaves_fields = false;  ///< Codes interlaced video as whole frames, though the codec knows fields.
+  std::optional<int> gpu;      ///< For NVENC. Default: the first that can.
+};
+
+/// An encoder would not open, and not for want of memory. The message is the encoder's own.
+class EncoderRefusal : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// An open video encoder, set for visually transparent quality unless `settings` say otherwise.
 class Encoder {
  public:
   using PacketSink = std::function<void(AVPacket&)>;
 
-  /// Throws `UsageError` for a setting that the encoder does not take, and another error if it refuses the video.
-  Encoder(const AVCodec& codec, AVPixelFormat pixel_format, const VideoProperties& video,
-          const AVCodecParameters& source, const Container& container, const EncoderSettings& settings);
+  /// Throws `UsageError` for a setting that FFmpeg does not take, `EncoderRefusal` or `std::bad_alloc`.
+  Encoder(const EncoderSetup& setup, const VideoProperties& video, const AVCodecParameters& source,
+          const Container& container, const EncoderSettings& settings);
 
   /// Encodes the samples of `frame` with the time and the per-frame data of `original`.
   void encode(AVFrame& frame, const AVFrame& original, Notifier& notifier, const PacketSink& sink);
@@ -33,6 +50,7 @@ class Encoder {
   [[nodiscard]] ParametersPtr parameters() const;
 
  private:
+  void open();
   void set_time(AVFrame& frame, const AVFrame& original, Notifier& notifier);
   void carry_side_data(AVFrame& frame, const AVFrame& original, Notifier& notifier) const;
   void send(const AVFrame* frame, const PacketSink& sink);
@@ -41,6 +59,8 @@ class Encoder {
   FieldOrder field_order_;
   AVFieldOrder stated_field_order_;
   OutputClock clock_;
+  std::optional<DecodeClock> decode_clock_;  ///< Set if the encoder's own decode times are wrong.
+  SideData side_data_;
   std::int64_t frame_count_ = 0;
   std::map<std::int64_t, std::int64_t> durations_;  ///< By time, of frames in the encoder, which forgets them.
 };

@@ -13,5 +13,10 @@ std::string hdr10_parameters(const SideData& side_data, std::string_view display
 
 /// Offers HDR10 metadata to an encoder that has not been opened yet.
 void offer_hdr10(const SideData& side_data, AVCodecContext& encoder);
+/// Offers it with a frame, which is where NVENC looks.
+void offer_hdr10(const SideData& side_data, AVFrame& frame);
+
+/// Writes HDR10 metadata, if there is any, into an H.264 or HEVC packet whose units have start codes.
+void insert_hdr10(const SideData& side_data, AVCodecID codec, AVPacket& packet);
 
 }  // namespace avdenoise::media

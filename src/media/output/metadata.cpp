@@ -1,16 +1,9 @@
 #include "src/media/output/metadata.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <set>
 #include <string_view>
-
-#include "src/media/ffmpeg/ffmpeg_versions.hpp"
-#include "src/media/input/demuxer.hpp"
 
 extern "C" {
 #include <libavutil/timecode.h>
@@ -55,53 +48,6 @@ std::vector<Tag> all_tags(const AVFormatContext& file) {
   for (const AVStream* stream : streams_of(file)) add(stream->metadata);
   for (const AVProgram* program : std::span(file.programs, file.nb_programs)) add(program->metadata);
   return tags;
-}
-
-/// Muxers rename keys, respell dates and languages, and move tags between a file and its streams.
-void add_lost_tags(const AVFormatContext& intended, const AVFormatContext& written, std::set<std::string>& lost) {
-  const std::vector<Tag> kept = all_tags(written);
-  for (const Tag& tag : all_tags(intended)) {
-    const auto matches = [&](const Tag& other) {
-      return other.value == tag.value || plain_key(other) == plain_key(tag);
-    };
-    if (!is_filler(tag) && std::none_of(kept.begin(), kept.end(), matches)) lost.insert("the tag " + tag.key);
-  }
-}
-
-void add_lost_side_data(const AVFormatContext& intended, const AVFormatContext& written, std::set<std::string>& lost) {
-  std::set<AVPacketSideDataType> kept;
-  for (const AVStream* stream : streams_of(written)) {
-    for (const AVPacketSideData& data : side_data_of(*stream)) kept.insert(data.type);
-  }
-  for (const AVStream* stream : streams_of(intended)) {
-    const bool is_in_bitstream = is_one_of(stream->codecpar->codec_id, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC});
-    for (const AVPacketSideData& data : side_data_of(*stream)) {
-      const bool is_hdr =
-          is_one_of(data.type, {AV_PKT_DATA_MASTERING_DISPLAY_METADATA, AV_PKT_DATA_CONTENT_LIGHT_LEVEL});
-      if (describes_picture(data.type) && !kept.contains(data.type) && !(is_hdr && is_in_bitstream)) {
-        lost.insert(av_packet_side_data_name(data.type));
-      }
-    }
-  }
-}
-
-/// A lossless codec has no colour tags of its own, so it depends on the container's.
-void add_lost_color(const AVFormatContext& intended, const AVCodecParameters& kept, std::set<std::string>& lost) {
-  for (const AVStream* stream : streams_of(intended)) {
-    const AVCodecParameters& codec = *stream->codecpar;
-    if (codec.codec_id != kept.codec_id || is_cover_art(*stream) || !is_lossless(codec.codec_id)) continue;
-    const bool is_rgb = codec.color_space == AVCOL_SPC_RGB;
-    if (!is_rgb && codec.color_range == AVCOL_RANGE_JPEG && kept.color_range != AVCOL_RANGE_JPEG)
-      lost.insert("the full-range flag");
-    // Ut Video's tag names the matrix, which only a decoder reads from it.
-    const bool is_in_tag =
-        codec.codec_id == AV_CODEC_ID_UTVIDEO && is_one_of(codec.color_space, {AVCOL_SPC_BT470BG, AVCOL_SPC_BT709});
-    if (codec.color_primaries != kept.color_primaries || codec.color_trc != kept.color_trc ||
-        (!is_rgb && !is_in_tag && codec.color_space != kept.color_space)) {
-      lost.insert("the colour tags");
-    }
-    return;
-  }
 }
 
 }  // namespace
@@ -175,18 +121,16 @@ bool needs_quicktime_keys(const AVFormatContext& output, const Container& contai
   });
 }
 
-void warn_of_lost_metadata(const AVFormatContext& intended, const std::string& path, const Container& container,
-                           Notifier& notifier) {
-  const AVInputFormat* format = av_find_input_format(container.format().name);
-  if (format == nullptr)
-    return notifier.warn("whether " + container.name() + " holds the tags and chapters is unknown");
-  const Demuxer written(path, Demuxer::Probe::header, nullptr, format);
+std::set<std::string> lost_tags(const AVFormatContext& intended, const AVFormatContext& written) {
   std::set<std::string> lost;
-  add_lost_tags(intended, written.file(), lost);
-  add_lost_side_data(intended, written.file(), lost);
-  if (container.is({Kind::mov, Kind::avi})) add_lost_color(intended, *written.video().codecpar, lost);
-  if (written.file().nb_chapters < intended.nb_chapters) lost.insert("chapters");
-  if (!lost.empty()) notifier.warn(fmt::format("{} cannot hold: {}", container.name(), fmt::join(lost, ", ")));
+  const std::vector<Tag> kept = all_tags(written);
+  for (const Tag& tag : all_tags(intended)) {
+    const auto matches = [&](const Tag& other) {
+      return other.value == tag.value || plain_key(other) == plain_key(tag);
+    };
+    if (!is_filler(tag) && std::none_of(kept.begin(), kept.end(), matches)) lost.insert(tag.key);
+  }
+  return lost;
 }
 
 }  // namespace avdenoise::media

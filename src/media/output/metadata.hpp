@@ -3,9 +3,9 @@
 // Tags, timecode and chapters.
 
 #include <cstdint>
+#include <set>
 #include <string>
 
-#include "src/media/files/notifier.hpp"
 #include "src/media/input/excerpt.hpp"
 #include "src/media/output/container.hpp"
 
@@ -25,8 +25,8 @@ void copy_chapters(const AVFormatContext& source, AVFormatContext& output, const
 /// Whether `output` has tags that MP4 or MOV can hold only as QuickTime keys, which fewer players read.
 bool needs_quicktime_keys(const AVFormatContext& output, const Container& container);
 
-/// Reads the finished file back, and warns of the tags, chapters and side data of `intended` that its muxer left out.
-void warn_of_lost_metadata(const AVFormatContext& intended, const std::string& path, const Container& container,
-                           Notifier& notifier);
+/// The keys of the tags that a muxer left out. Muxers also rename keys, respell dates and languages, and move tags
+/// between a file and its streams, which is no loss.
+std::set<std::string> lost_tags(const AVFormatContext& intended, const AVFormatContext& written);
 
 }  // namespace avdenoise::media

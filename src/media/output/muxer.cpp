@@ -1,14 +1,25 @@
 #include "src/media/output/muxer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
+namespace {
 
-Muxer::Muxer(const Container& container, const int& descriptor)
-    : container_(container), io_(make_output_io(descriptor)), file_(container.make_muxer(io_.get())) {}
+/// Far more sound than comes while the first frames are denoised and encoded.
+constexpr std::int64_t kMostBytesWithoutVideo = 8 << 20;
+
+}  // namespace
+
+Muxer::Muxer(const Container& container, const int& descriptor, Notifier& notifier)
+    : container_(container),
+      notifier_(notifier),
+      io_(make_output_io(descriptor)),
+      file_(container.make_muxer(io_.get())) {}
 
 AVStream& Muxer::add_stream(const AVCodecParameters& parameters, AVRational time_base) {
   AVStream& stream = *allocated(avformat_new_stream(file_.get(), nullptr));
@@ -17,6 +28,7 @@ AVStream& Muxer::add_stream(const AVCodecParameters& parameters, AVRational time
   stream.time_base = time_base;
   takes_raw_frames_ = container_.is({Container::Kind::y4m}) && parameters.codec_id == AV_CODEC_ID_RAWVIDEO;
   if (takes_raw_frames_) stream.codecpar->codec_id = AV_CODEC_ID_WRAPPED_AVFRAME;  // FFmpeg 5.1 takes nothing else.
+  if (is_one_of(parameters.codec_id, {AV_CODEC_ID_VP8, AV_CODEC_ID_VP9})) waits_for_video_ = true;
   last_decode_times_.push_back(AV_NOPTS_VALUE);
   return stream;
 }
@@ -37,7 +49,13 @@ void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base
     packet.dts = packet.pts != AV_NOPTS_VALUE ? packet.pts : last != AV_NOPTS_VALUE ? last + packet.duration : 0;
   }
   if (packet.dts != AV_NOPTS_VALUE) {
+    const bool is_timed_video = stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO && packet.pts != AV_NOPTS_VALUE;
+    if (is_timed_video) packet.dts = std::min(packet.dts, packet.pts);
     last = packet.dts = std::max(packet.dts, allows_equal ? last : last + 1);
+    if (is_timed_video && packet.pts < packet.dts) {
+      notifier_.warn(fmt::format("frames of the output's stream {} are shown late, since {} cannot hold their times",
+                                 stream.index, container_.name()));
+    }
     packet.pts = std::max(packet.pts, packet.dts);
   }
 
@@ -48,7 +66,11 @@ void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base
     forced_delay_us_ =
         std::max(forced_delay_us_, -av_rescale_q(packet.pts, stream.time_base, kMicroseconds) - delay_us);
   }
+  bytes_without_video_ = stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO ? 0 : bytes_without_video_ + packet.size;
   check(av_interleaved_write_frame(file_.get(), &packet), "write");
+  if (waits_for_video_ && bytes_without_video_ > kMostBytesWithoutVideo) {
+    check(av_interleaved_write_frame(file_.get(), nullptr), "write");
+  }
 }
 
 void Muxer::write_y4m(const AVPacket& packet) {

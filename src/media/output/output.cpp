@@ -1,7 +1,14 @@
 #include "src/media/output/output.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/input/lossless.hpp"
+#include "src/media/input/track_header.hpp"
 #include "src/media/output/codec_choice.hpp"
+#include "src/media/output/encoder_settings.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
@@ -23,6 +30,30 @@ Orientation needed_turn(const VideoProperties& video, const Container& container
   return orientation.value_or(Orientation{});
 }
 
+void warn_of_lost_crop(const Source& source, const VideoProperties& stored, const Container& container,
+                       Notifier& notifier) {
+  const auto is_crop = [](const auto& entry) { return counts_pixels(entry.first); };
+  // A crop that reaches the muxer is looked for in the finished file, unless that is Y4M.
+  if (!container.is({Kind::y4m}) && std::any_of(stored.side_data.begin(), stored.side_data.end(), is_crop)) return;
+  if (const auto size = read_track_header(source.path(), source.demuxer()).cropped_size) {
+    notifier.warn(fmt::format(
+        "its container crops the picture to {}x{}, which cannot be carried; the output shows the whole frame",
+        size->width, size->height));
+  }
+}
+
+/// Y4M is not read back, since it usually goes to a pipe.
+void warn_of_y4m_losses(const VideoProperties& stored, AVPixelFormat pixel_format, Notifier& notifier) {
+  if (is_one_of(stored.color.transfer, {AVCOL_TRC_SMPTE2084, AVCOL_TRC_ARIB_STD_B67})) {
+    notifier.warn("Y4M cannot say that the video is HDR; give its colour tags to the next program");
+  }
+  const Samples samples = samples_of(pixel_format).value();
+  const bool states_siting = samples.chroma_shift_y == 1 && samples.bit_depth == 8;
+  if (samples.chroma_shift_x > 0 && !states_siting && is_centered_across(stored.format.chroma_siting)) {
+    notifier.warn("Y4M cannot say that the chroma siting is centred; tell the next program");
+  }
+}
+
 }  // namespace
 
 std::int64_t time_origin(const Demuxer& source, const Container& container) {
@@ -34,12 +65,13 @@ std::int64_t time_origin(const Demuxer& source, const Container& container) {
 }
 
 Output::Output(const Request& request, const Container& container, const Source& source, const VideoProperties& video,
-               std::int64_t origin, Notifier& notifier)
+               std::int64_t origin, Device device, Notifier& notifier)
     : container_(container),
       notifier_(notifier),
       turn_(needed_turn(video, container, notifier)),
       stored_(turn_ == Orientation{} ? video : turned(video, turn_)),
-      encoder_(choose_encoder(stored_, *source.demuxer().video().codecpar, container, request.encoder, notifier)),
+      encoder_(
+          choose_encoder(stored_, *source.demuxer().video().codecpar, container, request.encoder, device, notifier)),
       file_(request, container, source, {encoder_.parameters(), encoder_.context().time_base, stored_.side_data},
             origin, notifier) {
   // A change of depth alone is left to the denoiser, which rounds only once.
@@ -50,12 +82,23 @@ Output::Output(const Request& request, const Container& container, const Source&
   exporter_.emplace(stored_, pixel_format);
   if (turn_ != Orientation{}) turned_pictures_.emplace(stored_.format);
 
-  if (container_.is({Kind::y4m}) && is_one_of(stored_.color.transfer, {AVCOL_TRC_SMPTE2084, AVCOL_TRC_ARIB_STD_B67})) {
-    notifier_.warn("Y4M cannot say that the video is HDR; give its colour tags to the next program");
+  const AVCodecID codec = encoder_.context().codec_id;
+  loses_unasked_ = !is_lossless(codec) && request.encoder.codec.empty() && !names_quality(request.encoder);
+  if (video.is_coded_losslessly) warn_of_unasked_loss();
+  if (container_.is({Kind::y4m})) warn_of_y4m_losses(stored_, pixel_format, notifier_);
+  blaming(source.name(), [&] { warn_of_lost_crop(source, stored_, container_, notifier_); });
+  if (codec == AV_CODEC_ID_AV1 && !request.grain_table.empty()) {
+    notifier_.warn("the grain table is not applied to this AV1 output, which has no grain; it is for a later encoding");
   }
   for (const AVPacketSideData& data : side_data_of(source.demuxer().video())) {
     if (data.type == AV_PKT_DATA_DOVI_CONF) notifier_.warn(kDolbyVisionWarning);
   }
+}
+
+void Output::warn_of_unasked_loss() const {
+  if (!loses_unasked_) return;
+  notifier_.warn(fmt::format("the source is lossless, but {} is set to be lossy; --codec ffv1 in a .mkv loses nothing",
+                             encoder_.context().codec->name));
 }
 
 Plan Output::plan() const {
@@ -67,6 +110,7 @@ Plan Output::plan() const {
 void Output::write(Item item) {
   if (const auto* packet = std::get_if<PacketPtr>(&item)) return file_.write_track(**packet);
   auto& video = std::get<VideoItem>(item);
+  all_frames_were_lossless_ = all_frames_were_lossless_ && was_coded_losslessly(*video.frame);
   if (turned_pictures_) {
     Picture upright = turned_pictures_->take();
     turn(video.picture.view, upright.view, stored_.format, turn_);
@@ -76,9 +120,10 @@ void Output::write(Item item) {
   encoder_.encode(*frame, *video.frame, notifier_, [this](AVPacket& packet) { file_.write_video(packet); });
 }
 
-void Output::finish(const TimeSpan& span) {
+int Output::finish(const TimeSpan& span) {
   encoder_.flush([this](AVPacket& packet) { file_.write_video(packet); });
-  file_.finish(span);
+  if (all_frames_were_lossless_) warn_of_unasked_loss();
+  return file_.finish(span);
 }
 
 }  // namespace avdenoise::media

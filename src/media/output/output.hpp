@@ -19,9 +19,10 @@ std::int64_t time_origin(const Demuxer& source, const Container& container);
 /// Encodes the denoised pictures into an `OutputFile`.
 class Output {
  public:
-  /// `video` describes the denoised pictures. `origin` is the source time that becomes zero.
+  /// `video` describes the denoised pictures. `origin` is the source time that becomes zero, and `device` is the
+  /// denoiser's.
   Output(const Request& request, const Container& container, const Source& source, const VideoProperties& video,
-         std::int64_t origin, Notifier& notifier);
+         std::int64_t origin, Device device, Notifier& notifier);
 
   /// The depth that `write` needs: the video's, unless the encoder lacks it.
   [[nodiscard]] int picture_depth() const { return stored_.format.bit_depth; }
@@ -29,10 +30,13 @@ class Output {
   [[nodiscard]] const OutputClock& clock() const { return encoder_.clock(); }
 
   void write(Item item);
-  void finish(const TimeSpan& span);
+  /// Returns how many packets of the other streams were lost to damage.
+  [[nodiscard]] int finish(const TimeSpan& span);
   void commit() { file_.commit(); }
 
  private:
+  void warn_of_unasked_loss() const;
+
   const Container& container_;
   Notifier& notifier_;
   Orientation turn_;  ///< What the pictures go through because the container cannot say it.
@@ -41,6 +45,8 @@ class Output {
   std::optional<PicturePool> turned_pictures_;
   std::optional<Exporter> exporter_;
   OutputFile file_;
+  bool loses_unasked_ = false;  ///< The encoder is lossy by default, and not by the user's choice.
+  bool all_frames_were_lossless_ = true;
 };
 
 }  // namespace avdenoise::media

@@ -2,6 +2,7 @@
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/output/metadata.hpp"
+#include "src/media/output/read_back.hpp"
 
 namespace avdenoise::media {
 
@@ -13,7 +14,7 @@ OutputFile::OutputFile(const Request& request, const Container& container, const
       source_(source),
       notifier_(notifier),
       file_(request.output, request.overwrite),
-      muxer_(container, file_.descriptor()),
+      muxer_(container, file_.descriptor(), notifier),
       tracks_(source, container, request, muxer_, notifier),
       video_time_base_(video.time_base),
       // Where a cut or the muxer moves them, their times are known only at the end.
@@ -22,11 +23,12 @@ OutputFile::OutputFile(const Request& request, const Container& container, const
   const AVFormatContext& input = source.demuxer().file();
   const AVStream& original = source.demuxer().video();
   copy_tags(input.metadata, muxer_.file().metadata, false);
+  if (container.needs_video_first()) add_video_stream(video);
   for (const AVStream* stream : streams_of(input)) {
-    if (stream == &original) {
-      add_video_stream(video);
-    } else {
+    if (stream != &original) {
       tracks_.add(*stream);
+    } else if (video_stream_ == nullptr) {
+      add_video_stream(video);
     }
   }
   carry_timecode(input, muxer_.file(), *video_stream_, source.frame_rate(), request.frames.first);
@@ -50,11 +52,21 @@ void OutputFile::write_header() {
   if (container_.is({Kind::mp4, Kind::mov}) && needs_quicktime_keys(muxer_.file(), container_)) {
     options.set("movflags", "use_metadata_tags");
   }
+  for (const AVStream* stream : streams_of(muxer_.file())) {
+    if (container_.is({Kind::mpegts}) && is_blu_ray_only(stream->codecpar->codec_id))
+      options.set("mpegts_m2ts_mode", "1");
+  }
   muxer_.write_header(options);
   tracks_.write_cover_art();
 }
 
-void OutputFile::finish(const TimeSpan& span) {
+void OutputFile::write_video(AVPacket& packet) {
+  if (packet.dts != AV_NOPTS_VALUE) tracks_.advance(packet.dts, video_time_base_);
+  muxer_.write(packet, *video_stream_, video_time_base_);
+}
+
+int OutputFile::finish(const TimeSpan& span) {
+  const int damage = tracks_.finish();
   if (chapters_come_last_) {
     const Demuxer& input = source_.demuxer();
     copy_chapters(input.file(), muxer_.file(), span, input.video().time_base, muxer_.forced_delay_us());
@@ -62,8 +74,9 @@ void OutputFile::finish(const TimeSpan& span) {
   muxer_.finish();
   file_.sync();
   if (!file_.temporary_path().empty() && !container_.is({Kind::y4m})) {
-    warn_of_lost_metadata(muxer_.file(), file_.temporary_path(), container_, notifier_);
+    warn_of_losses(muxer_.file(), *video_stream_, file_.temporary_path(), container_, notifier_);
   }
+  return damage;
 }
 
 }  // namespace avdenoise::media

@@ -26,10 +26,11 @@ class OutputFile {
   OutputFile(const Request& request, const Container& container, const Source& source, const EncodedVideo& video,
              std::int64_t origin, Notifier& notifier);
 
-  void write_video(AVPacket& packet) { muxer_.write(packet, *video_stream_, video_time_base_); }
+  void write_video(AVPacket& packet);
   /// Takes a packet of one of the source's other streams.
   void write_track(AVPacket& packet) { tracks_.write(packet); }
-  void finish(const TimeSpan& span);
+  /// Returns how many packets of the other streams were lost to damage.
+  [[nodiscard]] int finish(const TimeSpan& span);
   void commit() { file_.commit(); }
 
  private:

@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <utility>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/output/metadata.hpp"
+#include "src/media/output/sound_converter.hpp"
+#include "src/media/output/sound_copier.hpp"
+#include "src/media/output/subtitle_converter.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -24,11 +27,9 @@ bool belongs_to_old_container(const AVStream& stream) {
 std::string describe(const AVStream& stream) {
   const AVCodecParameters& codec = *stream.codecpar;
   const char* type = is_cover_art(stream) ? "cover art" : av_get_media_type_string(codec.codec_type);
-  std::array<char, AV_FOURCC_MAX_STRING_SIZE> tag{};
   const bool has_only_tag = codec.codec_tag != 0 && is_one_of(codec.codec_id, {AV_CODEC_ID_NONE, AV_CODEC_ID_BIN_DATA});
-  return fmt::format(
-      "stream {} ({}, {})", stream.index, type != nullptr ? type : "unknown",
-      has_only_tag ? av_fourcc_make_string(tag.data(), codec.codec_tag) : avcodec_get_name(codec.codec_id));
+  return fmt::format("stream {} ({}, {})", stream.index, type != nullptr ? type : "unknown",
+                     has_only_tag ? tag_text(codec.codec_tag) : avcodec_get_name(codec.codec_id));
 }
 
 AVCodecID text_subtitle_codec(const Container& container) {
@@ -70,6 +71,7 @@ void Tracks::add(const AVStream& stream) {
   const ParametersPtr parameters = fit(stream, track);
   if (!parameters) return leave_out(stream);
 
+  const bool is_converted = parameters->codec_id != stream.codecpar->codec_id;
   AVStream& output = muxer_.add_stream(*parameters, stream.time_base);
   track.output = &output;
   track.time_base = stream.time_base;
@@ -77,11 +79,11 @@ void Tracks::add(const AVStream& stream) {
   output.sample_aspect_ratio = stream.sample_aspect_ratio;
   if (stream.sample_aspect_ratio.num > 0) output.codecpar->sample_aspect_ratio = stream.sample_aspect_ratio;
   output.avg_frame_rate = stream.avg_frame_rate;
-  copy_tags(stream.metadata, output.metadata, !track.converter && request_.frames == FrameRange{});
+  copy_tags(stream.metadata, output.metadata, !is_converted && request_.frames == FrameRange{});
   for (const AVPacketSideData& data : side_data_of(stream)) set_side_data(output, data.type, {data.data, data.size});
   if (parameters->codec_type == AVMEDIA_TYPE_ATTACHMENT) name_attachment(output);
 
-  if (track.converter) {
+  if (is_converted) {
     notifier_.warn(fmt::format("{} is converted to {} for {}", describe(stream), avcodec_get_name(parameters->codec_id),
                                container_.name()));
   }
@@ -103,14 +105,32 @@ ParametersPtr Tracks::fit(const AVStream& stream, Track& track) const {
   } else if (codec.codec_type == AVMEDIA_TYPE_DATA) {
     fits = holds_data(stream);
   } else {
-    fits = codec.codec_id != AV_CODEC_ID_NONE && container_.knows(codec.codec_id) &&
-           container_.accepts(codec, stream.time_base);
+    fits = holds(codec, stream.time_base);
   }
-  if (fits) return clone(codec);
+  if (!fits) return convert(stream, track);
+  if (codec.codec_type == AVMEDIA_TYPE_AUDIO) track.filter = std::make_unique<SoundCopier>(stream, container_);
+  return clone(codec);
+}
 
+ParametersPtr Tracks::convert(const AVStream& stream, Track& track) const {
+  const auto adopt = [&](auto converter) {
+    ParametersPtr parameters = converter->parameters();
+    track.filter = std::move(converter);
+    return parameters;
+  };
+  if (SoundConverter::can_convert(*stream.codecpar)) {
+    auto converter = std::make_unique<SoundConverter>(stream);
+    return holds(*converter->parameters(), stream.time_base) ? adopt(std::move(converter)) : nullptr;
+  }
   const AVCodecID text_codec = text_subtitle_codec(container_);
-  if (text_codec == AV_CODEC_ID_NONE || !SubtitleConverter::can_convert(codec.codec_id)) return nullptr;
-  return track.converter.emplace(stream, text_codec).parameters();
+  if (text_codec == AV_CODEC_ID_NONE || !SubtitleConverter::can_convert(stream.codecpar->codec_id)) return nullptr;
+  return adopt(std::make_unique<SubtitleConverter>(stream, text_codec));
+}
+
+bool Tracks::holds(const AVCodecParameters& codec, AVRational time_base) const {
+  const AVStream* video = container_.needs_video_first() ? muxer_.file().streams[0] : nullptr;
+  return codec.codec_id != AV_CODEC_ID_NONE && container_.knows(codec.codec_id) &&
+         container_.accepts(codec, time_base, 0, video);
 }
 
 /// A data stream's type means something only in the family of containers that it came from.
@@ -138,7 +158,7 @@ void Tracks::write_cover_art() {
     const AVStream& stream = *source_.demuxer().file().streams[index];
     const AVStream* output = tracks_[index].output;
     if (!is_cover_art(stream) || output == nullptr || output->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT) continue;
-    const PacketPtr picture(allocated(av_packet_clone(&stream.attached_pic)));
+    const PacketPtr picture = clone(stream.attached_pic);
     muxer_.write(*picture, *output, stream.time_base);
   }
 }
@@ -149,9 +169,37 @@ void Tracks::write(AVPacket& packet) {
   }
   Track& track = tracks_[packet.stream_index];
   if (track.output == nullptr) return;
-  if (!track.converter) return muxer_.write(packet, *track.output, track.time_base);
-  const PacketPtr converted = blaming(source_.name(), [&] { return track.converter->convert(packet); });
-  if (converted) muxer_.write(*converted, *track.output, track.time_base);
+  if (!track.filter) return sink_of(track)(packet);
+  // Reading is the source's business, and the sink blames the output for its own failures.
+  if (!blaming(source_.name(), [&] { return track.filter->write(packet, sink_of(track)); })) ++track.lost_packets;
+}
+
+TrackFilter::Sink Tracks::sink_of(const Track& track) const {
+  return [this, &track](AVPacket& packet) {
+    blaming(output_name(request_.output), [&] { muxer_.write(packet, *track.output, track.time_base); });
+  };
+}
+
+void Tracks::advance(std::int64_t time, AVRational time_base) {
+  for (const Track& track : tracks_) {
+    if (track.filter) track.filter->advance(av_rescale_q(time, time_base, track.time_base), sink_of(track));
+  }
+}
+
+int Tracks::finish() {
+  int lost = 0;
+  for (std::size_t index = 0; index < tracks_.size(); ++index) {
+    const Track& track = tracks_[index];
+    if (track.filter) track.filter->finish(sink_of(track));
+    if (track.lost_packets == 0) continue;
+    lost += track.lost_packets;
+    const AVStream& stream = *source_.demuxer().file().streams[index];
+    const bool is_text = stream.codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
+    notifier_.warn(
+        fmt::format("{} is damaged: {} {} left out", describe(stream), track.lost_packets,
+                    is_text ? "cue(s) are not UTF-8 or cannot be read, and are" : "packet(s) cannot be read, and are"));
+  }
+  return lost;
 }
 
 }  // namespace avdenoise::media

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "src/media/files/notifier.hpp"
 #include "src/media/files/request.hpp"
 #include "src/media/input/source.hpp"
 #include "src/media/output/muxer.hpp"
-#include "src/media/output/subtitle_converter.hpp"
+#include "src/media/output/track_filter.hpp"
 
 namespace avdenoise::media {
 
@@ -21,16 +21,24 @@ class Tracks {
   /// Call once the header is written.
   void write_cover_art();
   void write(AVPacket& packet);
+  /// Says that the output's video has reached this time.
+  void advance(std::int64_t time, AVRational time_base);
+  /// Writes what is still held. Warns of packets that could not be read to be converted, and returns their number.
+  int finish();
 
  private:
   struct Track {
     const AVStream* output = nullptr;  ///< Null if the stream is left out.
     AVRational time_base{};
-    std::optional<SubtitleConverter> converter;
+    std::unique_ptr<TrackFilter> filter;  ///< Null if packets pass as they are.
+    int lost_packets = 0;
   };
 
   /// What the stream becomes in this container, or null if nothing can hold it.
   ParametersPtr fit(const AVStream& stream, Track& track) const;
+  ParametersPtr convert(const AVStream& stream, Track& track) const;
+  [[nodiscard]] bool holds(const AVCodecParameters& codec, AVRational time_base) const;
+  [[nodiscard]] TrackFilter::Sink sink_of(const Track& track) const;
   [[nodiscard]] bool holds_data(const AVStream& stream) const;
   void leave_out(const AVStream& stream) const;
 

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "src/media/video/nvdec.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 extern "C" {
+#include <libavutil/opt.h>
 #include <libswscale/swscale.h>
 }
 
@@ -104,13 +106,27 @@ void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& form
 
 void SampleConverter::Free::operator()(SwsContext* context) const { sws_freeContext(context); }
 
-FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format) {
-  const int width = frame.width;
-  const int height = frame.height;
-  constexpr int kFlags = SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP | SWS_BITEXACT;
-  context_.reset(sws_getCachedContext(context_.release(), width, height, format_of(frame), width, height, format,
-                                      kFlags, nullptr, nullptr, nullptr));
-  if (!context_) {
+void SampleConverter::prepare(const AVFrame& frame, AVPixelFormat format) {
+  context_.reset(allocated(sws_alloc_context()));
+  const auto set = [&](const std::string& name, int value) {
+    check(av_opt_set_int(context_.get(), name.c_str(), value, 0), "set up a conversion");
+  };
+  set("sws_flags", SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP | SWS_BITEXACT);
+  for (const auto& [side, side_format] :
+       {std::pair<std::string, AVPixelFormat>{"src", format_of(frame)}, {"dst", format}}) {
+    set(side + "w", frame.width);
+    set(side + "h", frame.height);
+    set(side + "_format", side_format);
+    if (color_.chroma_location == AVCHROMA_LOC_UNSPECIFIED) continue;
+    // swscale takes chroma to be centred unless it is told. It counts in 256ths of a luma sample.
+    const ChromaSiting siting = to_siting(color_.chroma_location);
+    const AVPixFmtDescriptor& descriptor = *av_pix_fmt_desc_get(side_format);
+    const auto position = [](int halves, int shift) { return halves * 128 * ((1 << shift) - 1); };
+    if (descriptor.log2_chroma_w > 0)
+      set(side + "_h_chr_pos", position(is_centered_across(siting) ? 1 : 0, descriptor.log2_chroma_w));
+    if (descriptor.log2_chroma_h == 1) set(side + "_v_chr_pos", position(halves_down(siting), 1));
+  }
+  if (sws_init_context(context_.get(), nullptr, nullptr) < 0) {
     throw std::runtime_error(fmt::format("cannot convert {} to {}", name_of(format_of(frame)), name_of(format)));
   }
   const Color result = color_.stored_as(format);
@@ -119,7 +135,13 @@ FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format) {
   constexpr int kUnity = 1 << 16;
   sws_setColorspaceDetails(context_.get(), coefficients, color_.range == AVCOL_RANGE_JPEG ? 1 : 0, coefficients,
                            result.range == AVCOL_RANGE_JPEG ? 1 : 0, 0, kUnity, kUnity);
-  FramePtr converted = make_frame(format, width, height);
+}
+
+FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format) {
+  const Task task{frame.width, frame.height, frame.format, format};
+  if (task != prepared_for_) prepare(frame, format);
+  prepared_for_ = task;
+  FramePtr converted = make_frame(format, frame.width, frame.height);
   check(sws_scale(context_.get(), frame.data, frame.linesize, 0, frame.height, converted->data, converted->linesize),
         "convert a frame");
   return converted;

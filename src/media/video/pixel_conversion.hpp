@@ -2,6 +2,7 @@
 
 // Between FFmpeg's frames and the library's planes. Samples are only moved, unless the two formats differ in them.
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,7 +19,8 @@ namespace avdenoise::media {
 /// Copies `frame` into planes of the same size and samples.
 void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& format);
 
-/// Changes the samples of frames with swscale, keeping their range and matrix where the new format has one.
+/// Changes the samples of frames with swscale, keeping their range, matrix and chroma siting where the new format has
+/// them.
 class SampleConverter {
  public:
   explicit SampleConverter(const Color& color) : color_(color) {}
@@ -30,7 +32,12 @@ class SampleConverter {
     void operator()(SwsContext* context) const;
   };
 
+  using Task = std::array<int, 4>;  ///< The width, the height and the two formats.
+
+  void prepare(const AVFrame& frame, AVPixelFormat format);
+
   Color color_;
+  Task prepared_for_{};
   std::unique_ptr<SwsContext, Free> context_;
 };
 

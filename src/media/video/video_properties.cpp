@@ -4,11 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <utility>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/video/orientation.hpp"
 #include "src/media/video/pixel_format.hpp"
+
+extern "C" {
+#include <libavutil/imgutils.h>
+}
 
 namespace avdenoise::media {
 namespace {
@@ -18,23 +23,6 @@ FieldOrder to_field_order(AVFieldOrder order) {
   if (is_one_of(order, {AV_FIELD_TT, AV_FIELD_TB})) return FieldOrder::top_first;
   if (is_one_of(order, {AV_FIELD_BB, AV_FIELD_BT})) return FieldOrder::bottom_first;
   return FieldOrder::progressive;
-}
-
-ChromaSiting to_siting(AVChromaLocation location) {
-  switch (location) {
-    case AVCHROMA_LOC_CENTER:
-      return ChromaSiting::center;
-    case AVCHROMA_LOC_TOPLEFT:
-      return ChromaSiting::top_left;
-    case AVCHROMA_LOC_TOP:
-      return ChromaSiting::top;
-    case AVCHROMA_LOC_BOTTOMLEFT:
-      return ChromaSiting::bottom_left;
-    case AVCHROMA_LOC_BOTTOM:
-      return ChromaSiting::bottom;
-    default:
-      return ChromaSiting::left;
-  }
 }
 
 Color color_of(const AVCodecParameters& stream, const AVFrame& frame) {
@@ -81,6 +69,32 @@ int side_to_match(int other_new, int other_old, int old, int multiple) {
 
 }  // namespace
 
+ChromaSiting to_siting(AVChromaLocation location) {
+  switch (location) {
+    case AVCHROMA_LOC_CENTER:
+      return ChromaSiting::center;
+    case AVCHROMA_LOC_TOPLEFT:
+      return ChromaSiting::top_left;
+    case AVCHROMA_LOC_TOP:
+      return ChromaSiting::top;
+    case AVCHROMA_LOC_BOTTOMLEFT:
+      return ChromaSiting::bottom_left;
+    case AVCHROMA_LOC_BOTTOM:
+      return ChromaSiting::bottom;
+    default:
+      return ChromaSiting::left;
+  }
+}
+
+bool is_centered_across(ChromaSiting siting) {
+  return is_one_of(siting, {ChromaSiting::center, ChromaSiting::top, ChromaSiting::bottom});
+}
+
+int halves_down(ChromaSiting siting) {
+  if (is_one_of(siting, {ChromaSiting::top_left, ChromaSiting::top})) return 0;
+  return is_one_of(siting, {ChromaSiting::left, ChromaSiting::center}) ? 1 : 2;
+}
+
 Color Color::stored_as(AVPixelFormat format) const {
   Color result = *this;
   const auto samples = samples_of(format);
@@ -118,6 +132,7 @@ VideoProperties describe_video(AVFormatContext& file, AVStream& stream, const AV
   FieldOrder flagged = field_order_of(first_frame);
   if (flagged == FieldOrder::progressive) flagged = to_field_order(video.stated_field_order);
   video.format.field_order = field_order.value_or(flagged);
+  video.format.full_range = video.color.range == AVCOL_RANGE_JPEG || samples.bit_depth == kFloatDepth;
   video.format.chroma_siting = to_siting(video.color.chroma_location);
   return video;
 }
@@ -150,6 +165,19 @@ void check_frame_size(int width, int height) {
   if (width > kMaxFrameSide || height > kMaxFrameSide) {
     throw std::runtime_error(
         fmt::format("frames of {}x{} are over the limit of {} pixels a side", width, height, kMaxFrameSide));
+  }
+  if (width > 0 && height > 0 && av_image_check_size(width, height, 0, nullptr) < 0) {
+    throw std::runtime_error(
+        fmt::format("frames of {}x{} are too large: FFmpeg takes at most about 264 million pixels", width, height));
+  }
+}
+
+void check_logged_frame_size(const std::string& log) {
+  const std::size_t start = log.find("Picture size ");
+  int width = 0;
+  int height = 0;
+  if (start != std::string::npos && std::sscanf(&log[start], "Picture size %9dx%9d", &width, &height) == 2) {
+    check_frame_size(width, height);
   }
 }
 

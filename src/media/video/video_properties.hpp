@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "avdenoise/frame.hpp"
@@ -22,6 +23,12 @@ struct Color {
   [[nodiscard]] Color stored_as(AVPixelFormat format) const;
 };
 
+/// A location that is not stated is taken to be left, as in MPEG-2 and its successors.
+ChromaSiting to_siting(AVChromaLocation location);
+bool is_centered_across(ChromaSiting siting);
+/// 0 for chroma that lies on the first of its luma rows, 1 for between them, and 2 for on the last.
+int halves_down(ChromaSiting siting);
+
 using SideData = std::map<AVPacketSideDataType, std::vector<std::uint8_t>>;
 
 /// All that is known of a video stream besides its frames and tags.
@@ -33,6 +40,7 @@ struct VideoProperties {
   AVRational time_base{};
   AVRational frame_rate{};
   AVFieldOrder stated_field_order = AV_FIELD_UNKNOWN;
+  bool is_coded_losslessly = false;  ///< By a codec that has a lossy mode too.
   SideData side_data;  ///< What still holds after re-encoding: rotation, HDR, stereo and spherical views, ICC.
 
   /// `format.field_order` for a container, in the source's own words where they agree with it.
@@ -46,7 +54,9 @@ VideoProperties describe_video(AVFormatContext& file, AVStream& stream, const AV
 /// Gives `video` the size in `request`, keeping the shape in which it is shown. Returns the stored size.
 Resize apply_resize(VideoProperties& video, Resize request);
 
-/// Throws unless the library takes frames of this size.
+/// Throws unless the library and FFmpeg take frames of this size.
 void check_frame_size(int width, int height);
+/// The same for a size that FFmpeg has refused. Only its log names that cause.
+void check_logged_frame_size(const std::string& log);
 
 }  // namespace avdenoise::media

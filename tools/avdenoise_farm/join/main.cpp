@@ -7,6 +7,7 @@
 
 #include "kernels/cpu/cores.hpp"
 #include "src/media/files/pending_file.hpp"
+#include "src/media/files/standard_streams.hpp"
 #include "src/media/jobs/join.hpp"
 
 namespace avdenoise::media {
@@ -72,6 +73,7 @@ ExitStatus run(const std::vector<std::string>& words) {
 int main(int argc, char** argv) {
   namespace media = avdenoise::media;
   try {
+    media::reserve_standard_streams();
     return media::run({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     media::print_line(std::string("error: ") + error.what());
