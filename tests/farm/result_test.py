@@ -30,6 +30,20 @@ class Result(Workspace):
         self.check("in.mkv", "out.mkv", *LOSSLESS)
         self.assertEqual(len(self.contents("out.mkv")["streams"]), 4)
 
+    def test_a_crop_a_pixel_format_and_dither_reach_every_part(self) -> None:
+        self.make("in.mkv", "-pix_fmt yuv422p10le -c:v ffv1")
+        self.check("in.mkv", "out.mkv", *LOSSLESS, "--crop", "48:32:8:8", "--pixel-format", "yuv420p", "--dither")
+
+    def test_each_part_keeps_its_grain(self) -> None:
+        self.make("in.mkv", frames=12)
+        av1 = ("--preset", "veryfast", "--codec", "libaom-av1", "--encoder-option", "cpu-used=8", "--keep-grain")
+        self.check("in.mkv", "out.mkv", *av1, parts=2, lossy=True)
+        shown, bare = (
+            run("ffmpeg", "-c:v", "libdav1d", *option, "-i", "out.mkv", "-f", "framemd5", "-").stdout.splitlines()[-12:]
+            for option in ([], ["-export_side_data", "film_grain"])
+        )
+        self.assertEqual((len(shown), set(shown) & set(bare)), (12, set()))
+
     def test_times_are_rounded_once_for_a_coarser_container(self):
         self.make("in.mp4", f"{TONE} {OPEN_GOP} -c:a aac", frames=40)
         self.check("in.mp4", "out.mkv", *UNFILTERED, "--codec", "ffv1")

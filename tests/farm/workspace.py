@@ -29,7 +29,7 @@ if [[ $1 == --list-devices && -n $DEVICES ]]; then
   printf "$DEVICES" | sed -n "s/^cuda:${CUDA_VISIBLE_DEVICES:-none} /cuda:0 /p; /^cpu/p"
   exit
 fi
-if [[ $2 == */part-*/* ]]; then
+if [[ $2 == */part-*/* || $2 == *%04d.dpx ]]; then
   echo "${*:4}" >>"$TOOLS/calls"
   frames=$5
   eval "$BEFORE_PART"

@@ -281,7 +281,7 @@ TEST_F(Failures, NoReportIsLeftOfAVideoThatCouldNotBeNamed) {
 }
 
 TEST(Batch, EndsAtADevicesFaultButNotAtAFilesNeedForMemory) {
-  const auto action = [](const Request& request) {
+  const auto action = [](const BatchFile& request) {
     return blaming(request.input, [&] {
       if (request.input == "vast") throw Error(ErrorCode::out_of_memory, "900 MiB are needed");
       if (request.input == "fatal") throw Error(ErrorCode::device_failure, "the GPU is lost");
@@ -290,7 +290,7 @@ TEST(Batch, EndsAtADevicesFaultButNotAtAFilesNeedForMemory) {
   };
   std::vector<std::string> messages;
   const std::vector<FileResult> results =
-      run_batch({{.input = "vast"}, {.input = "fine"}, {.input = "fatal"}, {.input = "fine"}}, action,
+      run_batch({{.input = "vast"}, {.input = "fine"}, {.input = "fatal"}, {.input = "fine"}}, 1, action,
                 [&](const std::exception& failure) { messages.emplace_back(failure.what()); });
   using enum FileResult;
   EXPECT_EQ(results, (std::vector{failed, done, not_done, not_done}));

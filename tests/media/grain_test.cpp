@@ -196,7 +196,14 @@ class Grain : public Workspace {
     ffmpeg("-i " + out +
            " -fps_mode passthrough -enc_time_base 1/1000 -c:v libaom-av1 -cpu-used 8 -crf 40"
            " -aom-params film-grain-table=grain.tbl av1.mkv");
-    return minus(decode("av1.mkv", "-c:v libdav1d"), decode("av1.mkv", "-c:v libdav1d -export_side_data film_grain"));
+    return grain_in("av1.mkv");
+  }
+
+  [[nodiscard]] Frames without_grain(const std::string& av1) const {
+    return decode(av1, "-c:v libdav1d -export_side_data film_grain");
+  }
+  [[nodiscard]] Frames grain_in(const std::string& av1) const {
+    return minus(decode(av1, "-c:v libdav1d"), without_grain(av1));
   }
 
   static std::ptrdiff_t segments() { return std::ranges::count(read("grain.tbl"), 'E'); }
@@ -215,6 +222,42 @@ TEST_F(Grain, MatchesTheNoiseOfEachSceneInStrengthAndCorrelation) {
   expect_alike(part(grain, 0, 8), part(noise_, 0, 8));
   expect_alike(part(grain, 8, 16), part(noise_, 8, 16));
   expect_fresh_in_each_frame(grain);
+}
+
+TEST_F(Grain, IsKeptInOneCommandByEachAv1EncoderAndChangesNoCodedPicture) {
+  make_scenes({{.frames = 10, .luma_sigma = 10, .chroma_sigma = 3}, {.frames = 10, .luma_sigma = 5, .blur_x = 0.5}});
+  for (const auto& [encoder, speed] :
+       {std::pair{"libaom-av1", "cpu-used=8"}, {"libsvtav1", "preset=10"}, {"librav1e", "speed=10"}}) {
+    if (!has_encoder(encoder)) continue;
+    SCOPED_TRACE(encoder);
+    const std::string job = std::string("in.mkv --overwrite --codec ") + encoder + " --encoder-option " + speed;
+    denoise(job + " plain.mp4");
+    denoise(job + " kept.mp4 --keep-grain");
+    const Frames grain = grain_in("kept.mp4");
+    expect_alike(part(grain, 0, 10), part(noise_, 0, 10));
+    expect_alike(part(grain, 10, 20), part(noise_, 10, 20));
+    expect_fresh_in_each_frame(grain);
+    EXPECT_EQ(sigma(minus(without_grain("kept.mp4"), decode("plain.mp4", "-c:v libdav1d"))), 0);
+  }
+}
+
+TEST_F(Grain, IsKeptInEveryPixelFormat) {
+  for (const Format& format : {Format{"yuv422p10le", 3, 1, 0, 10}, Format{"yuv444p", 3, 0, 0}, Format{"gray", 1}}) {
+    SCOPED_TRACE(format.name);
+    format_ = format;
+    make_scenes({{}});
+    denoise("in.mkv out.mkv --overwrite --codec libaom-av1 --encoder-option cpu-used=8 --keep-grain");
+    expect_alike(grain_in("out.mkv"), noise_);
+  }
+}
+
+TEST_F(Grain, IsNotKeptWhereItCannotBe) {
+  make("in.mkv");
+  const std::string job = "in.mkv out.mkv --keep-grain --preset veryfast --codec ";
+  expect_refusal(job + "libx264", 2, "needs an AV1 encoder");
+  expect_refusal(job + "libaom-av1 --field-order tff", 1, "bwdif");
+  expect_refusal(job + "libaom-av1 --vf-after scale=32:24", 1, "before --vf-after");
+  expect_refusal(job + "libaom-av1 --encoder-option denoise-noise-level=10", 1, "the encoder's own grain");
 }
 
 TEST_F(Grain, FollowsBrightnessInEveryPlane) {
@@ -372,10 +415,14 @@ TEST_F(Grain, RefusalsAndFailuresLeaveNothing) {
 }
 
 TEST_F(Grain, FullRangeVideoThatIsDeepenedGetsNoneFromItsScaling) {
-  make_scenes({{.luma_sigma = 1, .chroma_sigma = 1}}, "-vf lutyuv=y=val+20,setrange=pc -color_range pc");
-  format_.name = "yuv420p10le";
-  format_.depth = 10;
-  EXPECT_NEAR(sigma(grain_of("in.mkv --depth 10")) / sigma(noise_), 1, 0.15);
+  const auto grain_at = [this](const std::string& range) {
+    format_ = {};
+    make_scenes({{.luma_sigma = 1, .chroma_sigma = 1}},
+                "-vf lutyuv=y=val+20,setrange=" + range + " -color_range " + range);
+    format_ = {.name = "yuv420p10le", .depth = 10};
+    return sigma(grain_of("in.mkv --depth 10"));
+  };
+  EXPECT_NEAR(grain_at("pc") / grain_at("tv"), 1, 0.05);
 }
 
 TEST_F(Grain, AnAv1OutputIsSaidToLackIt) {

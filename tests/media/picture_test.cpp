@@ -336,8 +336,9 @@ TEST(SampleConversion, LeavesChromaInItsPlace) {
   std::memset(frame->buf[0]->data, 0, frame->buf[0]->size);
   for (int x = 0; x < 16; ++x) frame->data[1][x] = 40 + 8 * x;
   for (const auto& [location, expected] : {std::pair{AVCHROMA_LOC_LEFT, 104}, {AVCHROMA_LOC_CENTER, 102}}) {
-    EXPECT_EQ(SampleConverter({.chroma_location = location}).convert(*frame, AV_PIX_FMT_YUV444P)->data[1][16],
-              expected);
+    EXPECT_EQ(
+        SampleConverter({.color = {.chroma_location = location}}).convert(*frame, AV_PIX_FMT_YUV444P)->data[1][16],
+        expected);
   }
 }
 

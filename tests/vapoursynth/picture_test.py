@@ -44,12 +44,27 @@ class Picture(unittest.TestCase):
             {"algorithm": "nlmeans", "nlmeans_patch_radius": 1},
             {"reference": noisy_clip(12, seed=2)},
             {"field_order": "bff", "depth": 10},
+            {"max_delay": 0},
         ]
         for arguments in cases:
             with self.subTest(arguments):
                 frames = read(denoise(SHORT, **arguments))
                 self.assertEqual(differing(frames, run_program(SHORT, **arguments).frames), [])
                 self.assertNotEqual(frames, plain)
+
+    def test_a_capped_delay_survives_seeks(self) -> None:
+        clip, order = noisy_clip(LENGTH), [100, 101, 3, 129]
+        expected = run_program(clip, max_delay=2).frames
+        self.assertEqual(differing(read(denoise(clip, max_delay=2), order), [expected[n] for n in order]), [])
+
+    def test_white_stays_white_in_full_range_and_is_shifted_in_limited(self) -> None:
+        def deepened(clip: vs.VideoNode) -> int:
+            return int(denoise(clip, strength=0, depth=10).get_frame(0)[0][0, 0])
+
+        rgb = core.std.BlankClip(format=vs.RGB24, width=16, height=16, color=[255] * 3)
+        self.assertEqual(deepened(rgb), 1023)
+        for name, white in (("full", 1023), ("limited", 940)):
+            self.assertEqual(deepened(core.resize.Point(rgb, format=vs.YUV444P8, matrix_s="709", range_s=name)), white)
 
     def test_a_single_frame(self) -> None:
         self.assertEqual(read(denoise(SHORT[0])), run_program(SHORT[0]).frames)

@@ -58,8 +58,9 @@ class Directory:
         video = self.video(part, plan)
         record = read_json(video.with_name("done.json"))
         maker = read_json(self.path / "maker.json")
-        is_valid = record and maker and record["plan"] == plan.digest(maker) and video.exists()
-        return record if is_valid and record["stamp"] == stamp_of(str(video)) else None
+        if not (record and maker and record["plan"] == plan.digest(maker)):
+            return None
+        return record if plan.writes_images() or (video.exists() and record["stamp"] == stamp_of(str(video))) else None
 
     def unfinished(self, plan: Plan) -> list[int]:
         return [part for part in plan.parts() if self.record_of(part, plan) is None]

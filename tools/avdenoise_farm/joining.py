@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from .directory import Directory
+from .images import images_of
 from .plan import Plan
 from .system import DAMAGED, DONE, WRONG_USAGE, Failure, capture, messages_of, say
 
@@ -14,6 +15,11 @@ def require_room_for(output: str, overwrite: bool) -> None:
         raise Failure(f"{output} is not a regular file", WRONG_USAGE)
     if os.path.exists(output) and not overwrite:
         raise Failure(f"{output}: the file exists; --overwrite replaces it")
+
+
+def require_no_images(sequence: str) -> None:
+    if images := images_of(sequence):
+        raise Failure(f"{images[0]}: the file exists; --overwrite replaces it, and --skip-existing keeps it")
 
 
 def join_program(program: str) -> Path:
@@ -26,18 +32,16 @@ def count_frames(program: str, path: str) -> int:
     return int(result.stdout)
 
 
-def join_parts(directory: Directory, plan: Plan, shown: list[str]) -> int:
-    """Writes OUT and clears the directory. `shown` are warnings that need no repeating."""
+def join_video(directory: Directory, plan: Plan, damaged: bool) -> tuple[list[str], bool]:
+    """Writes OUT. Returns the join's warnings, and whether it met damage."""
     settings = plan.settings
-    records = [directory.record_of(part, plan) or {} for part in plan.parts()]
-    damaged = any(record["damaged"] for record in records)
     tracks = "supported" if "--drop-unsupported" in settings.track_options else "all"
     joined = directory.fresh_video("join", plan)
     command: list[str | Path] = [join_program(settings.program), "join", plan.recipe.input, joined]
     command += ["video" if "--video-only" in settings.track_options else tracks, "damaged" if damaged else "sound"]
     for part in plan.parts():
         command += [str(plan.borders[part]), directory.video(part, plan)]
-    result = capture(command)
+    result = capture([*command, *filter(None, [plan.recipe.frame_rate()])])
     try:
         warnings = messages_of(result)
     except Failure as failure:
@@ -50,11 +54,20 @@ def join_parts(directory: Directory, plan: Plan, shown: list[str]) -> int:
     if os.path.exists(settings.output):
         shutil.copymode(settings.output, joined)
     joined.replace(settings.output)
+    return warnings, result.returncode == DAMAGED
+
+
+def join_parts(directory: Directory, plan: Plan, shown: list[str]) -> int:
+    """Completes OUT and clears the directory. `shown` are warnings that need no repeating."""
+    settings = plan.settings
+    records = [directory.record_of(part, plan) or {} for part in plan.parts()]
+    damaged = any(record["damaged"] for record in records)
+    warnings, met_damage = ([], False) if plan.writes_images() else join_video(directory, plan, damaged)
     directory.clear()
 
     for warning in dict.fromkeys([line for record in records for line in record["warnings"]] + warnings):
         if warning not in shown:
             say(warning)
     if not settings.quiet:
-        say(f"{settings.output} is joined from {len(records)} part(s)")
-    return DAMAGED if damaged or result.returncode == DAMAGED else DONE
+        say(f"{settings.output} is {'written in' if plan.writes_images() else 'joined from'} {len(records)} part(s)")
+    return DAMAGED if damaged or met_damage else DONE

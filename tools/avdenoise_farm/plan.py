@@ -4,8 +4,10 @@ import hashlib
 import os
 import subprocess
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from pathlib import Path
 
+from .images import is_sequence
 from .maker import FIRST_VERSION, version_of
 from .system import Failure, as_json, capture, stamp_of
 
@@ -24,6 +26,10 @@ class Recipe:
 
     def files(self) -> list[str]:
         return [self.input] if self.reference is None else [self.input, self.reference]
+
+    def frame_rate(self) -> str | None:
+        words = [word for option in self.options for word in option.split("=", 1)]
+        return next((value for name, value in reversed([*pairwise(words)]) if name == "--frame-rate"), None)
 
     def require_unchanged_files(self) -> None:
         for path, stamp in zip(self.files(), self.stamps, strict=True):
@@ -44,6 +50,7 @@ class Settings:
     track_options: list[str]
     overwrite: bool
     quiet: bool
+    keeps_images: bool = False  # Those of OUT that exist are not written again.
 
 
 @dataclass
@@ -54,6 +61,10 @@ class Plan:
 
     def parts(self) -> range:
         return range(len(self.borders) - 1)
+
+    def writes_images(self) -> bool:
+        """Parts then write straight into OUT, and nothing is left to join."""
+        return is_sequence(self.settings.output)
 
     def frames_of(self, part: int) -> str:
         """The last part is open, so that a miscount cannot cut the film short."""

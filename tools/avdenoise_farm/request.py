@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from .images import images_of, is_sequence
 from .joining import join_program, require_room_for
 from .machines import LOCAL
 from .plan import MOST_PARTS
@@ -17,10 +18,16 @@ from .system import LAUNCHER, WRONG_USAGE, Failure
 EXTENSIONS = (".mkv", ".webm", ".mp4", ".m4v", ".mov", ".ts", ".m2ts", ".mts", ".avi", ".y4m")
 REFUSED = {
     "--frames": "the farm chooses the ranges",
-    "--preview": "it is about one frame, so run avdenoise for it",
+    "--preview": "it is about one moment, so run avdenoise for it",
     "--report": "each part would write its own",
     "--grain-table": "each part would write its own",
-    "--output-dir": "a job is one film",
+    **dict.fromkeys(("--output-dir", "--recursive"), "a job is one film"),
+    **dict.fromkeys(("--analyze", "--skip-below"), "it is about the whole film, so run avdenoise --analyze first"),
+    **dict.fromkeys(
+        ("--vf-before", "--vf-after"),
+        "a filter graph may drop frames or remember earlier ones, so its work cannot be split into parts",
+    ),
+    "--crop=auto": "each part would read the whole film; give the crop that avdenoise --analyze prints",
     **dict.fromkeys(("--list-devices", "--help-all", "--version"), "ask avdenoise itself"),
 }
 
@@ -85,10 +92,10 @@ def read_request(words: list[str]) -> argparse.Namespace:
         at = words.index("--")
         files, words = words[at + 1 : at + 3], words[:at] + words[at + 3 :]
     request, options = parser.parse_known_args(words)
-    for option in options:
+    for option, following in zip(options, [*options[1:], ""], strict=False):
         for name, reason in REFUSED.items():
-            if option.startswith(name):
-                parser.error(f"{option.partition('=')[0]} cannot be used: {reason}")
+            if f"{option}={following}".startswith(name):
+                parser.error(f"{name if '=' in name else option.partition('=')[0]} cannot be used: {reason}")
     if not files:
         files, options = options[:2], options[2:]
         if any(name.startswith("-") and name != "-" for name in files):
@@ -98,8 +105,8 @@ def read_request(words: list[str]) -> argparse.Namespace:
     if "-" in (*files, request.reference):
         parser.error("stdin and stdout cannot be used: each part reads the input for itself, and the parts are files")
     request.options, request.extension = options, Path(files[1]).suffix
-    if request.extension.lower() not in EXTENSIONS:
-        parser.error(f"{files[1]}: parts can be joined in {', '.join(EXTENSIONS)} only")
+    if request.extension.lower() not in EXTENSIONS and not is_sequence(files[1]):
+        parser.error(f"{files[1]}: parts can be joined in {', '.join(EXTENSIONS)} or an image sequence only")
 
     if not re.fullmatch(r"auto|cpu|cuda(:\d+(,\d+)*)?", request.device):
         parser.error("--device must be auto, cpu, cuda, or a list such as cuda:0,2")
@@ -121,15 +128,27 @@ def read_request(words: list[str]) -> argparse.Namespace:
     return request
 
 
+def files_of(name: str | Path) -> list[str]:
+    """Those that exist."""
+    return list(filter(os.path.exists, images_of(str(name)) if is_sequence(str(name)) else [str(name)]))
+
+
+def identity_of(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_dev, status.st_ino
+
+
 def check_files(request: argparse.Namespace) -> None:
     sources = [path for path in (request.input, request.reference) if path is not None]
-    for source in sources:
-        os.stat(source)
-        if not os.path.isfile(source):
-            raise Failure(f"{source} is not a regular file, so its parts cannot be read separately", WRONG_USAGE)
-        for target in filter(None, (request.output, request.slurm)):
-            if os.path.exists(target) and os.path.samefile(source, target):
+    targets = {identity_of(path): path for name in (request.output, request.slurm) if name for path in files_of(name)}
+    for name in sources:
+        if is_sequence(name) and not images_of(name):
+            raise Failure(f"{name}: no image has such a name")
+        for source in images_of(name) if is_sequence(name) else [name]:
+            if target := targets.get(identity_of(source)):
                 raise Failure(f"{target} would overwrite {source}", WRONG_USAGE)
+            if not os.path.isfile(source):
+                raise Failure(f"{source} is not a regular file, so its parts cannot be read separately", WRONG_USAGE)
     require_room_for(request.output, request.overwrite or request.skip_existing)
     if request.slurm:
         if os.path.realpath(request.slurm) == os.path.realpath(request.output):

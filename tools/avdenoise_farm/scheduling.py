@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 from .directory import Directory
-from .joining import count_frames, join_parts
+from .joining import count_frames, join_parts, require_no_images
 from .machines import LOCAL, Machine, choose_device, inspect_hosts
 from .plan import MOST_PARTS, Plan, Recipe, Settings
 from .slurm import write_slurm_script
@@ -93,6 +93,8 @@ def prepare(request: argparse.Namespace, directory: Directory, plan: Plan, trial
     change = change_since(old, plan.recipe, request.parts) if old else None
     if old and change and len(directory.unfinished(old)) < len(old.parts()):
         raise Failure(f"the parts in {directory.path} were made {change}; --restart discards them")
+    if plan.writes_images() and not (request.overwrite or request.skip_existing or (old and not change)):
+        require_no_images(request.output)
     warnings = run_trial(directory, plan, trial_device)
     for warning in warnings:
         say(warning)
@@ -138,6 +140,7 @@ def run_job(request: argparse.Namespace, directory: Directory) -> int:
         track_options=request.track_options,
         overwrite=request.overwrite,
         quiet=request.quiet,
+        keeps_images=request.skip_existing,
     )
     plan = Plan(recipe, settings, borders=[])
     trial_device = machines[LOCAL].offers(device)[0] if LOCAL in machines else "cpu"

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from .directory import Directory
+from .images import is_sequence
 from .plan import Plan
 from .system import command_for_shell, say, stamp_of
 
@@ -12,7 +13,7 @@ CORES_A_TASK = 4
 
 def state_of(output: str) -> str:
     """Once the plan is gone, a change in this is how a task knows that another has joined the parts."""
-    return str(stamp_of(output)) if os.path.exists(output) else ""
+    return str(stamp_of(output)) if os.path.exists(output) or is_sequence(output) else ""
 
 
 def write_slurm_script(path: Path, directory: Directory, plan: Plan, most_at_once: int | None) -> None:

@@ -10,9 +10,12 @@ import shlex
 import signal
 import subprocess
 import sys
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
+
+from .images import images_of, is_sequence
 
 DONE, FAILED, WRONG_USAGE, DAMAGED = 0, 1, 2, 3
 LAUNCHER = Path(sys.argv[0]).absolute()
@@ -114,6 +117,9 @@ def write_json(path: Path, value: object) -> None:
 
 
 def stamp_of(path: str) -> list[int]:
+    """Changes with the file, or with any image of the sequence."""
+    if is_sequence(path):
+        return [zlib.crc32(as_json([[image, *stamp_of(image)] for image in images_of(path)]))]
     status = os.stat(path)
     return [status.st_size, status.st_mtime_ns]
 

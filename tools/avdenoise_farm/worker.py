@@ -48,14 +48,17 @@ def make_part(
             options = ["--video-only", "--device", device]
             if threads and device == "cpu":
                 options += ["--threads", str(threads)]
-            result = plan.denoise(
-                directory.fresh_video(part, plan), plan.frames_of(part), options + plan.recipe.options
-            )
+            output = directory.fresh_video(part, plan)
+            if plan.writes_images():
+                output = Path(plan.settings.output)
+                options.append("--skip-existing" if plan.settings.keeps_images else "--overwrite")
+            result = plan.denoise(output, plan.frames_of(part), options + plan.recipe.options)
         if result.returncode < 0:
             directory.empty(video.parent)
         warnings = messages_of(result)
         plan.recipe.require_unchanged_files()
-        record = {"plan": plan.digest(maker), "stamp": stamp_of(str(video)), "damaged": result.returncode == DAMAGED}
+        stamp = None if plan.writes_images() else stamp_of(str(video))
+        record = {"plan": plan.digest(maker), "stamp": stamp, "damaged": result.returncode == DAMAGED}
         write_json(video.with_name("done.json"), record | {"warnings": warnings})
     if not plan.settings.quiet:
         say(f"part {part} (frames {plan.frames_of(part)}) is done, on {device} of {socket.gethostname()}")
@@ -90,7 +93,7 @@ def run_internal(verb: str, path: str, *arguments: str) -> int:
     """Runs what `command_for_shell` built. The last argument is the scheduler's number."""
     if verb == "inspect":
         for shared in arguments[:-1]:
-            os.stat(shared)
+            stamp_of(shared)
         print(json.dumps(dataclasses.asdict(Machine.local(path))))
         return DONE
     directory, part = Directory(Path(path)), int(arguments[-1])

@@ -4,9 +4,10 @@ find_package(nlohmann_json REQUIRED)
 # The program and the writer of its manual share the list of flags.
 add_library(avdenoise_cli_flags OBJECT flags.cpp)
 avdenoise_show_folder(avdenoise_cli_flags ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(avdenoise_cli_flags PUBLIC avdenoise_media_files)
+target_link_libraries(avdenoise_cli_flags PUBLIC avdenoise_media)
 
-add_executable(avdenoise_cli arguments.cpp console.cpp main.cpp report.cpp)
+add_executable(avdenoise_cli arguments.cpp batch_progress.cpp batch_run.cpp console.cpp file_run.cpp main.cpp
+                             report.cpp terminal.cpp)
 set_target_properties(avdenoise_cli PROPERTIES OUTPUT_NAME avdenoise)
 target_link_libraries(avdenoise_cli PRIVATE avdenoise_cli_flags avdenoise_media CLI11::CLI11 fmt::fmt-header-only
                                             nlohmann_json::nlohmann_json)

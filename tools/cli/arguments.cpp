@@ -7,6 +7,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <iostream>
+#include <set>
 
 #include "avdenoise/error.hpp"
 #include "flags.hpp"
@@ -115,24 +116,35 @@ class Parser {
     for (Text file : files_) {
       if (file.empty()) throw UsageError("a file name is empty");
     }
+    if (!result_.preview.is_wanted()) {
+      refuse({"--preview-frame", "--preview-region", "--preview-exposure"}, "requires --preview or --preview-video");
+    }
+    if (result_.analyzes) {
+      if (files_.empty()) throw UsageError("--analyze needs at least one input");
+      refuse({"--output-dir", "--preview", "--preview-video", "--report", "--grain-table", "--hwdec"},
+             "cannot be used with --analyze, which only prints");
+      result_.batch_inputs = files_;
+      return;
+    }
     if (!result_.output_directory.empty()) {
       if (files_.empty()) throw UsageError("--output-dir needs at least one input");
       if (std::count(files_.begin(), files_.end(), media::kStandardStream) > 0) {
         throw UsageError("--output-dir cannot read stdin, which has no name");
       }
-      refuse({"--reference", "--preview", "--report", "--grain-table"},
+      refuse({"--reference", "--preview", "--preview-video", "--report", "--grain-table"},
              "is about one file, so it cannot be used with --output-dir");
       result_.batch_inputs = files_;
       return;
     }
+    refuse({"--recursive", "--jobs"}, "needs --output-dir or --analyze");
     if (files_.size() > 2) throw UsageError("too many files; --output-dir takes many inputs");
-    if (files_.size() < (result_.preview.empty() ? 2U : 1U)) throw UsageError("expected an input and an output");
+    if (files_.size() < (result_.preview.is_wanted() ? 1U : 2U)) throw UsageError("expected an input and an output");
     job_.input = files_[0];
     if (files_.size() == 2) job_.output = files_[1];
     const int stdin_readers = (job_.input == media::kStandardStream) + (job_.reference == media::kStandardStream);
-    if (stdin_readers * (!job_.output.empty() + !result_.preview.empty()) > 1)
+    if (stdin_readers * (!job_.output.empty() + result_.preview.is_wanted()) > 1)
       throw UsageError("stdin can be read only once");
-    if (job_.output.empty()) refuse({"--report", "--grain-table"}, "needs an output");
+    if (job_.output.empty()) refuse({"--report", "--grain-table", "--skip-below"}, "needs an output");
   }
 
   [[nodiscard]] bool has(Text flag) const { return app_.count(flag) > 0; }
@@ -146,7 +158,11 @@ class Parser {
   void settle_options() {
     job_.options = job_.given.options();
     if (job_.options.device.kind == DeviceKind::cpu) refuse({"--hwdec"}, "needs a GPU, not --device cpu");
-    if (job_.hardware_decoding) refuse({"--grain-table"}, "reads the noisy frames, which --hwdec keeps on the GPU");
+    if (job_.hardware_decoding) {
+      refuse({"--grain-table", "--keep-grain", "--crop", "--vf-before"},
+             "reads the noisy frames, which --hwdec keeps on the GPU");
+    }
+    if (job_.keeps_grain) refuse({"--grain-table"}, "is for a later encoding, and --keep-grain for this one");
     Options without_size = job_.options;  // A side of -1 is not known until the input is.
     without_size.resize.reset();
     validate(without_size);
@@ -157,15 +173,24 @@ class Parser {
     const auto warn = [this](Text flag, const char* reason) {
       if (has(flag)) result_.warnings.push_back(flag + " has no effect " + reason);
     };
+    if (result_.analyzes) {
+      const std::set<std::string> used{"files",     "--analyze", "--recursive",   "--jobs",      "--device",
+                                       "--threads", "--quiet",   "--field-order", "--frame-rate"};
+      for (const CLI::Option* option : app_.get_options()) {
+        if (!used.contains(option->get_name())) warn(option->get_name(), "with --analyze");
+      }
+      return;
+    }
     if (!job_.output.empty() || !result_.output_directory.empty()) {
       if (has("--video-only")) warn("--drop-unsupported", "with --video-only");
       return;
     }
     for (const CLI::Option* option : app_.get_options()) {
-      if (option->get_group() == kOutputGroup) warn(option->get_name(), "on a preview");
+      if (option->get_group() == kOutputGroup && (option->get_name() != "--overwrite" || !has("--preview-video")))
+        warn(option->get_name(), "on a preview");
     }
     warn("--hwdec", "on a preview");
-    if (result_.preview_frame) warn("--frames", "on a preview whose frame is given");
+    if (result_.preview.frame) warn("--frames", "on a preview whose frame is given");
   }
 
   CLI::App app_{kSummary + std::string("\n"), "avdenoise"};

@@ -1,23 +1,25 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "src/media/files/request.hpp"
+#include "src/media/jobs/preview.hpp"
 
 namespace avdenoise::cli {
 
 struct Arguments {
-  media::Request job;  ///< In a batch, without its input and output.
-  std::vector<std::string> batch_inputs;
-  std::string output_directory;  ///< Not empty in a batch.
+  media::Request job;                     ///< In a batch, without its input and output.
+  std::vector<std::string> batch_inputs;  ///< Also those of an analysis.
+  std::string output_directory;           ///< Not empty in a batch.
   std::string report;
-  std::string preview;
-  std::optional<std::int64_t> preview_frame;
+  media::Preview preview;
   std::vector<std::string> warnings;  ///< About flags that do nothing, whatever the files hold.
-  bool skip_existing = false;
+  std::optional<float> skip_below;
+  int jobs = 1;
+  bool recursive = false;
+  bool analyzes = false;
   bool quiet = false;
   bool list_devices = false;
 };

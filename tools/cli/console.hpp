@@ -2,26 +2,27 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 
 #include "report.hpp"
 #include "src/media/files/request.hpp"
+#include "terminal.hpp"
 
 namespace avdenoise::cli {
 
-/// Prints one line on stderr, with control codes in file names made harmless.
-void print_line(const std::string& text);
+/// Hears which share of one file is done.
+using ShareListener = std::function<void(double share)>;
 
-/// Shows one run on stderr: a progress bar on a terminal, and a few plain lines in a log. Feeds the report, if any.
+/// Shows one run on stderr, and feeds the report, if any.
 class Console : public media::Listener {
  public:
-  /// `report` may be null.
-  Console(const media::Request& request, bool quiet, Report* report);
-  ~Console() override { clear_bar(); }
-  Console(const Console&) = delete;
-  Console& operator=(const Console&) = delete;
+  /// `report` may be null. In a batch, `batch` shows the progress instead.
+  Console(const media::Request& request, bool quiet, Report* report = nullptr, ShareListener batch = {});
 
   void warning(const std::string& message) override;
+  void searching_for_bars() override;
   void started(const media::Plan& plan) override;
   void frame_done(const media::FrameRecord& frame) override;
   void finishing(const media::Outcome& outcome) override;
@@ -30,20 +31,15 @@ class Console : public media::Listener {
   void print_summary() const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   [[nodiscard]] double seconds() const;
-  [[nodiscard]] std::string progress() const;
-  void clear_bar();
 
   const media::Request& request_;
   bool quiet_;
-  bool is_terminal_;
   Report* report_;
+  ShareListener batch_;
   media::Plan plan_;
-  Clock::time_point start_;
-  double next_update_seconds_ = 0;
-  bool bar_is_shown_ = false;
+  std::chrono::steady_clock::time_point start_;
+  std::optional<ProgressLine> progress_;
   std::int64_t frames_ = 0;
   std::int64_t cuts_ = 0;
   double luma_sigma_sum_ = 0;

@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "src/library/options/table.hpp"
+#include "src/media/files/frame_rate.hpp"
 #include "values.hpp"
 
 namespace avdenoise::cli {
 namespace {
 
 using Text = const std::string&;
+
+constexpr int kMostJobs = 64;
 
 constexpr std::array<Choice<media::GrainTableMode>, 2> kGrainTableModes{
     {{"timed", media::GrainTableMode::timed}, {"single", media::GrainTableMode::single}}};
@@ -54,15 +57,35 @@ std::vector<Flag> denoising_flags() {
            words_of(kFieldOrders)}};
 }
 
+void store_crop(Arguments& to, Text text) {
+  to.job.crops_bars = text == kAutomatic;
+  to.job.crop = to.job.crops_bars ? std::nullopt : std::optional(read_area(text));
+}
+
+std::vector<Flag> input_flags() {
+  return {
+      {"--crop", "auto|W:H:X:Y", "Crop first; auto removes black bars", store_crop, {kAutomatic}},
+      {"--vf-before", "GRAPH", "FFmpeg's filters before denoising, such as bwdif",
+       [](Arguments& to, Text text) { to.job.graph_before = read_name(text); }},
+      {"--frame-rate", "R", "Of an image sequence (what it states, or 24)",
+       [](Arguments& to, Text text) { to.job.frame_rate = media::read_frame_rate(text); }},
+  };
+}
+
 std::vector<Flag> judging_flags() {
   return {
       {"--preview", "FILE.png", "Before, after and difference; OUT is optional",
-       [](Arguments& to, Text text) { to.preview = read_file_name(text, ".png"); }},
-      {.name = "--preview-frame",
-       .form = "N",
-       .help = "The frame to preview (the middle one)",
-       .store = [](Arguments& to, Text text) { to.preview_frame = read_frame_index(text); },
-       .needs = "--preview"},
+       [](Arguments& to, Text text) { to.preview.image = read_file_name(text, ".png"); }},
+      {"--preview-video", "FILE.mp4", "Three seconds, before and after side by side",
+       [](Arguments& to, Text text) { to.preview.video = read_file_name(text, ".mp4"); }},
+      {"--preview-frame", "N", "The frame to preview (the middle one)",
+       [](Arguments& to, Text text) { to.preview.frame = read_frame_index(text); }},
+      {"--preview-region", "W:H:X:Y", "The part to preview (the most detailed)",
+       [](Arguments& to, Text text) { to.preview.region = read_area(text); }},
+      {"--preview-exposure", "STOPS", "Brighten a preview, to see into the shadows (0)",
+       [](Arguments& to, Text text) { to.preview.exposure_stops = read_number_from<double>(text, -16, 16); }},
+      {"--analyze", "", "Print each IN's noise and crop as JSON, and stop",
+       [](Arguments& to, Text) { to.analyzes = true; }},
       {"--frames", "FIRST:END", "Only these frames, from 0, END excluded",
        [](Arguments& to, Text text) { to.job.frames = read_frame_range(text); }},
       {"--report", "FILE.json", "Write each frame's noise level and scene",
@@ -78,6 +101,15 @@ std::vector<Flag> output_flags() {
        [](Arguments& to, Text text) { to.job.encoder.crf = read_number<double>(text); }},
       {"--encoder-option", "KEY=VALUE", "Any option of the encoder; may be repeated",
        [](Arguments& to, Text text) { to.job.encoder.options.push_back(split(text, "=", "KEY=VALUE")); }},
+      {.name = "--pixel-format",
+       .form = "NAME",
+       .help = "Of OUT, by FFmpeg's name, such as yuv420p10le",
+       .store = [](Arguments& to, Text text) { to.job.encoder.pixel_format = read_name(text); },
+       .excludes = "--depth"},
+      {"--vf-after", "GRAPH", "FFmpeg's filters after denoising",
+       [](Arguments& to, Text text) { to.job.graph_after = read_name(text); }},
+      {"--keep-grain", "", "With AV1, have the player draw the grain again",
+       [](Arguments& to, Text) { to.job.keeps_grain = true; }},
       {"--grain-table", "FILE", "Describe the removed noise for an AV1 encoder",
        [](Arguments& to, Text text) { to.job.grain_table = read_name(text); }},
       {.name = "--grain-table-mode",
@@ -90,13 +122,24 @@ std::vector<Flag> output_flags() {
        [](Arguments& to, Text) { to.job.tracks = media::TrackPolicy::drop_unsupported; }},
       {"--video-only", "", "Leave out all other streams",
        [](Arguments& to, Text) { to.job.tracks = media::TrackPolicy::video_only; }},
-      {"--output-dir", "DIR", "Write each IN to a file of its name in DIR",
-       [](Arguments& to, Text text) { to.output_directory = read_name(text); }},
       {"--overwrite", "", "Replace an existing OUT", [](Arguments& to, Text) { to.job.overwrite = true; }},
       {.name = "--skip-existing",
        .help = "Do nothing if OUT exists",
-       .store = [](Arguments& to, Text) { to.skip_existing = true; },
+       .store = [](Arguments& to, Text) { to.job.skip_existing = true; },
        .excludes = "--overwrite"},
+      {"--skip-below", "SIGMA", "Do nothing if IN's luma noise is lower",
+       [](Arguments& to, Text text) { to.skip_below = read_number_from<float>(text, 0, 255); }},
+  };
+}
+
+std::vector<Flag> batch_flags() {
+  return {
+      {"--output-dir", "DIR", "Write each IN to a file of its name in DIR",
+       [](Arguments& to, Text text) { to.output_directory = read_name(text); }},
+      {"--recursive", "", "An IN may be a folder; the tree below it is kept",
+       [](Arguments& to, Text) { to.recursive = true; }},
+      {"--jobs", "N", "Files that run at once (1)",
+       [](Arguments& to, Text text) { to.jobs = read_number_from<int>(text, 1, kMostJobs); }},
   };
 }
 
@@ -116,8 +159,10 @@ std::vector<Flag> running_flags() {
 
 std::vector<FlagGroup> flag_groups() {
   return {{"Denoising", flags_for(OptionSection::denoising, denoising_flags())},
+          {"Input", input_flags()},
           {"Judging a setting", judging_flags()},
           {kOutputGroup, flags_for(OptionSection::output, output_flags())},
+          {"Many files", batch_flags()},
           {"Running", flags_for(OptionSection::running, running_flags())},
           {kExpertGroup, flags_for(OptionSection::expert, {})}};
 }

@@ -13,12 +13,14 @@
 namespace avdenoise::cli {
 
 inline constexpr const char* kSummary = "Removes noise from video. Only the picture changes.";
-inline constexpr std::array kUsages{"avdenoise IN OUT [options]", "avdenoise --output-dir DIR IN... [options]"};
+inline constexpr std::array kUsages{"avdenoise IN OUT [options]", "avdenoise --output-dir DIR IN... [options]",
+                                    "avdenoise --analyze IN..."};
 inline constexpr std::array kNotes{"OUT's extension picks the container. - is Y4M on stdin or stdout.",
+                                   "A name such as scan_%07d.dpx is a sequence of DPX, TIFF, EXR or PNG images.",
                                    "avdenoise-farm spreads one film over several GPUs or machines."};
 inline constexpr std::array kExamples{"avdenoise in.mkv out.mkv                        measure the noise and remove it",
                                       "avdenoise in.mkv --preview p.png --strength 1.3 judge a setting on one frame",
-                                      "avdenoise --output-dir clean *.mp4              a whole folder",
+                                      "avdenoise --output-dir clean --recursive films  a whole library",
                                       "avdenoise in.mp4 - | x265 --y4m - -o out.hevc   feed another encoder"};
 inline constexpr const char* kExitStatuses = "0 done, 1 failed, 2 wrong usage, 3 done but the input was damaged.";
 

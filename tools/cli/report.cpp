@@ -25,24 +25,54 @@ Json to_json(const OptionValue& value) {
 /// File names need not be UTF-8, but JSON must.
 std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); }
 
-Json describe_options(const media::Request& job) {
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json describe_sigmas(const std::array<float, 3>& sigma_8bit) {
+  Json sigma = Json::array();
+  for (const float level : sigma_8bit) sigma.push_back(rounded(level));
+  return sigma;
+}
+
+Json describe_options(const media::Request& job, const media::Plan& plan) {
   Json options;
   for (const OptionRow& row : option_table()) {
     if (!row.field.is_shorthand) options[std::string(row.name)] = to_json(row.field.get(job.options));
   }
-  options["reference"] = job.reference.empty() ? Json() : Json(job.reference);
+  options["reference"] = text_or_null(job.reference);
   options["field_order"] = word_for(kFieldOrders, job.field_order);
   options["hwdec"] = job.hardware_decoding;
+  options["crop"] = plan.crop ? Json(plan.crop->text()) : Json();
+  options["vf_before"] = text_or_null(job.graph_before);
+  options["vf_after"] = text_or_null(job.graph_after);
+  options["keep_grain"] = job.keeps_grain;
   return options;
 }
 
 Json describe_frame(const media::FrameRecord& frame, int scene) {
-  Json sigma = Json::array();
-  for (const float level : frame.sigma_8bit) sigma.push_back(rounded(level));
-  return {{"index", frame.index}, {"scene", scene}, {"sigma", sigma}, {"repeat", frame.is_repeat}};
+  return {{"index", frame.index},
+          {"scene", scene},
+          {"sigma", describe_sigmas(frame.sigma_8bit)},
+          {"repeat", frame.is_repeat}};
 }
 
 }  // namespace
+
+std::string analysis_line(const std::string& input, const media::Analysis& analysis) {
+  constexpr std::array kCombings{"none", "interlaced", "telecined"};
+  const Json line{
+      {"input", input},
+      {"sigma", describe_sigmas(analysis.sigma_8bit)},
+      {"crop", analysis.crop.text()},
+      {"width", analysis.width},
+      {"height", analysis.height},
+      {"pixel_format", analysis.pixel_format},
+      {"frame_rate", rounded(analysis.frame_rate)},
+      {"frames", analysis.frames ? Json(*analysis.frames) : Json()},
+      {"field_order", word_for(kFieldOrders, std::optional(analysis.field_order))},
+      {"combing", kCombings[static_cast<std::size_t>(analysis.combing)]},
+  };
+  return dump(line, -1) + '\n';
+}
 
 Report::Report(const std::string& path)
     : path_(path), file_(media::blaming(path, [&] { return media::PendingFile(path, true); })) {}
@@ -54,7 +84,7 @@ void Report::write(const media::Request& job, const media::Plan& plan, const med
       {"output", job.output},
       {"device", to_string(plan.device.device)},
       {"device_name", plan.device.name},
-      {"options", describe_options(job)},
+      {"options", describe_options(job, plan)},
       {"width", plan.format.width},
       {"height", plan.format.height},
       {"pixel_format", plan.pixel_format},

@@ -5,8 +5,12 @@
 
 #include "src/media/files/pending_file.hpp"
 #include "src/media/files/request.hpp"
+#include "src/media/jobs/survey.hpp"
 
 namespace avdenoise::cli {
+
+/// The line of JSON that `--analyze` prints, with its newline.
+std::string analysis_line(const std::string& input, const media::Analysis& analysis);
 
 /// The JSON file of `--report`. Nothing appears under its name until `commit`.
 class Report {

@@ -2,6 +2,7 @@
 
 // Readers of the values that only the command line has. They throw as those in text.hpp do.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -24,6 +25,25 @@ inline media::FrameRange read_frame_range(const std::string& text) {
   if (!end.empty()) range.end = read_frame_index(end);
   expect(range.first < range.end, "FIRST to be less than END");
   return range;
+}
+
+inline media::Area read_area(const std::string& text) {
+  constexpr const char* kForm = "W:H:X:Y";
+  const auto [width, after_width] = split(text, ":", kForm);
+  const auto [height, corner] = split(after_width, ":", kForm);
+  const auto [x, y] = split(corner, ":", kForm);
+  const media::Area area{read_number<int>(width), read_number<int>(height), read_number<int>(x), read_number<int>(y)};
+  expect(std::min(area.width, area.height) > 0 && std::min(area.x, area.y) >= 0 &&
+             std::max({area.width, area.height, area.x, area.y}) <= kMaxFrameSide,
+         "W:H:X:Y within the frame, with W and H above 0");
+  return area;
+}
+
+template <class Number>
+Number read_number_from(const std::string& text, int least, int most) {
+  const auto number = read_number<Number>(text);
+  expect(number >= least && number <= most, "a number from " + std::to_string(least) + " to " + std::to_string(most));
+  return number;
 }
 
 /// Unlike the library, the command line takes -1 for a side that follows from the other.

@@ -92,11 +92,19 @@ VideoFormat format_of(const VSVideoInfo& video) {
   return format;
 }
 
-FieldOrder first_field_order(VSNode* clip, const VSAPI* api) {
+/// Later releases replace `_ColorRange` by `_Range`, whose values are the other way round.
+bool is_full_range(const VideoFormat& format, const VSMap* properties, const VSAPI* api) {
+  if (api->mapNumElements(properties, "_Range") > 0) return api->mapGetInt(properties, "_Range", 0, nullptr) == 1;
+  int absent = 0;
+  const std::int64_t range = api->mapGetInt(properties, "_ColorRange", 0, &absent);
+  return absent != 0 ? format.color_model == ColorModel::rgb : range == 0;
+}
+
+Frame first_frame(VSNode* clip, const VSAPI* api) {
   std::array<char, 1024> error{};
-  const Frame frame(api->getFrame(0, clip, error.data(), error.size()), {api});
+  Frame frame(api->getFrame(0, clip, error.data(), error.size()), {api});
   require(frame != nullptr, std::string("the clip's first frame cannot be read: ") + error.data());
-  return field_order_of(api->getFramePropertiesRO(frame.get()), api);
+  return frame;
 }
 
 }  // namespace
@@ -139,7 +147,13 @@ Arguments read_arguments(const VSMap* in, const VSAPI* api) {
 
   const std::optional<FieldOrder> field_order = read_field_order(reader);
   arguments.field_order_is_given = field_order.has_value();
-  arguments.format.field_order = field_order ? *field_order : first_field_order(arguments.clip.get(), api);
+  if (field_order) arguments.format.field_order = *field_order;
+  // The range matters only to a change of depth, so a script that names the field order may need no frame yet.
+  if (field_order && depth == arguments.format.bit_depth) return arguments;
+  const Frame first = first_frame(arguments.clip.get(), api);
+  const VSMap* properties = api->getFramePropertiesRO(first.get());
+  if (!field_order) arguments.format.field_order = field_order_of(properties, api);
+  arguments.format.full_range = is_full_range(arguments.format, properties, api);
   return arguments;
 }
 

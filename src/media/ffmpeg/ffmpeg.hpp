@@ -47,6 +47,7 @@ inline FramePtr make_frame() { return FramePtr(allocated(av_frame_alloc())); }
 inline PacketPtr make_packet() { return PacketPtr(allocated(av_packet_alloc())); }
 inline ParametersPtr make_parameters() { return ParametersPtr(allocated(avcodec_parameters_alloc())); }
 inline PacketPtr clone(const AVPacket& packet) { return PacketPtr(allocated(av_packet_clone(&packet))); }
+inline FramePtr clone(const AVFrame& frame) { return FramePtr(allocated(av_frame_clone(&frame))); }
 FramePtr make_frame(AVPixelFormat format, int width, int height);
 ParametersPtr clone(const AVCodecParameters& parameters);
 ParametersPtr parameters_of(const AVCodecContext& encoder);

@@ -25,6 +25,8 @@ inline constexpr bool kMatroskaHoldsRotation = AVDENOISE_FFMPEG_6_1;
 /// Later Matroska muxers store an audio codec's delay apart, so that its packets may start that far before zero.
 inline constexpr bool kMatroskaHoldsCodecDelay = AVDENOISE_FFMPEG_6_1;
 inline constexpr bool kX265CarriesCaptions = AVDENOISE_FFMPEG_6_1;
+/// Later filter graphs must be told their input's matrix and range.
+inline constexpr bool kGraphsNegotiateColor = AVDENOISE_FFMPEG_7_0;
 /// Earlier NVENC encoders take one tick of the time base for one frame when they work out decode times.
 inline constexpr bool kNvencGivesDecodeTimes = AVDENOISE_FFMPEG_7_1;
 inline constexpr bool kNvencWritesHdr10 = LIBAVCODEC_VERSION_MAJOR >= 62;  // FFmpeg 8.

@@ -20,8 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What the signal handler removes. A run has a video, a report and a preview pending at most.
-std::array<std::atomic<const char*>, 8> pending_paths{};
+/// What the signal handler removes. Each file of a batch that is under way has one pending, and a sequence has a few.
+std::array<std::atomic<const char*>, 128> pending_paths{};
 
 void replace_pending_path(const char* old_path, const char* new_path) {
   for (auto& slot : pending_paths) {
@@ -100,6 +100,11 @@ void remove_pending_files_on_signals() {
 
 void refuse_existing(const std::string& path, bool overwrite) {
   if (!overwrite && fs::is_regular_file(path)) throw std::runtime_error("the file exists; --overwrite replaces it");
+}
+
+bool is_pipe(const std::string& path) {
+  std::error_code ignored;
+  return path == kStandardStream || fs::is_other(path, ignored);
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {

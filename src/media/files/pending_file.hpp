@@ -39,6 +39,9 @@ void remove_pending_files_on_signals();
 /// Throws if writing `path` would replace a file, unless `overwrite` allows it.
 void refuse_existing(const std::string& path, bool overwrite);
 
+/// Whether the name stands for a stream that cannot be read twice: stdin or stdout, a named pipe or a device.
+bool is_pipe(const std::string& path);
+
 /// Whether two names, which need not exist yet, lead to one file.
 bool is_same_file(const std::string& a, const std::string& b);
 

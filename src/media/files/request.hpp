@@ -35,10 +35,35 @@ struct FrameRange {
   bool operator==(const FrameRange&) const = default;
 };
 
+/// A rectangle of pixels, in the order of W:H:X:Y.
+struct Area {
+  int width = 0;
+  int height = 0;
+  int x = 0;
+  int y = 0;
+
+  [[nodiscard]] std::string text() const {
+    std::string joined = std::to_string(width);
+    for (const int number : {height, x, y}) joined.append(":").append(std::to_string(number));
+    return joined;
+  }
+  bool operator==(const Area&) const = default;
+};
+
+struct FrameRate {
+  int frames = 0;
+  int seconds = 1;
+};
+
+/// How frames that are woven from two moments look. A later one is the more telling.
+enum class Combing { none, interlaced, telecined };
+
 struct EncoderSettings {
   std::string codec;  ///< An FFmpeg encoder or codec. Empty: chosen to suit the source and the container.
   std::optional<double> crf;
   std::vector<std::pair<std::string, std::string>> options;
+  std::string pixel_format;  ///< By FFmpeg's name. Empty: the video's, or the nearest that the encoder has.
+  bool is_live = false;      ///< A reader waits for each frame, so neither the encoder nor the muxer may hold one back.
 };
 
 enum class TrackPolicy { keep_all, drop_unsupported, video_only };
@@ -54,12 +79,19 @@ struct Request {
   Options options;
   GivenOptions given;  ///< Which of `options` the user asked for, so that those that do nothing get a warning.
   std::optional<FieldOrder> field_order;  ///< Default: the source's flag.
+  std::optional<FrameRate> frame_rate;    ///< Of an image sequence. Default: what the images state, or else 24.
+  std::optional<Area> crop;               ///< In the picture as shown. It comes before `graph_before`.
+  bool crops_bars = false;                ///< Sets `crop` to what lies between the black bars.
+  std::string graph_before;               ///< FFmpeg's filters, if any. `frames` counts what they give out.
+  std::string graph_after;
   FrameRange frames;
   EncoderSettings encoder;
   TrackPolicy tracks = TrackPolicy::keep_all;
   std::string grain_table;  ///< Where to write an AV1 film grain table, if anywhere. Not with `hardware_decoding`.
   GrainTableMode grain_table_mode = GrainTableMode::timed;
+  bool keeps_grain = false;  ///< Puts a description of the removed grain into the AV1 output.
   bool overwrite = false;
+  bool skip_existing = false;      ///< Of an output sequence, only the missing images are written.
   bool hardware_decoding = false;  ///< Decode with NVDEC on the GPU in `options.device`.
 };
 
@@ -70,6 +102,7 @@ struct Plan {
   std::string encoder;
   std::string pixel_format;
   std::optional<std::int64_t> expected_frames;  ///< An estimate.
+  std::optional<Area> crop;
 };
 
 struct FrameRecord {
@@ -89,6 +122,8 @@ class Listener {
  public:
   virtual ~Listener() = default;
   virtual void warning(const std::string& message) = 0;
+  /// The whole input is about to be read for `--crop auto`.
+  virtual void searching_for_bars() {}
   virtual void started(const Plan& plan) = 0;
   virtual void frame_done(const FrameRecord& frame) = 0;
   /// The output is whole, and about to get its name.

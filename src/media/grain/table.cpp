@@ -1,96 +1,34 @@
 #include "src/media/grain/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
-#include <cmath>
+#include <span>
 
 #include "src/media/grain/filter.hpp"
+#include "src/media/grain/parameters.hpp"
 
 namespace avdenoise::grain {
-namespace {
 
-/// The standard deviation of the decoder's white noise in 8-bit levels, before the grain scale shift.
-constexpr double kSourceSigma = 32;
-/// The decoder clips filtered noise at 128. From this, that takes 0.1%.
-constexpr double kLargestFilteredSigma = 40;
-static_assert(kLargestGain * kSourceSigma / 8 <= kLargestFilteredSigma, "the grain scale shift is at most 3");
+std::string table_segment(const Description& description, int bit_depth, std::int64_t start, std::int64_t end) {
+  const Parameters grain = fit_parameters(description, bit_depth);
+  if (!grain.applies) return fmt::format("E {} {} 0 {} 0\n", start, end, kFirstSeed);
 
-constexpr double kRoundingVariance = 1.0 / 12;
-/// A plane that is below this throughout gets no grain. It is no more than the rounding of 8-bit video.
-constexpr double kFaintestSigma = 0.3;
-constexpr int kLargestScaling = 255;
-/// Any but 0. Encoders step it from frame to frame.
-constexpr int kSeed = 10007;
-
-/// What to ask for in order to get `sigma`, since the decoder's rounding adds to it. The second term fits grain
-/// that is so faint that it mostly rounds to 0.
-double before_rounding(double sigma, int bit_depth) {
-  if (!(sigma > 0)) return 0;
-  const double variance = sigma * sigma;
-  return std::sqrt(std::max(variance - std::ldexp(kRoundingVariance, 2 * (8 - bit_depth)), 0.75 * variance));
-}
-
-double strongest(const PlaneGrain& plane, int bit_depth) {
-  double sigma = 0;
-  for (const Strength& each : plane.strengths) sigma = std::max(sigma, each.sigma_8bit);
-  return sigma < kFaintestSigma ? 0 : before_rounding(sigma, bit_depth);
-}
-
-/// The standard deviation of the decoder's filtered noise in 8-bit levels. It rounds before and within the filter.
-double filtered_sigma(const Filter& filter, int grain_scale_shift, int bit_depth) {
-  const double source = std::ldexp(kSourceSigma, -grain_scale_shift);
-  return filter.gain * std::sqrt(source * source + 2 * std::ldexp(kRoundingVariance, 2 * (8 - bit_depth)));
-}
-
-}  // namespace
-
-std::string table_segment(const Description& grain, int bit_depth, std::int64_t start, std::int64_t end) {
-  std::array<double, 3> peaks{};
-  for (int plane = 0; plane < 3; ++plane) peaks[plane] = strongest(grain.planes[plane], bit_depth);
-  const bool has_chroma = peaks[1] > 0 || peaks[2] > 0;
-  if (peaks[0] == 0 && !has_chroma) return fmt::format("E {} {} 0 {} 0\n", start, end, kSeed);
-
-  std::array<Filter, 3> filters;
-  if (peaks[0] > 0) filters[0] = fit_luma_filter(grain.planes[0].shape);
-  for (const int plane : {1, 2}) {
-    if (peaks[plane] > 0) filters[plane] = fit_chroma_filter(grain.planes[plane].shape, filters[0], grain.subsampling);
-  }
-
-  // The planes share both shifts.
-  int grain_scale_shift = 0;
-  for (const Filter& filter : filters) {
-    while (std::ldexp(kSourceSigma * filter.gain, -grain_scale_shift) > kLargestFilteredSigma) ++grain_scale_shift;
-  }
-  int scaling_shift = 11;
-  const auto scaling = [&](int plane, double sigma) {
-    return std::ldexp(sigma / filtered_sigma(filters[plane], grain_scale_shift, bit_depth), scaling_shift);
-  };
-  for (int plane = 0; plane < 3; ++plane) {
-    while (scaling_shift > 8 && scaling(plane, peaks[plane]) > kLargestScaling) --scaling_shift;
-  }
-
-  // Chroma has strengths of its own, blocks overlap, and "128 192 256" makes luma choose chroma's strength.
-  std::string text = fmt::format("E {} {} 1 {} 1\n\tp {} {} {} {} 0 1 128 192 256 128 192 256\n", start, end, kSeed,
-                                 kLag, kCoefficientShift, grain_scale_shift, scaling_shift);
+  // "0 1" says that chroma has strengths of its own, and that blocks overlap.
+  std::string text = fmt::format("E {} {} 1 {} 1\n\tp {} {} {} {} 0 1 {} {}\n", start, end, kFirstSeed, kLag,
+                                 kCoefficientShift, grain.grain_scale_shift, grain.scaling_shift,
+                                 fmt::join(kStrengthByLuma, " "), fmt::join(kStrengthByLuma, " "));
   constexpr std::array kNames{"Y", "Cb", "Cr"};
   for (int plane = 0; plane < 3; ++plane) {
-    std::vector<Strength> points = grain.planes[plane].strengths;
-    // In 4:2:0, either chroma plane can have points only if both other planes have some.
-    if (peaks[plane] == 0) points.assign(has_chroma ? 1 : 0, {});
-    text += fmt::format("\ts{} {}", kNames[plane], points.size());
-    for (const Strength& point : points) {
-      const double value = scaling(plane, before_rounding(point.sigma_8bit, bit_depth));
-      text += fmt::format(" {} {}", point.brightness, std::lround(std::min<double>(value, kLargestScaling)));
+    text += fmt::format("\ts{} {}", kNames[plane], grain.points[plane].size());
+    for (const Parameters::Point& point : grain.points[plane]) {
+      text += fmt::format(" {} {}", point.brightness, point.scaling);
     }
     text += '\n';
   }
   for (int plane = 0; plane < 3; ++plane) {
-    text += fmt::format("\tc{}", kNames[plane]);
-    for (int tap = 0; tap < (plane == 0 ? kTaps : kTaps + 1); ++tap) {
-      text += fmt::format(" {}", filters[plane].coefficients[tap]);
-    }
-    text += '\n';
+    const auto taps = std::span(grain.coefficients[plane]).first(plane == 0 ? kTaps : kTaps + 1);
+    text += fmt::format("\tc{} {}\n", kNames[plane], fmt::join(taps, " "));
   }
   return text;
 }

@@ -16,7 +16,6 @@ inline constexpr int kTicksInASecond = 10'000'000;
 inline constexpr std::int64_t kEndOfTable = std::numeric_limits<std::int64_t>::max();
 
 /// The lines that make a decoder add this grain to video of `bit_depth`, from `start` until just before `end`.
-/// What AV1 cannot express is brought within its limits.
-std::string table_segment(const Description& grain, int bit_depth, std::int64_t start, std::int64_t end);
+std::string table_segment(const Description& description, int bit_depth, std::int64_t start, std::int64_t end);
 
 }  // namespace avdenoise::grain

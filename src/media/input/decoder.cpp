@@ -12,6 +12,12 @@ namespace {
 /// Each of a decoder's threads may hold one failed frame. More failures in a row mean that it is stuck.
 constexpr int kMostErrorsInARow = 64;
 
+const AVCodec& find_decoder(AVCodecID id) {
+  const AVCodec* decoder = avcodec_find_decoder(id);
+  if (decoder == nullptr) throw std::runtime_error(std::string("this FFmpeg cannot decode ") + avcodec_get_name(id));
+  return *decoder;
+}
+
 const AVCodec& find_decoder(const AVStream& stream) {
   const AVCodecID id = stream.codecpar->codec_id;
   // WebM stores alpha beside the picture, where only libvpx looks for it.
@@ -20,27 +26,36 @@ const AVCodec& find_decoder(const AVStream& stream) {
     if (libvpx == nullptr) throw std::runtime_error("its alpha channel needs libvpx, which this FFmpeg lacks");
     return *libvpx;
   }
-  const AVCodec* decoder = avcodec_find_decoder(id);
-  if (decoder == nullptr) throw std::runtime_error(std::string("this FFmpeg cannot decode ") + avcodec_get_name(id));
-  return *decoder;
+  return find_decoder(id);
 }
 
 }  // namespace
 
-Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device) {
+Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device, bool is_live) {
   const AVCodec& decoder = nvdec_device ? find_nvdec_decoder(stream.codecpar->codec_id) : find_decoder(stream);
   codec_.reset(allocated(avcodec_alloc_context3(&decoder)));
   check(avcodec_parameters_to_context(codec_.get(), stream.codecpar), "set up the decoder");
   codec_->pkt_timebase = stream.time_base;
-  codec_->opaque = &damage_;
   codec_->thread_count = 0;
-  codec_->max_pixels = std::int64_t{kMaxFrameSide} * kMaxFrameSide;
-  codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Or a crop on the left is rounded down.
-  codec_->err_recognition |= AV_EF_CRCCHECK;
+  if (is_live) codec_->thread_type = FF_THREAD_SLICE;
   if (decoder.id == AV_CODEC_ID_VP9 && !nvdec_device) {
     codec_->export_side_data |= AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS;  // For `was_coded_losslessly`.
   }
   if (nvdec_device) attach_nvdec(*codec_, *nvdec_device);
+  open(decoder);
+}
+
+Decoder::Decoder(AVCodecID image_codec) {
+  const AVCodec& decoder = find_decoder(image_codec);
+  codec_.reset(allocated(avcodec_alloc_context3(&decoder)));
+  open(decoder);
+}
+
+void Decoder::open(const AVCodec& decoder) {
+  codec_->opaque = &damage_;
+  codec_->max_pixels = std::int64_t{kMaxFrameSide} * kMaxFrameSide;
+  codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Or a crop on the left is rounded down.
+  codec_->err_recognition |= AV_EF_CRCCHECK;
   check(avcodec_open2(codec_.get(), &decoder, nullptr), std::string("start the decoder ") + decoder.name);
 }
 

@@ -10,8 +10,10 @@ namespace avdenoise::media {
 /// Decodes one video stream on all cores or with NVDEC, going on past damage and counting it.
 class Decoder {
  public:
-  /// With `nvdec_device`, the frames are in that GPU's memory.
-  Decoder(const AVStream& stream, std::optional<int> nvdec_device);
+  /// With `nvdec_device`, the frames are in that GPU's memory. If `is_live`, threads share a frame and hold none back.
+  Decoder(const AVStream& stream, std::optional<int> nvdec_device, bool is_live = false);
+  /// For one image file, on the caller's thread.
+  explicit Decoder(AVCodecID image_codec);
 
   /// Returns the frames that became complete. A null `packet` ends the stream.
   std::vector<FramePtr> decode(const AVPacket* packet);
@@ -21,6 +23,7 @@ class Decoder {
   [[nodiscard]] DamageLog& damage() { return damage_; }
 
  private:
+  void open(const AVCodec& decoder);
   void receive(std::vector<FramePtr>& frames);
   void note_error(int result);
 

@@ -24,7 +24,7 @@ bool is_plausible(std::int64_t time, AVRational time_base) {
 }  // namespace
 
 Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* cancelled, const AVInputFormat* format)
-    : io_(path, cancelled) {
+    : io_(std::in_place, path, cancelled) {
   capture_ffmpeg_log();
   Dictionary options;
   options.set("protocol_whitelist", "file");  // For what playlists and reference movies point to.
@@ -34,24 +34,37 @@ Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* 
   const bool is_stdin = path == kStandardStream;
   const std::string url = "file:" + path;
   AVFormatContext* file = allocated(avformat_alloc_context());
-  file->pb = io_.context();
+  file->pb = io_->context();
   file->opaque = &damage_;
   const int opened = avformat_open_input(&file, url.c_str(), is_stdin ? av_find_input_format("yuv4mpegpipe") : format,
                                          options.address());
   file_.reset(file);  // Null after a failure.
-  io_.check_reads();
-  if (opened < 0 && io_.context()->bytes_read == 0) throw std::runtime_error("it is empty");
+  io_->check_reads();
+  if (opened < 0 && io_->context()->bytes_read == 0) throw std::runtime_error("it is empty");
   if (opened < 0) check_logged_frame_size(take_logged_warnings());
   check(opened, is_stdin ? "read it as Y4M" : "read it as video");
-  video_end_byte_ = avio_tell(io_.context());
+  video_end_byte_ = avio_tell(io_->context());
 
   choose_video();
   note_promises();
   if (probe == Probe::header) return;
+  // Y4M states its rate, so a live source need not wait while FFmpeg measures it.
+  if (is("yuv4mpegpipe")) file->fps_probe_size = 0;
   const int probed = avformat_find_stream_info(file, nullptr);
-  io_.check_reads();
+  io_->check_reads();
   check(probed, "identify its streams");
   choose_video();
+}
+
+Demuxer::Demuxer(AVCodecID image_codec, AVRational frame_rate, std::int64_t frame_count)
+    : file_(allocated(avformat_alloc_context())), ended_(true) {
+  file_->iformat = av_find_input_format("rawvideo");  // It has nothing to close, and implies nothing about times.
+  video_ = allocated(avformat_new_stream(file_.get(), nullptr));
+  video_->codecpar->codec_type = AVMEDIA_TYPE_VIDEO;
+  video_->codecpar->codec_id = image_codec;
+  video_->time_base = av_inv_q(frame_rate);
+  video_->avg_frame_rate = video_->r_frame_rate = frame_rate;
+  video_->nb_frames = frame_count;
 }
 
 void Demuxer::choose_video() {
@@ -90,9 +103,9 @@ PacketPtr Demuxer::read() {
   PacketPtr packet = make_packet();
   int errors_here = 0;
   while (!ended_) {
-    const std::int64_t position = avio_tell(io_.context());
+    const std::int64_t position = avio_tell(io_->context());
     const int result = av_read_frame(file_.get(), packet.get());
-    io_.check_reads();
+    io_->check_reads();
     if (result >= 0) {
       if (!is_cover_art(*file_->streams[packet->stream_index])) {
         inspect(*packet);
@@ -106,7 +119,7 @@ PacketPtr Demuxer::read() {
       throw std::bad_alloc();
     } else {
       if (errors_here == 0 && result != AVERROR(EAGAIN)) damage_.note(error_text(result));
-      errors_here = avio_tell(io_.context()) > position ? 1 : errors_here + 1;
+      errors_here = avio_tell(io_->context()) > position ? 1 : errors_here + 1;
       ended_ = errors_here > kMostErrorsInOnePlace;
     }
   }
@@ -137,7 +150,7 @@ void Demuxer::inspect(AVPacket& packet) {
 void Demuxer::check_for_silent_truncation() {
   bool truncated = false;
   if (is("yuv4mpegpipe")) {
-    truncated = avio_tell(io_.context()) > video_end_byte_;
+    truncated = avio_tell(io_->context()) > video_end_byte_;
   } else if (is("avi") || is("mxf")) {  // Both count time in frames.
     truncated = std::max(read_.end_time, read_.packets) < promised_.end_time;
     if (!truncated && !has_sought_ && read_.packets < promised_.packets)
@@ -145,7 +158,7 @@ void Demuxer::check_for_silent_truncation() {
   } else if (is("mov") && seekable()) {
     for (AVStream* stream : streams_of(*file_)) {
       const AVIndexEntry* last = avformat_index_get_entry(stream, avformat_index_get_entries_count(stream) - 1);
-      truncated = truncated || (last != nullptr && last->pos > avio_size(io_.context()) - last->size);
+      truncated = truncated || (last != nullptr && last->pos > avio_size(io_->context()) - last->size);
     }
   }
   if (truncated) damage_.note("the file is truncated");

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -23,6 +24,8 @@ class Demuxer {
   /// `cancelled` ends a wait for input. Without `format`, the content decides, and stdin is Y4M.
   Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* cancelled = nullptr,
           const AVInputFormat* format = nullptr);
+  /// Describes a stream of images that are read elsewhere. It has no packets, and counts time in frames.
+  Demuxer(AVCodecID image_codec, AVRational frame_rate, std::int64_t frame_count);
 
   /// Returns null at the end. Cover art is not among the packets.
   PacketPtr read();
@@ -32,10 +35,11 @@ class Demuxer {
   void ignore_other_streams();
 
   [[nodiscard]] AVFormatContext& file() const { return *file_; }
+  [[nodiscard]] bool has_video() const { return video_ != nullptr; }
   /// The stream to denoise. Throws if there is none.
   [[nodiscard]] AVStream& video() const;
   [[nodiscard]] bool is(std::string_view format_name) const;
-  [[nodiscard]] bool seekable() const { return io_.seekable(); }
+  [[nodiscard]] bool seekable() const { return !io_ || io_->seekable(); }
   [[nodiscard]] const DamageLog& damage() const { return damage_; }
   [[nodiscard]] int clock_restarts() const { return splicer_.restarts(); }
 
@@ -52,7 +56,7 @@ class Demuxer {
   void check_for_silent_truncation();
 
   DamageLog damage_;
-  InputIo io_;
+  std::optional<InputIo> io_;
   std::unique_ptr<AVFormatContext, FreedBy<avformat_close_input>> file_;
   AVStream* video_ = nullptr;
   ClockSplicer splicer_;

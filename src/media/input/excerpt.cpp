@@ -21,24 +21,17 @@ std::size_t memory_of(const AVPacket& packet) {
   return packet.size + kOverheadBytes;
 }
 
-std::optional<VideoItem> next_frame(Source& source) {
-  while (auto item = source.next()) {
-    if (auto* video = std::get_if<VideoItem>(&*item)) return std::move(*video);
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 MissingFrame::MissingFrame(const std::string& name, std::int64_t index, std::int64_t frame_count)
     : FileError(name, fmt::format("there is no frame {}: the video has {} frames", index, frame_count)),
       frame_count_(frame_count) {}
 
-Excerpt::Excerpt(Source& source, Source* reference, FrameRange range, int reach, std::int64_t origin)
+Excerpt::Excerpt(Source& source, Source* reference, FrameRange range, Margins margins, std::int64_t origin)
     : source_(source),
       reference_(reference),
       range_(range),
-      reach_(reach),
+      margins_(margins),
       span_{.origin = origin},
       span_is_known_(range == FrameRange{}) {
   for (const AVStream* stream : streams_of(source.demuxer().file())) {
@@ -62,18 +55,19 @@ std::optional<Item> Excerpt::next() {
 void Excerpt::take(VideoItem video) {
   const std::int64_t time = video.frame->pts;
   if (!span_is_known_) {
-    if (video.index == range_.first && range_.first > 0) span_.origin = time;
-    if (video.index == range_.end) span_.end = time;
-    span_is_known_ = video.index == (range_.end == FrameRange::kOpenEnd ? range_.first : range_.end);
+    // An image that cannot be read leaves out its index.
+    if (range_.first > 0 && frames_seen_ <= range_.first && video.index >= range_.first) span_.origin = time;
+    if (video.index >= range_.end) span_.end = time;
+    span_is_known_ = video.index >= (range_.end == FrameRange::kOpenEnd ? range_.first : range_.end);
   }
   frames_seen_ = video.index + 1;
   settle_packets_ending_before(span_is_known_ ? kEndOfTime : time);
 
-  if (span_.end && frames_seen_ >= range_.end + reach_) {
-    const AVRational time_base = source_.demuxer().video().time_base;
+  if (span_.end && frames_seen_ >= range_.end + margins_.after) {
+    const AVRational time_base = source_.time_base();
     done_ = other_streams_are_complete() || av_compare_ts(time - *span_.end, time_base, kLargestLagSeconds, {1, 1}) > 0;
   }
-  if (video.index < range_.first - reach_ || video.index >= range_.end + reach_) return;
+  if (video.index < range_.first - margins_.before || video.index >= range_.end + margins_.after) return;
   if (reference_ != nullptr) video.reference_frame = reference_frame(video.index);
   video.frame->pts -= span_.origin;
   ready_.emplace_back(std::move(video));
@@ -90,9 +84,9 @@ void Excerpt::take(PacketPtr packet) {
 void Excerpt::look_up_span() {
   std::int64_t frame_count = 0;
   const auto time_of = [&](std::int64_t index) -> std::optional<std::int64_t> {
-    Source scout(source_.path(), false);
+    Source scout(source_.path(), false, source_.intake());
     scout.seek(index);
-    while (const auto video = next_frame(scout)) {
+    while (const auto video = scout.next_frame()) {
       if (video->index == index) return video->frame->pts;
       frame_count = video->index + 1;
     }
@@ -152,14 +146,14 @@ void Excerpt::finish() {
   done_ = true;
   if (frames_seen_ <= range_.first) throw MissingFrame(source_.name(), range_.first, frames_seen_);
   settle_packets_ending_before(kEndOfTime);
-  if (reference_ != nullptr && frames_seen_ <= range_.end + reach_ && next_frame(*reference_)) {
+  if (reference_ != nullptr && frames_seen_ <= range_.end + margins_.after && reference_->next_frame()) {
     throw FileError(reference_->name(),
                     fmt::format("the reference is longer than the input's {} frames", frames_seen_));
   }
 }
 
 FramePtr Excerpt::reference_frame(std::int64_t index) {
-  while (auto video = next_frame(*reference_)) {
+  while (auto video = reference_->next_frame()) {
     if (video->index == index) return std::move(video->frame);
   }
   throw FileError(reference_->name(),
@@ -167,8 +161,8 @@ FramePtr Excerpt::reference_frame(std::int64_t index) {
 }
 
 std::int64_t Excerpt::in_time_base_of(const AVPacket& packet, std::int64_t video_time) const {
-  const Demuxer& demuxer = source_.demuxer();
-  return av_rescale_q(video_time, demuxer.video().time_base, demuxer.file().streams[packet.stream_index]->time_base);
+  const AVStream& stream = *source_.demuxer().file().streams[packet.stream_index];
+  return av_rescale_q(video_time, source_.time_base(), stream.time_base);
 }
 
 bool Excerpt::other_streams_are_complete() const {

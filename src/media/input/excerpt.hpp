@@ -17,6 +17,12 @@ struct TimeSpan {
   std::optional<std::int64_t> end;
 };
 
+/// How many frames the denoiser reads on each side of a range.
+struct Margins {
+  int before = 0;
+  int after = 0;
+};
+
 /// The range starts after the last frame.
 class MissingFrame : public FileError {
  public:
@@ -28,12 +34,12 @@ class MissingFrame : public FileError {
   std::int64_t frame_count_;
 };
 
-/// What a range of frames needs from a source: those frames, `reach` more on each side for the denoiser, and the other
+/// What a range of frames needs from a source: those frames, the denoiser's margins, and the other
 /// streams' packets for the same stretch of time. A range that starts after frame 0 is moved to time zero.
 class Excerpt {
  public:
   /// `origin` applies where the range starts at frame 0. `reference` may be null.
-  Excerpt(Source& source, Source* reference, FrameRange range, int reach, std::int64_t origin);
+  Excerpt(Source& source, Source* reference, FrameRange range, Margins margins, std::int64_t origin);
 
   /// Returns nothing at the end. Throws if the range is empty, or if the reference's length is wrong.
   std::optional<Item> next();
@@ -55,7 +61,7 @@ class Excerpt {
   Source& source_;
   Source* reference_;
   FrameRange range_;
-  int reach_;
+  Margins margins_;
   TimeSpan span_;
   bool span_is_known_;
   std::deque<Item> ready_;

@@ -16,6 +16,7 @@ namespace avdenoise::media {
 /// One frame on its way from the decoder to the encoder.
 struct VideoItem {
   std::int64_t index = 0;
+  std::int64_t image_number = 0;  ///< What the frame is called in an output sequence.
   /// As decoded. Once `picture` is set, only its time, duration and side data remain.
   FramePtr frame;
   FramePtr reference_frame;

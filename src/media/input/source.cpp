@@ -6,9 +6,11 @@
 #include <cmath>
 #include <utility>
 
+#include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/lossless.hpp"
 #include "src/media/input/track_header.hpp"
-#include "src/media/video/video_properties.hpp"
+#include "src/media/video/crop.hpp"
+#include "src/media/video/image_format.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -22,6 +24,8 @@ constexpr int kSubtitleSeekLeadSeconds = 60;
 
 /// Some 20 seconds of sound. If more comes before the first frame, it is read again later and not held meanwhile.
 constexpr std::size_t kMostItemsBeforeVideo = 1024;
+
+constexpr const char* kGraphOption = "--vf-before";
 
 [[noreturn]] void refuse_unknown_codec(const std::string& path, const Demuxer& demuxer) {
   const std::uint32_t tag = demuxer.video().codecpar->codec_tag;
@@ -39,14 +43,27 @@ int seek_lead_seconds(const Demuxer& demuxer, bool with_other_streams) {
 
 }  // namespace
 
-Source::Source(std::string path, bool with_other_streams)
-    : path_(std::move(path)), name_(input_name(path_)), with_other_streams_(with_other_streams) {
+Source::Source(std::string path, bool with_other_streams, Intake intake)
+    : path_(std::move(path)),
+      name_(input_name(path_)),
+      with_other_streams_(with_other_streams),
+      intake_(std::move(intake)) {
   blaming(name_, [&] {
+    sequence_ = ImageSequence::find(path_, intake_.frame_rate);
     restart();
     frame_rate_ = av_guess_frame_rate(&demuxer().file(), &demuxer().video(), nullptr);
     if (frame_rate_.num <= 0 || frame_rate_.den <= 0) frame_rate_ = kDefaultFrameRate;
     read_first_frames();
+    describe();
   });
+}
+
+void Source::describe() {
+  decoded_ = describe_video(demuxer().file(), demuxer().video(), *first_frame_, frame_rate_, intake_.field_order);
+  decoded_.is_coded_losslessly = is_in_lossless_mode_;
+  if (intake_.crop) stored_crop_ = checked_crop(decoded_, *intake_.crop);
+  video_ = stored_crop_ ? cropped(decoded_, *stored_crop_) : decoded_;
+  if (!intake_.graph_before.empty()) video_ = describe_output({kGraphOption, intake_.graph_before}, video_);
 }
 
 void Source::read_first_frames() {
@@ -72,28 +89,76 @@ void Source::read_first_frames() {
 
 void Source::restart() {
   state_ = std::make_unique<State>();
+  if (sequence_) {
+    const AVCodecID codec = codec_of(sequence_->pattern.kind());
+    state_->demuxer = std::make_unique<Demuxer>(codec, sequence_->frame_rate, std::ssize(sequence_->numbers));
+    state_->decoder = std::make_unique<Decoder>(codec);
+    state_->images = std::make_unique<ImageReader>(*sequence_, 0);
+    return;
+  }
   state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, &cancelled_);
   if (demuxer().video().codecpar->codec_id == AV_CODEC_ID_NONE) refuse_unknown_codec(path_, demuxer());
-  state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_);
+  state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_, intake_.is_live);
   if (!with_other_streams_) state_->demuxer->ignore_other_streams();
 }
 
 void Source::decode_with_nvdec(int device_index) {
   blaming(name_, [&] {
     if (!demuxer().seekable()) throw std::runtime_error("--hwdec needs a file, not a pipe");
+    if (sequence_) throw std::runtime_error("NVDEC cannot decode images; leave out --hwdec");
     nvdec_device_ = device_index;
     restart();
   });
 }
 
 std::optional<Item> Source::next() {
-  blaming(name_, [&] {
-    while (state_->ready.empty() && !state_->ended) advance();
-  });
-  return take_front(state_->ready);
+  return blaming(name_, [&] { return intake_.graph_before.empty() ? next_cropped() : next_filtered(); });
+}
+
+std::optional<VideoItem> Source::next_frame() {
+  while (auto item = next()) {
+    if (auto* video = std::get_if<VideoItem>(&*item)) return std::move(*video);
+  }
+  return std::nullopt;
+}
+
+std::optional<Item> Source::next_cropped() {
+  while (state_->ready.empty() && !state_->ended) advance();
+  std::optional<Item> item = take_front(state_->ready);
+  if (const auto* video = item ? std::get_if<VideoItem>(&*item) : nullptr; video != nullptr && stored_crop_) {
+    crop_frame(*video->frame, decoded_.format, *stored_crop_);
+  }
+  return item;
+}
+
+std::optional<Item> Source::next_filtered() {
+  if (!state_->graph) {
+    state_->graph = std::make_unique<FilterGraph>(GraphText{kGraphOption, intake_.graph_before},
+                                                  stored_crop_ ? cropped(decoded_, *stored_crop_) : decoded_);
+  }
+  FilterGraph& graph = *state_->graph;
+  // Filters go by each frame's own flags, so those must bow to the user and to the container.
+  const bool overrides_flags = intake_.field_order || decoded_.format.field_order != field_order_of(*first_frame_);
+  while (true) {
+    if (FramePtr frame = graph.pull()) {
+      const std::int64_t index = state_->next_filtered_index++;
+      return VideoItem{.index = index, .image_number = first_image_number() + index, .frame = std::move(frame)};
+    }
+    if (graph.input_has_ended()) return std::nullopt;
+    std::optional<Item> item = next_cropped();
+    if (item && std::holds_alternative<PacketPtr>(*item)) return item;
+    AVFrame* frame = item ? std::get<VideoItem>(*item).frame.get() : nullptr;
+    if (frame != nullptr && overrides_flags) set_field_order(*frame, decoded_.format.field_order);
+    graph.push(frame);
+  }
 }
 
 void Source::advance() {
+  if (state_->images) {
+    FramePtr image = state_->images->next();
+    state_->ended = !image;
+    return accept(std::move(image));
+  }
   PacketPtr packet = state_->demuxer->read();
   if (packet && packet->stream_index != demuxer().video().index) {
     if (with_other_streams_ && !ends_before_destination(*packet)) state_->ready.emplace_back(std::move(packet));
@@ -120,27 +185,33 @@ bool Source::is_before_key(const AVPacket& packet) {
   return !state_->passed_key;
 }
 
-/// Takes the next decoded frame, or null at the end, and releases the one before it.
+/// Takes the next decoded frame, or null at the end, and releases the one before it. A live frame is not held.
 void Source::accept(FramePtr frame) {
   State& state = *state_;
   if (frame) {
     check_frame_size(frame->width, frame->height);
-    if (!first_frame_) first_frame_.reset(allocated(av_frame_clone(frame.get())));
+    if (!first_frame_) first_frame_ = clone(*frame);
     if (pulldown_) pulldown_->add(*frame);
     if (state.destination && frame->best_effort_timestamp < state.destination->frame_time) return;
   }
+  if (frame && intake_.is_live) return release(std::move(frame), AV_NOPTS_VALUE);
   const std::int64_t next_time = frame ? frame->best_effort_timestamp : AV_NOPTS_VALUE;
-  FramePtr previous = std::exchange(state.latest, std::move(frame));
-  if (!previous) return;
-  if (frame_duration(*previous) <= 0) set_frame_duration(*previous, usual_duration());
-  previous->pts = state.clock.place(previous->best_effort_timestamp, next_time, frame_duration(*previous));
-  state.ready.emplace_back(VideoItem{.index = state.next_index++, .frame = std::move(previous)});
+  if (FramePtr previous = std::exchange(state.latest, std::move(frame))) release(std::move(previous), next_time);
+}
+
+void Source::release(FramePtr frame, std::int64_t next_time) {
+  State& state = *state_;
+  if (frame_duration(*frame) <= 0) set_frame_duration(*frame, usual_duration());
+  frame->pts = state.clock.place(frame->best_effort_timestamp, next_time, frame_duration(*frame));
+  const std::int64_t number = first_image_number() + (sequence_ ? frame->pts : state.next_index);
+  if (sequence_) state.next_index = sequence_->position_of(number);
+  state.ready.emplace_back(VideoItem{.index = state.next_index++, .image_number = number, .frame = std::move(frame)});
 }
 
 void Source::seek(std::int64_t index) {
-  if (index == 0 || !demuxer().seekable() || !packets_are_frames(demuxer().video(), field_order_of(*first_frame_))) {
-    return;
-  }
+  if (index == 0 || !demuxer().seekable() || !intake_.graph_before.empty()) return;
+  if (sequence_) return skip_images(index);
+  if (!packets_are_frames(demuxer().video(), field_order_of(*first_frame_))) return;
   blaming(name_, [&] {
     Demuxer scanner(path_, Demuxer::Probe::streams, &cancelled_);
     const auto point = find_seek_point(scanner, index, first_frame_->best_effort_timestamp);
@@ -151,13 +222,21 @@ void Source::seek(std::int64_t index) {
 void Source::seek_roughly(std::int64_t index) {
   const std::int64_t start = first_frame_->best_effort_timestamp;
   if (index == 0 || !demuxer().seekable() || start == AV_NOPTS_VALUE) return;
+  if (sequence_ && intake_.graph_before.empty()) return skip_images(index);
+  if (sequence_) return;
   blaming(name_, [&] {
     // Half a frame early, as containers round their times.
-    const AVRational half_frame = av_mul_q(av_inv_q(frame_rate_), {1, 2});
+    const AVRational half_frame = av_mul_q(av_inv_q(frame_rate()), {1, 2});
     const std::int64_t time = start + av_rescale_q(2 * index - 1, half_frame, demuxer().video().time_base);
     jump({.key_time = AV_NOPTS_VALUE, .frame_time = time}, index);
+    state_->next_filtered_index = index;
     if (state_->next_index == index && !state_->latest) restart();
   });
+}
+
+void Source::skip_images(std::int64_t count) {
+  restart();
+  state_->images = std::make_unique<ImageReader>(*sequence_, std::min(count, std::ssize(sequence_->numbers) - 1));
 }
 
 /// Returns whether the first frame to come is the one at `point.frame_time`.
@@ -188,6 +267,11 @@ int Source::report_faults(Notifier& notifier) const {
   if (const int repairs = state_->clock.repairs(); repairs > 0) {
     notifier.warn(fmt::format("{} frame(s) had times out of order, and were given new ones", repairs));
   }
+  if (state_->graph) state_->graph->warn_of_drift(notifier);
+  if (state_->images) {
+    for (const std::string& fault : state_->images->faults()) notifier.warn(fault);
+    return static_cast<int>(state_->images->faults().size());
+  }
   const DamageLog& in_container = demuxer().damage();
   const DamageLog& in_frames = state_->decoder->damage();
   const int count = in_container.count() + in_frames.count();
@@ -204,10 +288,13 @@ std::int64_t Source::usual_duration() const {
 
 std::optional<std::int64_t> Source::estimated_frames() const {
   const AVStream& video = demuxer().video();
-  if (video.nb_frames > 0) return std::min(video.nb_frames, FrameRange::kOpenEnd);
+  if (video.nb_frames > 0) {
+    const std::int64_t count = std::min<std::int64_t>(video.nb_frames, INT32_MAX);
+    return av_rescale_q(count, av_inv_q(frame_rate_), av_inv_q(frame_rate()));
+  }
   const double seconds = video.duration > 0 ? static_cast<double>(video.duration) * av_q2d(video.time_base)
                                             : static_cast<double>(demuxer().file().duration) / AV_TIME_BASE;
-  const double frames = seconds * av_q2d(frame_rate_);
+  const double frames = seconds * av_q2d(frame_rate());
   if (frames < 1 || frames > INT32_MAX) return std::nullopt;
   return std::llround(frames);
 }

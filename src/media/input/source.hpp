@@ -10,29 +10,45 @@
 #include "src/media/files/notifier.hpp"
 #include "src/media/input/decoder.hpp"
 #include "src/media/input/demuxer.hpp"
+#include "src/media/input/image_reader.hpp"
 #include "src/media/input/item.hpp"
 #include "src/media/input/pulldown.hpp"
 #include "src/media/input/seek_point.hpp"
 #include "src/media/input/timestamps.hpp"
+#include "src/media/video/filter_graph.hpp"
 
 namespace avdenoise::media {
 
-/// An input file as numbered video frames with rising times, and the packets of its other streams.
+/// How a source's frames are to be taken. The first four fields are the `Request`'s of the same name.
+struct Intake {
+  std::optional<FieldOrder> field_order;
+  std::optional<FrameRate> frame_rate;
+  std::optional<Area> crop;
+  std::string graph_before;
+  bool is_live = false;  ///< A frame is given out as soon as it is decoded, so a wild time is not seen for what it is.
+};
+
+/// An input file or an image sequence as numbered video frames with rising times, and the packets of its other
+/// streams. The frames are cropped and filtered as the intake says.
 class Source {
  public:
   /// Decodes the first frame, so a source that opens has video.
-  Source(std::string path, bool with_other_streams);
+  Source(std::string path, bool with_other_streams, Intake intake = {});
 
   /// Starts again from frame 0, with frames in the memory of this GPU. It voids what `demuxer` returned.
   void decode_with_nvdec(int device_index);
 
   /// Returns nothing at the end.
   std::optional<Item> next();
+  /// Passes over the packets of other streams.
+  std::optional<VideoItem> next_frame();
 
   /// Gets as close before frame `index` as it can without decoding what lies between. Frames keep the numbers that a
   /// whole run gives them. Call it before `next`. It voids what `demuxer` returned, but streams keep their indices.
+  /// With a filter graph it does nothing, since only running the graph tells what it gives out.
   void seek(std::int64_t index);
   /// Like `seek`, but goes by the average frame rate, which is instant in any container and may be inexact.
+  /// It may be called at any time.
   void seek_roughly(std::int64_t index);
 
   /// Makes `next` throw rather than wait for a pipe. Any thread may call this.
@@ -44,24 +60,31 @@ class Source {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Demuxer& demuxer() const { return *state_->demuxer; }
-  /// Frame 0, wherever the source is now.
+  /// Set if the input is images. Each has its place among them as its index, even if an earlier one is unreadable.
+  [[nodiscard]] const std::optional<ImageSequence>& sequence() const { return sequence_; }
+  [[nodiscard]] const Intake& intake() const { return intake_; }
+  /// Of the frames that `next` gives, as are the rate, the time base and the estimate below.
+  [[nodiscard]] const VideoProperties& video() const { return video_; }
+  /// Frame 0 as it was decoded, wherever the source is now.
   [[nodiscard]] const AVFrame& first_frame() const { return *first_frame_; }
   /// Under soft telecine, this is the film's rate.
-  [[nodiscard]] AVRational frame_rate() const { return frame_rate_; }
-  /// Whether the video's codec has a lossy mode, and is not in it.
-  [[nodiscard]] bool is_in_lossless_mode() const { return is_in_lossless_mode_; }
-  /// Of a frame that states none, in the video's time base.
-  [[nodiscard]] std::int64_t usual_duration() const;
+  [[nodiscard]] AVRational frame_rate() const { return video_.frame_rate; }
+  [[nodiscard]] AVRational time_base() const { return video_.time_base; }
   [[nodiscard]] std::optional<std::int64_t> estimated_frames() const;
+  /// Of a decoded frame that states none, in its stream's time base.
+  [[nodiscard]] std::int64_t usual_duration() const;
 
  private:
   struct State {
     std::unique_ptr<Demuxer> demuxer;
     std::unique_ptr<Decoder> decoder;
-    std::deque<Item> ready;
-    FramePtr latest;  ///< Held until the time of the next frame is known.
+    std::unique_ptr<ImageReader> images;  ///< For a sequence, it takes the place of the decoder.
+    std::unique_ptr<FilterGraph> graph;
+    std::deque<Item> ready;  ///< Not yet cropped or filtered.
+    FramePtr latest;         ///< Held until the time of the next frame is known.
     FrameClock clock;
     std::int64_t next_index = 0;
+    std::int64_t next_filtered_index = 0;
     std::optional<SeekPoint> destination;  ///< Set while a seek is under way.
     bool passed_key = false;
     bool ended = false;
@@ -69,20 +92,31 @@ class Source {
 
   void restart();
   void read_first_frames();
+  void describe();
+  std::optional<Item> next_cropped();
+  std::optional<Item> next_filtered();
+  [[nodiscard]] std::int64_t first_image_number() const { return sequence_ ? sequence_->numbers.front() : 1; }
+  void skip_images(std::int64_t count);
   bool jump(const SeekPoint& point, std::int64_t index);
   void advance();
   [[nodiscard]] bool ends_before_destination(const AVPacket& packet) const;
   bool is_before_key(const AVPacket& packet);
   void accept(FramePtr frame);
+  void release(FramePtr frame, std::int64_t next_time);
 
   std::string path_;
   std::string name_;
   bool with_other_streams_;
+  Intake intake_;
+  std::optional<ImageSequence> sequence_;
   std::optional<int> nvdec_device_;
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<State> state_;
   FramePtr first_frame_;
-  AVRational frame_rate_{};
+  AVRational frame_rate_{};  ///< As decoded.
+  VideoProperties decoded_;
+  std::optional<Area> stored_crop_;
+  VideoProperties video_;
   bool is_in_lossless_mode_ = false;
   std::optional<PulldownDetector> pulldown_;  ///< Set while the first frames are read.
 };

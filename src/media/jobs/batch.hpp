@@ -1,36 +1,31 @@
 #pragma once
 
-// Checks on file names that come before any work, and the order of work in a batch.
+// The files of a batch, and the order of work on them.
 
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "src/media/files/request.hpp"
-
 namespace avdenoise::media {
 
-/// Throws `UsageError` if a file of the request's or of `other_outputs` would replace an input, if two outputs are one
-/// file, or if FFmpeg has no such container or encoder. Throws `FileError` if the output exists and may not be
-/// replaced.
-void check_files(const Request& request, const std::vector<std::string>& other_outputs);
+struct BatchFile {
+  std::string input;
+  std::string output;
+};
 
-/// A table, a report or a preview replaces an earlier one unasked. This throws `FileError` if `path` is a video or
-/// another file of media instead.
-void refuse_to_replace_media(const std::string& path);
+/// Each input, and with `recursive` each video below an input that is a folder, with an output of the same name and
+/// place below `directory`. An extension that stands for none of the usual output containers becomes ".mkv".
+std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive);
 
-/// One copy of `model` for each input, writing a file of the same name in `directory`. An extension that stands for
-/// none of the usual output containers becomes ".mkv". Throws `UsageError` if two outputs would share a name, or if one
-/// is any of the inputs.
-std::vector<Request> plan_batch(const Request& model, const std::vector<std::string>& inputs,
-                                const std::string& directory);
+/// Throws `UsageError` if two outputs would share a name, or if one is any of the inputs.
+void check_batch(const std::vector<BatchFile>& files);
 
 enum class FileResult { done, damaged, skipped, failed, not_done };
 
-/// Runs `action` on each request, and returns how each went. A failure goes to `on_failure` and does not stop the other
-/// files, unless the device is at fault.
-std::vector<FileResult> run_batch(const std::vector<Request>& requests,
-                                  const std::function<FileResult(const Request&)>& action,
+/// Runs `action` on each file, on `jobs` threads, and returns how each went. A failure goes to `on_failure`, on the
+/// same thread, and does not stop the other files, unless the device is at fault.
+std::vector<FileResult> run_batch(const std::vector<BatchFile>& files, int jobs,
+                                  const std::function<FileResult(const BatchFile&)>& action,
                                   const std::function<void(const std::exception&)>& on_failure);
 
 }  // namespace avdenoise::media

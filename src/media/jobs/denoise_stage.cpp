@@ -4,16 +4,18 @@
 
 #include <utility>
 
+#include "src/media/files/pending_file.hpp"
 #include "src/media/video/nvdec.hpp"
 
 namespace avdenoise::media {
 namespace {
 
-VideoProperties describe(const Source& source, std::optional<FieldOrder> field_order) {
-  VideoProperties video = describe_video(source.demuxer().file(), source.demuxer().video(), source.first_frame(),
-                                         source.frame_rate(), field_order);
-  video.is_coded_losslessly = source.is_in_lossless_mode();
-  return video;
+/// Combing is looked for in the first frames of each such period, so that it costs nothing beside denoising.
+constexpr int kCombingPeriod = 8 * CombDetector::kFramesToJudge;
+
+Intake intake_of(const Request& request, const std::string& path) {
+  return {request.field_order, request.frame_rate, request.crop, request.graph_before,
+          request.options.max_delay && is_pipe(path)};
 }
 
 VideoFormat planar(VideoFormat format) {
@@ -25,14 +27,16 @@ VideoFormat planar(VideoFormat format) {
 
 Inputs::Inputs(const Request& request, bool with_other_streams, Device device, Notifier& notifier)
     : notifier_(notifier),
-      field_order_is_given_(request.field_order.has_value()),
-      source_(request.input, with_other_streams),
-      video_(describe(source_, request.field_order)),
+      source_(request.input, with_other_streams, intake_of(request, request.input)),
+      video_(source_.video()),
       picture_format_(video_.format),
       importer_(video_, device, source_.name(), notifier) {
+  if (video_.format.field_order == FieldOrder::progressive && !request.field_order && !request.hardware_decoding) {
+    combs_.emplace(video_.format);
+  }
   if (request.options.guide == Guide::reference) {
-    reference_ = std::make_unique<Source>(request.reference, false);
-    const AVFrame& frame = reference_->first_frame();
+    reference_ = std::make_unique<Source>(request.reference, false, intake_of(request, request.reference));
+    const VideoFormat& frame = reference_->video().format;
     if (frame.width != video_.format.width || frame.height != video_.format.height) {
       throw FileError(reference_->name(), fmt::format("the reference is {}x{}, but the input is {}x{}", frame.width,
                                                       frame.height, video_.format.width, video_.format.height));
@@ -62,21 +66,41 @@ int Inputs::report_faults(Notifier& notifier) const {
 }
 
 void Inputs::warn_of_changes(const AVFrame& frame) {
+  if (!source_.intake().graph_before.empty()) {
+    if (field_order_of(frame) == video_.format.field_order) return;
+    return notifier_.warn(
+        video_.format.field_order == FieldOrder::progressive
+            ? "--vf-before leaves frames that are flagged as interlaced; end it with yadif=deint=interlaced"
+            : "--vf-before changes the field order of some frames only; end it with setfield");
+  }
   const AVFrame& first = source_.first_frame();
-  if (!field_order_is_given_ && field_order_of(frame) != field_order_of(first)) {
+  if (!source_.intake().field_order && field_order_of(frame) != field_order_of(first)) {
     notifier_.warn(
         "the interlacing changes in mid-stream; all frames are treated as the first, or as --field-order says");
   }
   const AVRational aspect = frame.sample_aspect_ratio;
-  if (frame.width == first.width && aspect.num > 0 && first.sample_aspect_ratio.num > 0 &&
+  if (frame.width == video_.format.width && aspect.num > 0 && first.sample_aspect_ratio.num > 0 &&
       av_cmp_q(aspect, first.sample_aspect_ratio) != 0) {
     notifier_.warn("the aspect ratio changes in mid-stream; the output keeps the first");
   }
 }
 
+void Inputs::warn_of_combing(const Picture& picture) {
+  if (!combs_ || frames_made_++ % kCombingPeriod >= CombDetector::kFramesToJudge) return;
+  const Combing combing = combs_->add(picture.view);
+  if (combing == Combing::none) return;
+  combs_.reset();
+  notifier_.warn(
+      combing == Combing::telecined
+          ? "the video is flagged progressive, but looks telecined; --vf-before fieldmatch,decimate gives back the film"
+          : "the video is flagged progressive, but looks interlaced; --field-order tff or bff denoises it by fields, "
+            "and with --vf-before bwdif makes it progressive");
+}
+
 void Inputs::make_pictures(VideoItem& item) {
   warn_of_changes(*item.frame);
   item.picture = importer_.to_picture(*item.frame);
+  warn_of_combing(item.picture);
   if (reference_importer_) item.reference_picture = reference_importer_->to_picture(*item.reference_frame);
   item.reference_frame.reset();
   FramePtr properties = make_frame();
@@ -96,17 +120,24 @@ DenoiseStage::DenoiseStage(const VideoFormat& format, const Options& options, Fr
 }
 
 void DenoiseStage::push(VideoItem item) {
-  if (!std::exchange(started_, true) && item.index > 0) {
+  if (!next_index_ && item.index > 0) {
     denoiser_.reset(item.index);
     if (highlights_) highlights_->reset(item.index);
   }
-  if (highlights_) highlights_->push(item.picture, item.reference_picture);
-  if (item.reference_picture.owner) {
-    denoiser_.push(item.picture.view, item.reference_picture.view);
+  for (std::int64_t index = next_index_.value_or(item.index); index < item.index; ++index) denoise_latest({});
+  next_index_ = item.index + 1;
+  latest_ = std::exchange(item.picture, {});
+  latest_reference_ = std::exchange(item.reference_picture, {});
+  denoise_latest(std::move(item));
+}
+
+void DenoiseStage::denoise_latest(VideoItem item) {
+  if (highlights_) highlights_->push(latest_, latest_reference_);
+  if (latest_reference_.owner) {
+    denoiser_.push(latest_.view, latest_reference_.view);
   } else {
-    denoiser_.push(item.picture.view);
+    denoiser_.push(latest_.view);
   }
-  item.picture = item.reference_picture = {};
   waiting_.push_back(std::move(item));
   drain();
 }
@@ -125,7 +156,7 @@ void DenoiseStage::drain() {
     item.info = denoiser_.pull(semi_planar_ ? semi_planar_->view : item.picture.view).value();
     if (semi_planar_) split_chroma(semi_planar_->view, item.picture.view, planar(denoiser_.output_format()));
     if (highlights_) highlights_->pull_into(item.picture.view);
-    if (range_.contains(item.index)) sink_(std::move(item));
+    if (item.frame && range_.contains(item.index)) sink_(std::move(item));
   }
 }
 

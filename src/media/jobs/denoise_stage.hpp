@@ -2,6 +2,7 @@
 
 // The steps between a source and an output, shared by whole runs and previews.
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -9,9 +10,11 @@
 
 #include "avdenoise/denoiser.hpp"
 #include "src/media/files/request.hpp"
+#include "src/media/input/excerpt.hpp"
 #include "src/media/input/item.hpp"
 #include "src/media/input/source.hpp"
 #include "src/media/jobs/highlight_pass.hpp"
+#include "src/media/video/comb_detector.hpp"
 #include "src/media/video/pixel_conversion.hpp"
 
 namespace avdenoise::media {
@@ -38,15 +41,17 @@ class Inputs {
 
  private:
   void warn_of_changes(const AVFrame& frame);
+  void warn_of_combing(const Picture& picture);
 
   Notifier& notifier_;
-  bool field_order_is_given_;
   Source source_;
   VideoProperties video_;
   VideoFormat picture_format_;
   Importer importer_;
   std::unique_ptr<Source> reference_;
   std::optional<Importer> reference_importer_;
+  std::optional<CombDetector> combs_;  ///< Set until it has had something to say.
+  std::int64_t frames_made_ = 0;
 };
 
 /// Passes items through a `Denoiser`, and hands on those within `range` with their denoised pictures, in planes.
@@ -56,14 +61,16 @@ class DenoiseStage {
 
   DenoiseStage(const VideoFormat& format, const Options& options, FrameRange range, Sink sink);
 
-  [[nodiscard]] int reach() const { return denoiser_.reach(); }
+  /// No output depends on a frame that comes in after it is ready.
+  [[nodiscard]] Margins margins() const { return {denoiser_.reach(), std::min(denoiser_.reach(), denoiser_.delay())}; }
   [[nodiscard]] const VideoFormat& output_format() const { return denoiser_.output_format(); }
 
-  /// Items must be consecutive.
+  /// Indices must rise. The denoiser sees the frame before in the place of one that is left out.
   void push(VideoItem item);
   void flush();
 
  private:
+  void denoise_latest(VideoItem item);
   void drain();
 
   Denoiser denoiser_;
@@ -72,8 +79,10 @@ class DenoiseStage {
   PicturePool pictures_;
   std::optional<HighlightPass> highlights_;
   std::optional<Picture> semi_planar_;
-  std::deque<VideoItem> waiting_;
-  bool started_ = false;
+  std::deque<VideoItem> waiting_;  ///< One that stands for a missing frame has no `frame`.
+  Picture latest_;
+  Picture latest_reference_;
+  std::optional<std::int64_t> next_index_;
 };
 
 }  // namespace avdenoise::media

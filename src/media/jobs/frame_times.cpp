@@ -33,10 +33,17 @@ std::optional<std::vector<FrameTime>> times_of_packets(const std::string& path, 
   return frames;
 }
 
+std::vector<FrameTime> times_of_images(const ImageSequence& sequence) {
+  std::vector<FrameTime> frames;
+  for (const std::int64_t number : sequence.numbers) frames.push_back({number - sequence.numbers.front(), 1});
+  return frames;
+}
+
 }  // namespace
 
-FrameTimes read_frame_times(const std::string& path, Counting counting, Notifier& notifier) {
-  Source source(path, true);
+FrameTimes read_frame_times(const std::string& path, const Intake& intake, Counting counting, Notifier& notifier) {
+  Source source(path, true, intake);
+  if (counting == Counting::quick && source.sequence()) return {times_of_images(*source.sequence())};
   if (counting == Counting::quick) {
     if (auto frames = blaming(path, [&] { return times_of_packets(path, source); })) return {std::move(*frames)};
   }

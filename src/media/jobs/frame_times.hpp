@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "src/media/files/notifier.hpp"
+#include "src/media/input/source.hpp"
 #include "src/media/output/output_clock.hpp"
 
 namespace avdenoise::media {
@@ -20,6 +21,6 @@ enum class Counting {
 };
 
 /// Warns of the faults that it meets.
-FrameTimes read_frame_times(const std::string& path, Counting counting, Notifier& notifier);
+FrameTimes read_frame_times(const std::string& path, const Intake& intake, Counting counting, Notifier& notifier);
 
 }  // namespace avdenoise::media

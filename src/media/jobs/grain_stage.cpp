@@ -22,24 +22,30 @@ constexpr int kSettledFrames = 12;
 constexpr double kDriftShare = 0.25;
 constexpr double kLeastDrift8bit = 0.4;
 
-/// Returns `denoised` as it is shown.
+/// No encoder holds back as many frames, and so none asks for an older segment.
+constexpr std::size_t kMostFittedSegments = 1024;
+
+/// Returns `denoised` as the AV1 encoder gets it.
 VideoFormat upright_for_av1(const VideoProperties& input, const VideoFormat& denoised, Orientation orientation,
-                            const Plan& plan) {
-  const auto require = [](bool holds, const std::string& need) {
-    if (!holds) throw std::runtime_error("--grain-table needs " + need);
+                            const Plan& plan, const std::string& option) {
+  const auto require = [&](bool holds, const std::string& need) {
+    if (!holds) throw std::runtime_error(option + " needs " + need);
   };
   require(denoised.field_order == FieldOrder::progressive,
-          "progressive video, as AV1 has no fields; deinterlace it first, or correct the flag with --field-order");
+          "progressive video, as AV1 has no fields; deinterlace it with --vf-before bwdif, or correct the flag with "
+          "--field-order");
+  require(denoised.bit_depth != kFloatDepth, "integer samples; give --depth 10");
   const VideoFormat upright = turned({.format = denoised}, orientation).format;
   const bool is_gray = upright.color_model == ColorModel::gray;
   require(is_gray || (upright.color_model == ColorModel::yuv && upright.chroma_shift_x <= 1 &&
                       upright.chroma_shift_y <= upright.chroma_shift_x),
-          fmt::format("gray, 4:2:0, 4:2:2 or 4:4:4 YUV, not {}{}; convert the video first", name_of(input.pixel_format),
-                      orientation.transposes ? " on its side" : ""));
+          fmt::format("gray, 4:2:0, 4:2:2 or 4:4:4 YUV, not {}{}; convert it with --vf-before format=yuv420p",
+                      name_of(input.pixel_format), orientation.transposes ? " on its side" : ""));
   const Samples stored = samples_of(av_get_pix_fmt(plan.pixel_format.c_str())).value();
   require(is_gray || (stored.color_model == ColorModel::yuv && stored.chroma_shift_x == plan.format.chroma_shift_x &&
                       stored.chroma_shift_y == plan.format.chroma_shift_y),
-          fmt::format("an output with the input's chroma, but {} would store {}", plan.encoder, plan.pixel_format));
+          fmt::format("an output with the input's chroma, but {} would store {}; --vf-before format={} converts first",
+                      plan.encoder, plan.pixel_format, plan.pixel_format));
   return upright;
 }
 
@@ -55,25 +61,42 @@ float variance_kept(const NoiseEstimate& noise, const VideoFormat& from, const V
   return kept;
 }
 
+/// As a share of the range that tiles have. A float's 1 is 255 levels.
+double white_of(int bit_depth) { return 1 - std::exp2(bit_depth == kFloatDepth ? -8 : -bit_depth); }
+
+/// Each rounding error is carried to the next sample. Plain rounding would leave a gentle ramp its old slope, and the
+/// difference in the ramp's variance would pass for grain.
+void scale(grain::Tile& tile, double gain) {
+  for (std::size_t plane = 0; plane < tile.size(); ++plane) {
+    const int neutral = plane == 0 ? 0 : 1 << (grain::kTileDepth - 1);
+    double error = 0;
+    for (std::int16_t& sample : tile[plane]) {
+      const double exact = neutral + gain * (sample - neutral) + error;
+      sample = static_cast<std::int16_t>(std::lround(exact));
+      error = exact - sample;
+    }
+  }
+}
+
 }  // namespace
 
 GrainStage::GrainStage(const Request& request, const Options& options, const VideoProperties& input,
-                       const VideoFormat& denoised, const Plan& plan, const OutputClock& clock, Notifier& notifier)
+                       const VideoFormat& denoised, const Output& output, Notifier& notifier)
     : request_(request),
       notifier_(notifier),
       input_(input),
       denoised_(denoised),
-      orientation_(orientation_of(input).value_or(Orientation{})),
-      tiling_(upright_for_av1(input, denoised, orientation_, plan)),
-      file_(blaming(request.grain_table, [&] { return PendingFile(request.grain_table, true); })),
+      // A table is for the upright picture, which is what FFmpeg gives a later encoder.
+      orientation_(request.keeps_grain ? output.turn() : orientation_of(input).value_or(Orientation{})),
+      tiling_(upright_for_av1(input, denoised, orientation_, output.plan(),
+                              request.keeps_grain ? "--keep-grain" : "--grain-table")),
       segment_{grain::Statistics(tiling_)},
-      clock_(clock) {
-  // Tiles relate depths by shifts, which full-range video does not. So it is first scaled just as the output was.
-  const bool is_scaled = denoised.full_range && denoised.bit_depth != input.format.bit_depth;
-  if (options.resize || is_scaled) {
+      clock_(output.clock()) {
+  if (!request.keeps_grain) blaming(request.grain_table, [&] { table_.emplace(request.grain_table, true); });
+  if (options.resize || input.format.bit_depth == kFloatDepth) {
     VideoFormat resized = denoised;
-    resized.full_range = is_scaled;
-    if (!is_scaled) resized.bit_depth = grain::kTileDepth;
+    resized.full_range = false;
+    resized.bit_depth = grain::kTileDepth;
     resampler_.emplace(
         input.format, resized,
         ResampleOptions{
@@ -111,13 +134,20 @@ void GrainStage::sample(VideoItem& item) {
   } else {
     item.noisy_tiles = cut(item.picture.view, input_.format.bit_depth, item.index);
   }
+  // Tiles relate depths by shifts, which full-range video does not. So they are scaled just as the output was.
+  if (denoised_.full_range && denoised_.bit_depth != input_.format.bit_depth) {
+    const double gain = white_of(denoised_.bit_depth) / white_of(input_.format.bit_depth);
+    for (grain::Tile& tile : item.noisy_tiles) scale(tile, gain);
+  }
 }
 
 void GrainStage::measure(const VideoItem& item) {
   const std::int64_t boundary = advance_clock(*item.frame);
   if (starts_segment(item.info) && boundary > segment_.start) {
-    write_segment(boundary);
-    segment_ = {.statistics = grain::Statistics(tiling_), .start = boundary};
+    end_segment(boundary);
+    segment_ = {.statistics = grain::Statistics(tiling_),
+                .start = boundary,
+                .first_frame = segment_.first_frame + segment_.frames};
   }
   ++segment_.frames;
   segment_.sigma_sum += item.info.noise[0].sigma_8bit;
@@ -148,24 +178,42 @@ std::int64_t GrainStage::advance_clock(const AVFrame& frame) {
   return av_rescale_q(time - *first_time_, time_base, kTick) - std::min(gap, av_rescale_q(1, period, kTick)) / 2;
 }
 
-void GrainStage::write_segment(std::int64_t end) {
+grain::Description GrainStage::describe_segment() const {
   grain::Description description = segment_.statistics.describe();
   for (int plane = 0; plane < 3; ++plane) {
     // Such a plane differs from the input only by rounding to another depth or size.
     const float strength = plane == 0 ? request_.options.luma_strength : request_.options.chroma_strength;
     if (strength == 0) description.planes[plane] = {};
   }
-  const std::string text = grain::table_segment(description, denoised_.bit_depth, segment_.start, end);
-  blaming(request_.grain_table, [&] { file_.write(segment_.start == 0 ? grain::kTableHeader + text : text); });
+  return description;
+}
+
+void GrainStage::fit_segment() {
+  fitted_[segment_.first_frame] = grain::fit_parameters(describe_segment(), denoised_.bit_depth);
+  segment_.fitted_frames = segment_.frames;
+  if (fitted_.size() > kMostFittedSegments) fitted_.erase(fitted_.begin());
+}
+
+grain::Parameters GrainStage::grain_of(std::int64_t frame) {
+  // A new fit each time the segment has doubled keeps both the work and the visible changes few.
+  if (frame >= segment_.first_frame && segment_.frames >= 2 * segment_.fitted_frames) fit_segment();
+  const auto after = fitted_.upper_bound(frame);
+  return (after == fitted_.begin() ? after : std::prev(after))->second;
+}
+
+void GrainStage::end_segment(std::int64_t end) {
+  if (!table_) return fit_segment();
+  const std::string text = grain::table_segment(describe_segment(), denoised_.bit_depth, segment_.start, end);
+  blaming(request_.grain_table, [&] { table_->write(segment_.start == 0 ? grain::kTableHeader + text : text); });
 }
 
 void GrainStage::finish() {
-  write_segment(grain::kEndOfTable);
-  blaming(request_.grain_table, [&] { file_.sync(); });
+  end_segment(grain::kEndOfTable);
+  if (table_) blaming(request_.grain_table, [&] { table_->sync(); });
 }
 
 void GrainStage::commit() {
-  blaming(request_.grain_table, [&] { file_.commit(); });
+  if (table_) blaming(request_.grain_table, [&] { table_->commit(); });
 }
 
 }  // namespace avdenoise::media

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -9,24 +10,26 @@
 #include "src/media/files/request.hpp"
 #include "src/media/grain/statistics.hpp"
 #include "src/media/input/item.hpp"
-#include "src/media/output/output_clock.hpp"
+#include "src/media/output/output.hpp"
 #include "src/media/video/orientation.hpp"
 
 namespace avdenoise::media {
 
-/// Compares each frame before and after denoising, and writes the AV1 film grain table of `request.grain_table`.
-/// The table is for the upright picture, which is what an encoder is given. Nothing is left unless `commit` is reached.
+/// Compares each frame before and after denoising, and describes the difference as AV1 film grain: in the table of
+/// `request.grain_table`, or for the output itself. No table is left unless `commit` is reached.
 class GrainStage {
  public:
-  /// `options` are the denoiser's, and `plan` and `clock` the output's. Throws if AV1 cannot hold the grain of this
-  /// video.
+  /// `options` are the denoiser's, and `output` says what is stored. Throws if AV1 cannot hold the grain of this video.
   GrainStage(const Request& request, const Options& options, const VideoProperties& input, const VideoFormat& denoised,
-             const Plan& plan, const OutputClock& clock, Notifier& notifier);
+             const Output& output, Notifier& notifier);
 
   /// Keeps in the item what `measure` needs of its noisy picture. One other thread may call `measure` meanwhile.
   void sample(VideoItem& item);
   /// Takes the denoised items, in order.
   void measure(const VideoItem& item);
+  /// The grain of a frame that has been measured, counted from the first. Its segment may not have ended, but an
+  /// encoder asks only once it has looked ahead.
+  grain::Parameters grain_of(std::int64_t frame);
 
   void finish();
   void commit();
@@ -35,7 +38,9 @@ class GrainStage {
   struct Segment {
     grain::Statistics statistics;
     std::int64_t start = 0;
+    std::int64_t first_frame = 0;
     std::int64_t frames = 0;
+    std::int64_t fitted_frames = 0;  ///< As many as the segment had when its grain was last fitted.
     double sigma_sum = 0;
   };
 
@@ -44,7 +49,9 @@ class GrainStage {
   [[nodiscard]] bool starts_segment(const FrameInfo& info) const;
   /// Returns a time between this frame and the one before, as an encoder of the output counts.
   std::int64_t advance_clock(const AVFrame& frame);
-  void write_segment(std::int64_t end);
+  [[nodiscard]] grain::Description describe_segment() const;
+  void fit_segment();
+  void end_segment(std::int64_t end);
 
   const Request& request_;
   Notifier& notifier_;
@@ -54,7 +61,8 @@ class GrainStage {
   grain::Tiling tiling_;
   std::optional<Resampler> resampler_;
   Picture resized_;
-  PendingFile file_;
+  std::optional<PendingFile> table_;
+  std::map<std::int64_t, grain::Parameters> fitted_;  ///< By each recent segment's first frame.
   Segment segment_;
   OutputClock clock_;
   std::optional<std::int64_t> first_time_;

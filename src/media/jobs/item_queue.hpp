@@ -15,10 +15,12 @@ struct QueueAborted {};
 /// A bounded queue from one thread to another.
 class ItemQueue {
  public:
+  explicit ItemQueue(int most_frames) : most_frames_(most_frames) {}
+
   /// Waits for room.
   void push(Item item) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return aborted_ || (frames_ < kMostFrames && items_.size() < kMostItems); });
+    changed_.wait(lock, [this] { return aborted_ || (frames_ < most_frames_ && items_.size() < kMostItems); });
     if (aborted_) throw QueueAborted{};
     frames_ += std::holds_alternative<VideoItem>(item) ? 1 : 0;
     items_.push_back(std::move(item));
@@ -40,8 +42,6 @@ class ItemQueue {
   void abort() { set(aborted_); }
 
  private:
-  /// Enough to ride out the bursts in which a decoder's threads finish.
-  static constexpr int kMostFrames = 4;
   static constexpr std::size_t kMostItems = 256;
 
   void set(bool& flag) {
@@ -50,6 +50,7 @@ class ItemQueue {
     changed_.notify_all();
   }
 
+  int most_frames_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Item> items_;

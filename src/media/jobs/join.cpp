@@ -36,9 +36,10 @@ class JoinedVideo {
     }
   }
 
-  [[nodiscard]] EncodedVideo description() const {
+  [[nodiscard]] EncodedVideo description(AVRational frame_rate) const {
     AVStream& stream = model_.video();
-    EncodedVideo video{.parameters = clone(*stream.codecpar), .time_base = clock_.time_base()};
+    EncodedVideo video{
+        .parameters = clone(*stream.codecpar), .time_base = clock_.time_base(), .frame_rate = frame_rate};
     video.parameters->bit_rate = 0;  // The first part's.
     video.parameters->sample_aspect_ratio = av_guess_sample_aspect_ratio(nullptr, &stream, nullptr);
     // VP8 and VP9 keep alpha beside the picture, so probing misses it.
@@ -124,26 +125,39 @@ void interleave(const std::string& input, std::int64_t origin, JoinedVideo& vide
       output.write_video(*video.next());
     }
   }
-  while (!video.ended()) output.write_video(*video.next());
+}
+
+/// A part's range counts images, and the join counts those that could be decoded, which have `times`.
+void pass_over_lost_images(const ImageSequence& images, const std::vector<FrameTime>& times,
+                           std::vector<PartFile>& parts) {
+  for (PartFile& part : parts) {
+    const std::int64_t start = images.numbers.at(part.first_frame) - images.numbers.front();
+    part.first_frame =
+        std::partition_point(times.begin(), times.end(), [&](const FrameTime& time) { return time.start < start; }) -
+        times.begin();
+  }
 }
 
 }  // namespace
 
 std::int64_t count_frames(const std::string& path, Listener& listener) {
   Notifier notifier(listener);
-  return std::ssize(read_frame_times(path, Counting::quick, notifier).frames);
+  return std::ssize(read_frame_times(path, {}, Counting::quick, notifier).frames);
 }
 
-Outcome join(const Request& request, const std::vector<PartFile>& parts, bool met_damage, Listener& listener) {
+Outcome join(const Request& request, std::vector<PartFile> parts, bool met_damage, Listener& listener) {
   const Container container(request.output);
   Notifier notifier(listener);
-  const Source source(request.input, true);
-  const std::int64_t origin = time_origin(source.demuxer(), container);
-  FrameTimes times = read_frame_times(request.input, met_damage ? Counting::decoding : Counting::quick, notifier);
+  const Source source(request.input, true, {.frame_rate = request.frame_rate});
+  const std::int64_t origin = time_origin(source, container);
+  FrameTimes times =
+      read_frame_times(request.input, source.intake(), met_damage ? Counting::decoding : Counting::quick, notifier);
+  if (source.sequence()) pass_over_lost_images(*source.sequence(), times.frames, parts);
   JoinedVideo video(parts, source, std::move(times.frames), origin, container, notifier);
   blaming(request.output, [&] {
-    OutputFile output(request, container, source, video.description(), origin, notifier);
-    interleave(request.input, origin, video, output);
+    OutputFile output(request, container, source, video.description(source.frame_rate()), origin, notifier);
+    if (!source.sequence()) interleave(request.input, origin, video, output);
+    while (!video.ended()) output.write_video(*video.next());
     times.damage += output.finish({.origin = origin});
     output.commit();
   });

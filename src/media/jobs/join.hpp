@@ -22,6 +22,6 @@ std::int64_t count_frames(const std::string& path, Listener& listener);
 /// Writes what `transcode` would for `request`'s files and track policy, but copies the video from `parts`. Its times
 /// are the input's, which a part holds only moved and rounded. `met_damage` says that a part's run did: a frame may
 /// then be lost, and only decoding the input tells. Throws `FileError`, and then leaves no output.
-Outcome join(const Request& request, const std::vector<PartFile>& parts, bool met_damage, Listener& listener);
+Outcome join(const Request& request, std::vector<PartFile> parts, bool met_damage, Listener& listener);
 
 }  // namespace avdenoise::media

@@ -1,6 +1,8 @@
 #include "src/media/jobs/preview.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <deque>
 #include <optional>
 
 #include "src/media/files/pending_file.hpp"
@@ -8,55 +10,81 @@
 #include "src/media/jobs/denoise_stage.hpp"
 #include "src/media/jobs/device.hpp"
 #include "src/media/jobs/preview_sheet.hpp"
-#include "src/media/video/orientation.hpp"
+#include "src/media/jobs/survey.hpp"
+#include "src/media/output/image_encoder.hpp"
+#include "src/media/output/silent_clip.hpp"
+#include "src/media/video/crop.hpp"
+#include "src/media/video/screen.hpp"
 
 namespace avdenoise::media {
 namespace {
 
-/// The picture as a player would show it, but for its aspect ratio.
-FramePtr to_rgb(const Picture& picture, const VideoProperties& video) {
-  const FramePtr rgb = Exporter(video, AV_PIX_FMT_RGB48).to_frame(picture);
-  VideoProperties planar = video;
-  planar.format = {.width = rgb->width, .height = rgb->height, .color_model = ColorModel::rgb, .bit_depth = 16};
-  const Orientation orientation = orientation_of(video).value_or(Orientation{});
-  const VideoProperties upright = turned(planar, orientation);
-  const Picture stored = PicturePool(planar.format).take();
-  const Picture shown = PicturePool(upright.format).take();
-  unpack(*rgb, stored.view, planar.format);
-  turn(stored.view, shown.view, upright.format, orientation);
-  return Exporter(upright, AV_PIX_FMT_RGB48).to_frame(shown);
-}
+/// Long enough to show flicker and smearing, and short enough to wait for on a CPU.
+constexpr double kVideoSeconds = 3;
 
-void write_png(const AVFrame& frame, const PendingFile& file) {
-  const CodecPtr encoder(allocated(avcodec_alloc_context3(avcodec_find_encoder(AV_CODEC_ID_PNG))));
-  encoder->width = frame.width;
-  encoder->height = frame.height;
-  encoder->pix_fmt = static_cast<AVPixelFormat>(frame.format);
-  encoder->time_base = {1, 1};
-  const PacketPtr packet = make_packet();
-  check(avcodec_open2(encoder.get(), nullptr, nullptr), "encode a PNG");
-  check(avcodec_send_frame(encoder.get(), &frame), "encode a PNG");
-  check(avcodec_send_frame(encoder.get(), nullptr), "encode a PNG");
-  check(avcodec_receive_packet(encoder.get(), packet.get()), "encode a PNG");
-  file.write({reinterpret_cast<const char*>(packet->data), static_cast<std::size_t>(packet->size)});
-}
-
-std::int64_t middle_frame(const Source& source, FrameRange range) {
+/// A video shows all of a closed `--frames`, unless a frame is given.
+FrameRange choose_frames(const Source& source, FrameRange range, const Preview& preview) {
+  const bool is_video = !preview.video.empty();
+  if (is_video && !preview.frame && range.end != FrameRange::kOpenEnd) return range;
+  const std::int64_t count = is_video ? std::llround(std::ceil(kVideoSeconds * av_q2d(source.frame_rate()))) : 1;
   const std::int64_t end = std::min(source.estimated_frames().value_or(0), range.end);
-  return std::max(range.first, (range.first + end - 1) / 2);
+  const std::int64_t first = preview.frame.value_or(std::max(range.first, (range.first + end - count) / 2));
+  return {first, first + count};
 }
 
-struct Sheet {
-  FramePtr image;
-  std::int64_t frame = 0;
+/// Draws pairs of pictures into the preview's files.
+class Painter {
+ public:
+  Painter(const Preview& preview, bool overwrite, const VideoProperties& video, Notifier& notifier)
+      : preview_(preview), video_(video), area_{video.format.width, video.format.height} {
+    if (preview.region) area_ = on_grid(*preview.region);
+    if (!preview.image.empty()) blaming(preview.image, [&] { image_.emplace(preview.image, true); });
+    if (!preview.video.empty()) blaming(preview.video, [&] { clip_.emplace(preview.video, overwrite, notifier); });
+  }
+
+  void add(const Picture& before, const Picture& after) {
+    if (!screen_) start(before, after);
+    if (!clip_) return;
+    const FramePtr frame = draw_split_screen(*screen_->show(before), *screen_->show(after));
+    blaming(preview_.video, [&] { clip_->write(*frame, video_.frame_rate); });
+  }
+
+  void commit() {
+    if (clip_) blaming(preview_.video, [&] { clip_->commit(); });
+    if (image_) blaming(preview_.image, [&] { image_->commit(); });
+  }
+
+ private:
+  [[nodiscard]] Area on_grid(Area shown) const {
+    return widened_to_grid(video_.format, to_stored_area(video_, shown, "--preview-region"));
+  }
+
+  void start(const Picture& before, const Picture& after) {
+    screen_.emplace(video_, area_, preview_.exposure_stops);
+    const FramePtr denoised = screen_->show(after);
+    if (image_) {
+      const FramePtr sheet = draw_preview_sheet(*screen_->show(before), *denoised);
+      blaming(preview_.image, [&] { image_->write(encode_image(*sheet, AV_CODEC_ID_PNG)); });
+    }
+    if (clip_ && !preview_.region) {
+      screen_.emplace(video_, on_grid(choose_split_screen_area(*denoised)), preview_.exposure_stops);
+    }
+  }
+
+  const Preview& preview_;
+  VideoProperties video_;
+  Area area_;
+  std::optional<Screen> screen_;
+  std::optional<PendingFile> image_;
+  std::optional<SilentClip> clip_;
 };
 
-Sheet make_sheet(Request request, std::optional<std::int64_t> frame, Notifier& notifier) {
+FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
   Options& options = request.options;
   const DeviceInfo device = open_device(request);
   if (!device.warning.empty()) notifier.warn(device.warning);
   options.device = device.device;
-  request.hardware_decoding = false;  // The sheet needs the noisy frame on the host.
+  request.hardware_decoding = false;  // A preview needs the noisy frames on the host.
   options.resize.reset();
   options.output_bit_depth.reset();
   Inputs inputs(request, false, options.device, notifier);
@@ -65,51 +93,48 @@ Sheet make_sheet(Request request, std::optional<std::int64_t> frame, Notifier& n
       notifier.warn(text);
   }
 
-  const std::int64_t index = frame.value_or(middle_frame(inputs.source(), request.frames));
-  const FrameRange range{index, index + 1};
-  Picture before;
-  Picture after;
-  DenoiseStage denoiser(inputs.video().format, options, range,
-                        [&](VideoItem item) { after = std::move(item.picture); });
-  const std::int64_t start = std::max<std::int64_t>(index - denoiser.reach(), 0);
-  if (frame || inputs.reference() != nullptr) {
+  Painter painter(preview, request.overwrite, inputs.video(), notifier);
+  const FrameRange range = choose_frames(inputs.source(), request.frames, preview);
+  FrameRange shown{range.first, range.first};
+  std::deque<Picture> noisy;
+  DenoiseStage denoiser(inputs.video().format, options, range, [&](const VideoItem& item) {
+    painter.add(noisy.front(), item.picture);
+    noisy.pop_front();
+    ++shown.end;
+  });
+  const std::int64_t start = std::max<std::int64_t>(range.first - denoiser.margins().before, 0);
+  if (preview.frame || range == request.frames || inputs.reference() != nullptr) {
     inputs.seek(start);
   } else {
     inputs.source().seek_roughly(start);
   }
 
-  Excerpt excerpt(inputs.source(), inputs.reference(), range, denoiser.reach(), 0);
+  Excerpt excerpt(inputs.source(), inputs.reference(), range, denoiser.margins(), 0);
   while (auto item = excerpt.next()) {
     auto& video = std::get<VideoItem>(*item);
     inputs.make_pictures(video);
-    if (video.index == index) before = video.picture;
+    if (range.contains(video.index)) noisy.push_back(video.picture);
     denoiser.push(std::move(video));
   }
   denoiser.flush();
-  return {draw_preview_sheet(*to_rgb(before, inputs.video()), *to_rgb(after, inputs.video())), index};
-}
-
-Sheet make_sheet_of_existing_frame(const Request& request, std::optional<std::int64_t> frame, Notifier& notifier) {
-  try {
-    return make_sheet(request, frame, notifier);
-  } catch (const MissingFrame& missing) {
-    if (frame) throw;
-    return make_sheet(request, missing.frame_count() / 2, notifier);  // The file's duration was not the video's.
-  }
+  painter.commit();
+  return shown;
 }
 
 }  // namespace
 
-std::int64_t write_preview(const Request& request, const std::string& png_path, std::optional<std::int64_t> frame,
-                           Listener& listener) {
+FrameRange write_preview(const Request& request, const Preview& preview, Listener& listener) {
+  const Request settled = with_bars_found(request, BarSearch::samples, listener);
   Notifier notifier(listener);
-  return blaming(png_path, [&] {
-    PendingFile file(png_path, true);
-    const Sheet sheet =
-        blaming(input_name(request.input), [&] { return make_sheet_of_existing_frame(request, frame, notifier); });
-    write_png(*sheet.image, file);
-    file.commit();
-    return sheet.frame;
+  return blaming(input_name(request.input), [&] {
+    try {
+      return paint(settled, preview, notifier);
+    } catch (const MissingFrame& missing) {
+      if (preview.frame) throw;
+      Preview earlier = preview;
+      earlier.frame = missing.frame_count() / 2;  // The file's duration was not the video's.
+      return paint(settled, earlier, notifier);
+    }
   });
 }
 

@@ -8,9 +8,18 @@
 
 namespace avdenoise::media {
 
-/// Writes a PNG of one frame before and after denoising, and of their difference. Without `frame`, takes one near the
-/// middle. Ignores what `request` says about the output. Returns the frame's index.
-std::int64_t write_preview(const Request& request, const std::string& png_path, std::optional<std::int64_t> frame,
-                           Listener& listener);
+struct Preview {
+  std::string image;                  ///< A PNG of one frame before and after denoising, and of their difference.
+  std::string video;                  ///< A few seconds from that frame on, before and after side by side.
+  std::optional<std::int64_t> frame;  ///< Default: one near the middle.
+  std::optional<Area> region;         ///< Default: the most detailed part that fits a screen.
+  double exposure_stops = 0;
+
+  [[nodiscard]] bool is_wanted() const { return !image.empty() || !video.empty(); }
+};
+
+/// Writes the files that `preview` names. Ignores what `request` says about the output, but for `overwrite`. Returns
+/// the frames that are shown.
+FrameRange write_preview(const Request& request, const Preview& preview, Listener& listener);
 
 }  // namespace avdenoise::media

@@ -10,6 +10,9 @@ namespace avdenoise::media {
 namespace {
 
 // The sheet fits a 1920x1080 screen, so no viewer needs to shrink the noise away.
+constexpr int kScreenWidth = 1920;
+constexpr int kScreenHeight = 1080;
+constexpr int kGridSlack = 6;  // An area can grow by this much on its way to the chroma's grid.
 constexpr int kPanelWidth = 632;
 constexpr int kPanelHeight = 480;
 constexpr int kGap = 6;
@@ -47,13 +50,6 @@ constexpr std::array<Glyph, 16> kFont{{
     {':', {0x00, 0x00, 0x14, 0x00, 0x00}},
 }};
 
-struct Area {
-  int x = 0;
-  int y = 0;
-  int width = 0;
-  int height = 0;
-};
-
 const std::uint16_t* deep_pixel(const AVFrame& frame, int x, int y) {
   return reinterpret_cast<const std::uint16_t*>(frame.data[0] + std::ptrdiff_t{y} * frame.linesize[0]) + 3 * x;
 }
@@ -74,11 +70,11 @@ std::int64_t detail_in(const AVFrame& frame, Area area) {
 }
 
 Area most_detailed(const AVFrame& frame, Area within, int width, int height) {
-  Area best{within.x, within.y, std::min(width, within.width), std::min(height, within.height)};
+  Area best{std::min(width, within.width), std::min(height, within.height), within.x, within.y};
   std::int64_t most = -1;
   for (int y = 0; y + best.height <= within.height; y += best.height / 4 + 1) {
     for (int x = 0; x + best.width <= within.width; x += best.width / 4 + 1) {
-      const Area area{within.x + x, within.y + y, best.width, best.height};
+      const Area area{best.width, best.height, within.x + x, within.y + y};
       if (const std::int64_t detail = detail_in(frame, area); detail > most) {
         most = detail;
         best = area;
@@ -86,6 +82,14 @@ Area most_detailed(const AVFrame& frame, Area within, int width, int height) {
     }
   }
   return best;
+}
+
+std::uint8_t to_8bit(int deep) { return static_cast<std::uint8_t>(std::clamp((deep + 128) / 257, 0, 255)); }
+
+FramePtr make_canvas(int width, int height) {
+  FramePtr canvas = make_frame(AV_PIX_FMT_RGB24, width, height);
+  std::memset(canvas->buf[0]->data, 32, canvas->buf[0]->size);
+  return canvas;
 }
 
 void draw_label(AVFrame& sheet, int left, int top, std::string_view text) {
@@ -105,7 +109,6 @@ void draw_label(AVFrame& sheet, int left, int top, std::string_view text) {
 
 /// Draws `area` of the three pictures side by side, `pitch` apart.
 void draw_panels(AVFrame& sheet, int top, int pitch, const AVFrame& before, const AVFrame& after, Area area, int zoom) {
-  const auto to_8bit = [](int deep) { return static_cast<std::uint8_t>(std::clamp((deep + 128) / 257, 0, 255)); };
   for (int y = 0; y < area.height * zoom; ++y) {
     for (int x = 0; x < area.width * zoom; ++x) {
       const std::uint16_t* old_pixel = deep_pixel(before, area.x + x / zoom, area.y + y / zoom);
@@ -123,14 +126,13 @@ void draw_panels(AVFrame& sheet, int top, int pitch, const AVFrame& before, cons
 }  // namespace
 
 FramePtr draw_preview_sheet(const AVFrame& before, const AVFrame& after) {
-  const Area overview = most_detailed(after, {0, 0, after.width, after.height}, kPanelWidth, kPanelHeight);
+  const Area overview = most_detailed(after, {after.width, after.height}, kPanelWidth, kPanelHeight);
   const int column_width = std::max(overview.width, kNarrowestColumn);
   const Area close_up = most_detailed(after, overview, column_width / kZoom, std::max(overview.height / kZoom, 16));
 
   const int pitch = column_width + kGap;
   const std::array tops{kLabelHeight, 2 * kLabelHeight + overview.height};
-  FramePtr sheet = make_frame(AV_PIX_FMT_RGB24, 3 * pitch + kGap, tops[1] + close_up.height * kZoom + kGap);
-  std::memset(sheet->buf[0]->data, 32, sheet->buf[0]->size);
+  FramePtr sheet = make_canvas(3 * pitch + kGap, tops[1] + close_up.height * kZoom + kGap);
   draw_panels(*sheet, tops[0], pitch, before, after, overview, 1);
   draw_panels(*sheet, tops[1], pitch, before, after, close_up, kZoom);
   for (int row = 0; row < 2; ++row) {
@@ -139,6 +141,26 @@ FramePtr draw_preview_sheet(const AVFrame& before, const AVFrame& after) {
     }
   }
   return sheet;
+}
+
+Area choose_split_screen_area(const AVFrame& after) {
+  return most_detailed(after, {after.width, after.height}, (kScreenWidth - kGap) / 2 - kGridSlack,
+                       kScreenHeight - kLabelHeight - kGridSlack);
+}
+
+FramePtr draw_split_screen(const AVFrame& before, const AVFrame& after) {
+  const auto even = [](int side) { return side + side % 2; };
+  const int column_width = even(std::max(after.width, kNarrowestColumn));
+  FramePtr screen = make_canvas(2 * column_width + kGap, kLabelHeight + even(after.height));
+  for (int column = 0; column < 2; ++column) {
+    const int left = column * (column_width + kGap);
+    draw_label(*screen, left + kGap, kGap, kLabels[0][column]);
+    for (int y = 0; y < after.height; ++y) {
+      const std::uint16_t* row = deep_pixel(column == 0 ? before : after, 0, y);
+      std::transform(row, row + 3 * after.width, pixel(*screen, left, kLabelHeight + y), to_8bit);
+    }
+  }
+  return screen;
 }
 
 }  // namespace avdenoise::media

@@ -8,12 +8,17 @@
 #include <vector>
 
 #include "src/media/input/excerpt.hpp"
-#include "src/media/jobs/batch.hpp"
+#include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/denoise_stage.hpp"
 #include "src/media/jobs/device.hpp"
 #include "src/media/jobs/grain_stage.hpp"
+#include "src/media/jobs/graph_stage.hpp"
+#include "src/media/jobs/image_checks.hpp"
 #include "src/media/jobs/item_queue.hpp"
+#include "src/media/jobs/survey.hpp"
+#include "src/media/output/image_output.hpp"
 #include "src/media/output/output.hpp"
+#include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -22,6 +27,8 @@ using Kind = Container::Kind;
 
 /// A file needs speed and not a short delay, even where each frame is treated alone.
 constexpr int kFramesInFlight = 2;
+/// Enough to ride out the bursts in which a decoder's threads finish.
+constexpr int kQueuedFrames = 4;
 
 /// Runs each stage on its own thread. The first to fail calls `abort`, which must wake the others, and its exception
 /// is rethrown once all have ended.
@@ -60,101 +67,178 @@ FrameRecord record_of(const VideoItem& item) {
           .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit}};
 }
 
-Outcome run(const Request& request, const DeviceInfo& device, Listener& listener) {
-  const std::string out_name = output_name(request.output);
-  const Container container(request.output);
-  Notifier notifier(listener);
-  if (!device.warning.empty()) notifier.warn(device.warning);
-  Inputs inputs(request, request.tracks != TrackPolicy::video_only && !container.is({Kind::y4m}), device.device,
-                notifier);
-  Source& source = inputs.source();
-
-  Options options = request.options;
-  options.device = device.device;
-  VideoProperties denoised_video = inputs.video();
-  if (options.resize) options.resize = apply_resize(denoised_video, *options.resize);
-  for (const std::string& text : request.given.warnings(options, inputs.video().format)) notifier.warn(text);
-  denoised_video.format.bit_depth = options.output_bit_depth.value_or(denoised_video.format.bit_depth);
-
-  const std::int64_t origin = time_origin(source.demuxer(), container);
-  Output output = blaming(
-      out_name, [&] { return Output(request, container, source, denoised_video, origin, device.device, notifier); });
-  options.output_bit_depth = output.picture_depth();
-  options.frames_in_flight = options.frames_in_flight.value_or(kFramesInFlight);
-
-  ItemQueue decoded;
-  ItemQueue imported;
-  ItemQueue denoised;
-  DenoiseStage denoiser(inputs.picture_format(), options, request.frames,
-                        [&](VideoItem item) { denoised.push(std::move(item)); });
-  Plan plan = output.plan();
-  plan.device = device;
-  plan.expected_frames = expected_frames(source, request.frames);
-  std::optional<GrainStage> grain;
-  if (!request.grain_table.empty()) {
-    grain.emplace(request, options, inputs.video(), denoiser.output_format(), plan, output.clock(), notifier);
+/// Settles the resize and the depth in `options`, and returns what the denoiser then gives.
+VideoProperties describe_denoised(const Request& request, const VideoProperties& input, Options& options,
+                                  Notifier& notifier) {
+  VideoProperties video = input;
+  if (options.resize) options.resize = apply_resize(video, *options.resize);
+  if (!request.encoder.pixel_format.empty()) {
+    const Samples target = samples_of(find_pixel_format(request.encoder.pixel_format)).value();
+    options.output_bit_depth = depth_on_the_way(samples_of(video.format), target);
   }
-  listener.started(plan);
-
-  inputs.seek(std::max<std::int64_t>(request.frames.first - denoiser.reach(), 0));
-  Excerpt excerpt(source, inputs.reference(), request.frames, denoiser.reach(), origin);
-  Outcome outcome;
-
-  const auto decode = [&] {
-    while (auto item = excerpt.next()) decoded.push(std::move(*item));
-    decoded.close();
-  };
-  const auto copy_in = [&] {
-    while (auto item = decoded.pop()) {
-      if (auto* video = std::get_if<VideoItem>(&*item)) {
-        inputs.make_pictures(*video);
-        if (grain) grain->sample(*video);
-      }
-      imported.push(std::move(*item));
-    }
-    imported.close();
-  };
-  const auto denoise = [&] {
-    while (auto item = imported.pop()) {
-      if (auto* video = std::get_if<VideoItem>(&*item)) {
-        denoiser.push(std::move(*video));
-      } else {
-        denoised.push(std::move(*item));
-      }
-    }
-    denoiser.flush();
-    denoised.close();
-  };
-  const auto encode = [&] {
-    while (auto item = denoised.pop()) {
-      if (const auto* video = std::get_if<VideoItem>(&*item)) {
-        if (grain) grain->measure(*video);
-        notifier.frame_done(record_of(*video));
-        ++outcome.frames;
-      }
-      blaming(out_name, [&] { output.write(std::move(*item)); });
-    }
-  };
-  run_together({decode, copy_in, denoise, encode}, [&] {
-    for (ItemQueue* queue : {&decoded, &imported, &denoised}) queue->abort();
-    inputs.cancel();
-  });
-
-  outcome.damage = blaming(out_name, [&] { return output.finish(excerpt.span()); });
-  if (grain) grain->finish();
-  outcome.damage += inputs.report_faults(notifier);
-  listener.finishing(outcome);
-  blaming(out_name, [&] { output.commit(); });
-  if (grain) grain->commit();
-  return outcome;
+  for (const std::string& text : request.given.warnings(options, input.format)) notifier.warn(text);
+  video.format.bit_depth = options.output_bit_depth.value_or(video.format.bit_depth);
+  return video;
 }
+
+/// One file from its input to its output. Four threads decode, copy in, denoise and encode.
+class Transcoder {
+ public:
+  /// Opens everything, so that what cannot be done is refused before any work.
+  Transcoder(const Request& request, const DeviceInfo& device, Listener& listener)
+      : request_(request),
+        listener_(listener),
+        out_name_(output_name(request.output)),
+        images_(ImagePattern::parse(request.output)),
+        container_(images_ ? std::nullopt : std::optional<Container>(request.output)),
+        notifier_(listener),
+        inputs_(request, request.tracks != TrackPolicy::video_only && container_ && !container_->is({Kind::y4m}),
+                device.device, notifier_),
+        origin_(container_ ? time_origin(inputs_.source(), *container_) : 0) {
+    if (!device.warning.empty()) notifier_.warn(device.warning);
+    Options options = request.options;
+    options.device = device.device;
+    if (!options.frames_in_flight && !options.max_delay) options.frames_in_flight = kFramesInFlight;
+    const VideoProperties denoised = describe_denoised(request, inputs_.video(), options, notifier_);
+    if (!request.graph_after.empty()) graph_.emplace(GraphText{"--vf-after", request.graph_after}, denoised, notifier_);
+    Output* video_file = blaming(out_name_, [&] { return open(graph_ ? graph_->output() : denoised, device.device); });
+
+    plan_ = destination_->plan();
+    plan_.device = device;
+    plan_.expected_frames = expected_frames(inputs_.source(), request.frames);
+    plan_.crop = request.crop;
+    options.output_bit_depth = graph_ ? denoised.format.bit_depth : plan_.format.bit_depth;
+    if (graph_) graph_->connect(plan_.format.bit_depth, [this](VideoItem item) { write(std::move(item)); });
+    denoiser_.emplace(inputs_.picture_format(), options, request.frames,
+                      [this](VideoItem item) { denoised_.push(std::move(item)); });
+    if (request.keeps_grain || !request.grain_table.empty()) measure_grain(options, *video_file);
+  }
+
+  Outcome run() {
+    listener_.started(plan_);
+    inputs_.seek(std::max<std::int64_t>(request_.frames.first - denoiser_->margins().before, 0));
+    Excerpt excerpt(inputs_.source(), inputs_.reference(), request_.frames, denoiser_->margins(), origin_);
+    run_together({[&] { decode(excerpt); }, [this] { copy_in(); }, [this] { denoise(); }, [this] { encode(); }},
+                 [this] {
+                   for (ItemQueue* queue : {&decoded_, &imported_, &denoised_}) queue->abort();
+                   inputs_.cancel();
+                 });
+
+    if (outcome_.frames == 0 && (!images_ || images_->is_single())) {
+      throw std::runtime_error("none of the frames that were asked for can be decoded");
+    }
+    outcome_.damage = blaming(out_name_, [&] { return destination_->finish(excerpt.span()); });
+    if (grain_) grain_->finish();
+    outcome_.damage += inputs_.report_faults(notifier_);
+    listener_.finishing(outcome_);
+    blaming(out_name_, [&] { destination_->commit(); });
+    if (grain_) grain_->commit();
+    return outcome_;
+  }
+
+ private:
+  /// Returns the destination if it is a video file.
+  Output* open(const VideoProperties& video, Device device) {
+    if (images_) {
+      destination_ = std::make_unique<ImageOutput>(request_, *images_, inputs_.source(), video, notifier_);
+      return nullptr;
+    }
+    auto file = std::make_unique<Output>(request_, *container_, inputs_.source(), video, origin_, device, notifier_);
+    Output* opened = file.get();
+    destination_ = std::move(file);
+    return opened;
+  }
+
+  void measure_grain(const Options& options, Output& output) {
+    if (graph_ && !graph_->keeps_frames()) {
+      throw std::runtime_error(
+          "the grain is measured before --vf-after, so that cannot change the size, the format or the rate; "
+          "use --vf-before or --resize");
+    }
+    grain_.emplace(request_, options, inputs_.video(), denoiser_->output_format(), output, notifier_);
+    if (request_.keeps_grain) output.take_grain_from([this](std::int64_t frame) { return grain_->grain_of(frame); });
+  }
+
+  void decode(Excerpt& excerpt) {
+    while (auto item = excerpt.next()) decoded_.push(std::move(*item));
+    decoded_.close();
+  }
+
+  void copy_in() {
+    while (auto item = decoded_.pop()) {
+      if (auto* video = std::get_if<VideoItem>(&*item)) {
+        inputs_.make_pictures(*video);
+        if (grain_) grain_->sample(*video);
+      }
+      imported_.push(std::move(*item));
+    }
+    imported_.close();
+  }
+
+  void denoise() {
+    while (auto item = imported_.pop()) {
+      if (auto* video = std::get_if<VideoItem>(&*item)) {
+        denoiser_->push(std::move(*video));
+      } else {
+        denoised_.push(std::move(*item));
+      }
+    }
+    denoiser_->flush();
+    denoised_.close();
+  }
+
+  void encode() {
+    while (auto item = denoised_.pop()) {
+      const auto* video = std::get_if<VideoItem>(&*item);
+      if (video != nullptr) {
+        if (grain_) grain_->measure(*video);
+        notifier_.frame_done(record_of(*video));
+        ++outcome_.frames;
+      }
+      if (video != nullptr && graph_) {
+        graph_->push(*video);
+      } else {
+        write(std::move(*item));
+      }
+    }
+    if (graph_) graph_->flush();
+  }
+
+  void write(Item item) {
+    blaming(out_name_, [&] { destination_->write(std::move(item)); });
+  }
+
+  const Request& request_;
+  Listener& listener_;
+  std::string out_name_;
+  std::optional<ImagePattern> images_;
+  std::optional<Container> container_;  ///< Set unless `images_` is.
+  Notifier notifier_;
+  Inputs inputs_;
+  std::int64_t origin_;
+  std::optional<GraphStage> graph_;
+  std::unique_ptr<Destination> destination_;
+  int queued_frames_ = request_.options.max_delay ? 1 : kQueuedFrames;  ///< With 1, a queue only hands a frame over.
+  ItemQueue decoded_{queued_frames_};
+  ItemQueue imported_{queued_frames_};
+  ItemQueue denoised_{queued_frames_};
+  std::optional<DenoiseStage> denoiser_;
+  std::optional<GrainStage> grain_;
+  Plan plan_;
+  Outcome outcome_;
+};
 
 }  // namespace
 
 Outcome transcode(const Request& request, Listener& listener) {
   check_files(request, {});
   const DeviceInfo device = open_device(request);
-  return blaming(input_name(request.input), [&] { return run(request, device, listener); });
+  Request settled = with_bars_found(request, BarSearch::every_frame, listener);
+  settled.encoder.is_live = request.options.max_delay && is_pipe(request.output);
+  if (const auto images = ImagePattern::parse(request.output); images && !images->is_single()) {
+    settled.frames = frames_to_resume(request, *images);
+  }
+  return blaming(input_name(request.input), [&] { return Transcoder(settled, device, listener).run(); });
 }
 
 }  // namespace avdenoise::media

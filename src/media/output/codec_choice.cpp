@@ -98,6 +98,16 @@ std::vector<AVPixelFormat> fitting_formats(const AVCodec& codec, const VideoProp
   return formats;
 }
 
+/// `video` as an encoder gets it once it has the format of `--pixel-format`.
+VideoProperties converted_to(VideoProperties video, AVPixelFormat target) {
+  const FieldOrder field_order = video.format.field_order;
+  video.format = make_format(samples_of(target).value(), video.format.width, video.format.height);
+  video.format.field_order = field_order;
+  video.pixel_format = target;
+  video.color = video.color.stored_as(target);
+  return video;
+}
+
 std::string describe(const VideoFormat& format) {
   return fmt::format("{}x{} {}", format.width, format.height, name_of(pixel_format_for(samples_of(format))));
 }
@@ -121,7 +131,10 @@ class Search {
         notifier_(notifier) {}
 
   std::optional<Encoder> try_open(const AVCodec& codec, Fit fit) {
-    for (const AVPixelFormat format : fitting_formats(codec, video_, fit)) {
+    std::vector<AVPixelFormat> formats = fitting_formats(codec, video_, fit);
+    const auto named_format = std::find(formats.begin(), formats.end(), av_get_pix_fmt(settings_.pixel_format.c_str()));
+    if (named_format != formats.end()) std::rotate(formats.begin(), named_format, named_format + 1);
+    for (const AVPixelFormat format : formats) {
       try {
         std::optional<Encoder> encoder = try_open(codec, format);
         if (encoder && container_.accepts(*encoder->parameters(), encoder->context().time_base)) return encoder;
@@ -242,9 +255,12 @@ const AVCodec& find_encoder(const std::string& name) {
   return *encoder;
 }
 
-Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& source, const Container& container,
+Encoder choose_encoder(const VideoProperties& pictures, const AVCodecParameters& source, const Container& container,
                        const EncoderSettings& settings, Device device, Notifier& notifier) {
   const bool is_named = !settings.codec.empty();
+  const bool has_named_format = !settings.pixel_format.empty();
+  const VideoProperties video =
+      has_named_format ? converted_to(pictures, find_pixel_format(settings.pixel_format)) : pictures;
   const std::vector<const AVCodec*> codecs =
       is_named ? std::vector{&find_encoder(settings.codec)} : default_encoders(video, source, container, settings);
   if (is_named && !container.knows(codecs[0]->id)) {
@@ -263,6 +279,7 @@ Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& so
     }
   }
   if (codecs.size() == 1) attempts.emplace_back(codecs[0], Fit::any);
+  if (has_named_format) std::erase_if(attempts, [](const auto& attempt) { return attempt.second != Fit::exact; });
 
   Search search(video, source, container, settings, device, notifier);
   for (const auto& [codec, fit] : attempts) {
@@ -275,10 +292,19 @@ Encoder choose_encoder(const VideoProperties& video, const AVCodecParameters& so
                                 fit == Fit::wider ? "widened" : "reduced",
                                 name_of(is_nvenc(*codec) ? pixel_format_for(coded) : encoder->context().pix_fmt)));
     }
+    if (has_named_format && encoder->context().pix_fmt != video.pixel_format) {
+      notifier.warn(fmt::format("{} takes the samples of {} as {}", codec->name, settings.pixel_format,
+                                name_of(encoder->context().pix_fmt)));
+    }
     warn_of_idle_settings(*codec, settings, notifier);
     return std::move(*encoder);
   }
   search.throw_refusal();
+  if (has_named_format) {
+    throw std::runtime_error(fmt::format("{} cannot hold {}{}; pick another --pixel-format, --codec or container",
+                                         container.name(), describe(video.format),
+                                         is_named ? " as " + settings.codec : ""));
+  }
   throw std::runtime_error(fmt::format("{} cannot hold {} {}; {}", container.name(), describe(video.format),
                                        is_named ? "as " + settings.codec : "without loss",
                                        way_out(video.format, container)));

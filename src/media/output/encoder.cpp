@@ -64,14 +64,6 @@ void require_room_for_x265(const AVCodecContext& codec) {
   }
 }
 
-template <class Target>
-void set_color(Target& target, const Color& color) {
-  target.color_range = color.range;
-  target.color_primaries = color.primaries;
-  target.color_trc = color.transfer;
-  target.colorspace = color.matrix;
-}
-
 }  // namespace
 
 Encoder::Encoder(const EncoderSetup& setup, const VideoProperties& video, const AVCodecParameters& source,

@@ -73,6 +73,15 @@ Settings general_settings(const AVCodecContext& codec, const VideoProperties& vi
   return settings;
 }
 
+/// Keeps an encoder from looking ahead or reordering frames.
+Settings live_settings(const AVCodec& codec) {
+  const std::string_view name = codec.name;
+  if (name.starts_with("libx26")) return {{"tune", "zerolatency"}};
+  if (name.starts_with("libvpx") || name == "libaom-av1") return {{"lag-in-frames", "0"}};
+  if (is_nvenc(codec)) return {{"delay", "0"}, {"bf", "0"}};
+  return {};
+}
+
 /// A rate at which no codec since MPEG-2 shows its losses: 50 Mbit/s for 1080p at 30 fps.
 double generous_bit_rate(const AVCodecContext& codec) {
   constexpr double kBitsAPixel = 0.8;
@@ -140,20 +149,17 @@ bool replaces_constant_quality(const AVCodec& codec, const Settings& user) {
                              starts("tune", "lossless") || starts("preset", "lossless"));
 }
 
-void set_options(const Settings& settings, AVCodecContext& codec) {
-  for (const auto& [key, value] : settings) {
-    constexpr int kWanted = AV_OPT_FLAG_ENCODING_PARAM;
-    if (av_opt_find(&codec, key.c_str(), nullptr, kWanted, AV_OPT_SEARCH_CHILDREN) == nullptr) {
-      throw UsageError(
-          fmt::format("the encoder {} has no option '{}'; --codec picks another encoder", codec.codec->name, key));
-    }
-    if (av_opt_set(&codec, key.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN) < 0) {
-      throw UsageError(fmt::format("the encoder {} does not take {}={}", codec.codec->name, key, value));
-    }
+}  // namespace
+
+void set_option(AVCodecContext& codec, const std::string& key, const std::string& value) {
+  if (av_opt_find(&codec, key.c_str(), nullptr, AV_OPT_FLAG_ENCODING_PARAM, AV_OPT_SEARCH_CHILDREN) == nullptr) {
+    throw UsageError(
+        fmt::format("the encoder {} has no option '{}'; --codec picks another encoder", codec.codec->name, key));
+  }
+  if (av_opt_set(&codec, key.c_str(), value.c_str(), AV_OPT_SEARCH_CHILDREN) < 0) {
+    throw UsageError(fmt::format("the encoder {} does not take {}={}", codec.codec->name, key, value));
   }
 }
-
-}  // namespace
 
 void apply_settings(AVCodecContext& codec, const VideoProperties& video, const AVCodecParameters& source,
                     const EncoderSettings& user) {
@@ -163,8 +169,12 @@ void apply_settings(AVCodecContext& codec, const VideoProperties& video, const A
   const Settings named = settings_of(user, *codec.codec);
   Settings settings = general_settings(codec, video, source);
   if (!replaces_constant_quality(*codec.codec, named)) settings.merge(constant_quality(codec, named));
+  if (user.is_live) {
+    codec.thread_type = FF_THREAD_SLICE;
+    settings.merge(live_settings(*codec.codec));
+  }
   for (const auto& [key, value] : named) put(settings, key, value);
-  set_options(settings, codec);
+  for (const auto& [key, value] : settings) set_option(codec, key, value);
 }
 
 bool names_quality(const EncoderSettings& user) {

@@ -6,6 +6,9 @@
 
 namespace avdenoise::media {
 
+/// Throws `UsageError` unless the encoder has the option and takes the value.
+void set_option(AVCodecContext& codec, const std::string& key, const std::string& value);
+
 /// Sets an encoder that has its picture's format, and is not open yet, for visually transparent quality, and then as
 /// the user asks. Throws `UsageError` for a setting that FFmpeg does not take.
 void apply_settings(AVCodecContext& codec, const VideoProperties& video, const AVCodecParameters& source,

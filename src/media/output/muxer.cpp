@@ -66,11 +66,20 @@ void Muxer::write(AVPacket& packet, const AVStream& stream, AVRational time_base
     forced_delay_us_ =
         std::max(forced_delay_us_, -av_rescale_q(packet.pts, stream.time_base, kMicroseconds) - delay_us);
   }
+  if (is_live_) return write_now(packet);
   bytes_without_video_ = stream.codecpar->codec_type == AVMEDIA_TYPE_VIDEO ? 0 : bytes_without_video_ + packet.size;
   check(av_interleaved_write_frame(file_.get(), &packet), "write");
   if (waits_for_video_ && bytes_without_video_ > kMostBytesWithoutVideo) {
     check(av_interleaved_write_frame(file_.get(), nullptr), "write");
   }
+}
+
+void Muxer::write_now(AVPacket& packet) {
+  check(av_write_frame(file_.get(), &packet), "write");
+  av_packet_unref(&packet);
+  check(av_write_frame(file_.get(), nullptr), "write");  // Matroska would wait to fill a cluster.
+  avio_flush(io_.get());
+  check(io_->error, "write");
 }
 
 void Muxer::write_y4m(const AVPacket& packet) {

@@ -16,18 +16,14 @@ namespace {
 
 using Kind = Container::Kind;
 
-Orientation needed_turn(const VideoProperties& video, const Container& container, Notifier& notifier) {
-  if (container.holds_rotation()) return {};
-  const std::optional<Orientation> orientation = orientation_of(video);
-  if (!orientation) {
-    notifier.warn(container.name() + " cannot hold the video's rotation, which is no multiple of 90 degrees");
-  } else if (*orientation != Orientation{}) {
-    notifier.warn(container.name() + " cannot hold the video's rotation, so the picture is turned instead");
-    if (orientation->transposes && video.format.field_order != FieldOrder::progressive) {
-      notifier.warn("turning makes columns of the fields, so the output is marked progressive");
-    }
+EncodedVideo describe(const Encoder& encoder, const VideoProperties& stored, bool keeps_grain) {
+  EncodedVideo video{encoder.parameters(), encoder.context().time_base, stored.frame_rate, stored.side_data};
+  AVCodecParameters& codec = *video.parameters;
+  if (keeps_grain && codec.extradata_size > 0) {
+    set_extradata(codec,
+                  grain::Inserter::rewrite_stream_header({codec.extradata, codec.extradata + codec.extradata_size}));
   }
-  return orientation.value_or(Orientation{});
+  return video;
 }
 
 void warn_of_lost_crop(const Source& source, const VideoProperties& stored, const Container& container,
@@ -56,39 +52,33 @@ void warn_of_y4m_losses(const VideoProperties& stored, AVPixelFormat pixel_forma
 
 }  // namespace
 
-std::int64_t time_origin(const Demuxer& source, const Container& container) {
-  const AVFormatContext& file = source.file();
+std::int64_t time_origin(const Source& source, const Container& container) {
+  const AVFormatContext& file = source.demuxer().file();
   const bool has_broadcast_clock = (file.iformat->flags & AVFMT_TS_DISCONT) != 0;
   const bool moves = has_broadcast_clock ? !container.is({Kind::mpegts}) : container.is({Kind::avi});
   if (!moves || file.start_time == AV_NOPTS_VALUE) return 0;
-  return av_rescale_q(file.start_time, kMicroseconds, source.video().time_base);
+  return av_rescale_q(file.start_time, kMicroseconds, source.time_base());
 }
 
 Output::Output(const Request& request, const Container& container, const Source& source, const VideoProperties& video,
                std::int64_t origin, Device device, Notifier& notifier)
     : container_(container),
       notifier_(notifier),
-      turn_(needed_turn(video, container, notifier)),
-      stored_(turn_ == Orientation{} ? video : turned(video, turn_)),
-      encoder_(
-          choose_encoder(stored_, *source.demuxer().video().codecpar, container, request.encoder, device, notifier)),
-      file_(request, container, source, {encoder_.parameters(), encoder_.context().time_base, stored_.side_data},
-            origin, notifier) {
-  // A change of depth alone is left to the denoiser, which rounds only once.
+      fitter_(video, request.encoder, container.name(), container.holds_rotation(), notifier),
+      encoder_(choose_encoder(fitter_.stored(), *source.demuxer().video().codecpar, container, request.encoder, device,
+                              notifier)),
+      file_(request, container, source, describe(encoder_, fitter_.stored(), request.keeps_grain), origin, notifier) {
   const AVPixelFormat pixel_format = encoder_.context().pix_fmt;
-  Samples at_encoder_depth = samples_of(stored_.format);
-  at_encoder_depth.bit_depth = samples_of(pixel_format).value().bit_depth;
-  if (at_encoder_depth == samples_of(pixel_format)) stored_.format.bit_depth = at_encoder_depth.bit_depth;
-  exporter_.emplace(stored_, pixel_format);
-  if (turn_ != Orientation{}) turned_pictures_.emplace(stored_.format);
+  fitter_.aim_at(pixel_format);
 
   const AVCodecID codec = encoder_.context().codec_id;
   loses_unasked_ = !is_lossless(codec) && request.encoder.codec.empty() && !names_quality(request.encoder);
   if (video.is_coded_losslessly) warn_of_unasked_loss();
-  if (container_.is({Kind::y4m})) warn_of_y4m_losses(stored_, pixel_format, notifier_);
-  blaming(source.name(), [&] { warn_of_lost_crop(source, stored_, container_, notifier_); });
+  if (container_.is({Kind::y4m})) warn_of_y4m_losses(fitter_.stored(), pixel_format, notifier_);
+  if (!request.crop)
+    blaming(source.name(), [&] { warn_of_lost_crop(source, fitter_.stored(), container_, notifier_); });
   if (codec == AV_CODEC_ID_AV1 && !request.grain_table.empty()) {
-    notifier_.warn("the grain table is not applied to this AV1 output, which has no grain; it is for a later encoding");
+    notifier_.warn("the grain table is not applied to this AV1 output, which has no grain; --keep-grain adds it");
   }
   for (const AVPacketSideData& data : side_data_of(source.demuxer().video())) {
     if (data.type == AV_PKT_DATA_DOVI_CONF) notifier_.warn(kDolbyVisionWarning);
@@ -102,7 +92,7 @@ void Output::warn_of_unasked_loss() const {
 }
 
 Plan Output::plan() const {
-  return {.format = stored_.format,
+  return {.format = fitter_.stored().format,
           .encoder = container_.is({Kind::y4m}) ? "y4m" : encoder_.context().codec->name,
           .pixel_format = name_of(encoder_.context().pix_fmt)};
 }
@@ -111,17 +101,29 @@ void Output::write(Item item) {
   if (const auto* packet = std::get_if<PacketPtr>(&item)) return file_.write_track(**packet);
   auto& video = std::get<VideoItem>(item);
   all_frames_were_lossless_ = all_frames_were_lossless_ && was_coded_losslessly(*video.frame);
-  if (turned_pictures_) {
-    Picture upright = turned_pictures_->take();
-    turn(video.picture.view, upright.view, stored_.format, turn_);
-    video.picture = std::move(upright);
+  const FramePtr frame = fitter_.to_frame(video.picture);
+  encoder_.encode(*frame, *video.frame, notifier_, [this](AVPacket& packet) { write_packet(packet); });
+}
+
+void Output::write_packet(AVPacket& packet) {
+  if (!grain_of_) return file_.write_video(packet);
+  const grain::Bytes bytes = inserter_.rewrite({packet.data, packet.data + packet.size}, grain_of_);
+  const PacketPtr grainy = make_packet();
+  check(av_new_packet(grainy.get(), static_cast<int>(bytes.size())), "allocate a packet");
+  std::copy(bytes.begin(), bytes.end(), grainy->data);
+  check(av_packet_copy_props(grainy.get(), &packet), "copy a packet's properties");
+  // Some encoders give the stream's header only with their first packet. Rewriting never lengthens it.
+  std::size_t size = 0;
+  if (std::uint8_t* header = av_packet_get_side_data(grainy.get(), AV_PKT_DATA_NEW_EXTRADATA, &size)) {
+    const grain::Bytes rewritten = grain::Inserter::rewrite_stream_header({header, size});
+    std::copy(rewritten.begin(), rewritten.end(), header);
+    check(av_packet_shrink_side_data(grainy.get(), AV_PKT_DATA_NEW_EXTRADATA, rewritten.size()), "rewrite a header");
   }
-  const FramePtr frame = exporter_->to_frame(video.picture);
-  encoder_.encode(*frame, *video.frame, notifier_, [this](AVPacket& packet) { file_.write_video(packet); });
+  file_.write_video(*grainy);
 }
 
 int Output::finish(const TimeSpan& span) {
-  encoder_.flush([this](AVPacket& packet) { file_.write_video(packet); });
+  encoder_.flush([this](AVPacket& packet) { write_packet(packet); });
   if (all_frames_were_lossless_) warn_of_unasked_loss();
   return file_.finish(span);
 }

@@ -1,49 +1,49 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include <cstdint>
+#include <utility>
 
-#include "src/media/input/excerpt.hpp"
-#include "src/media/input/item.hpp"
+#include "src/media/grain/inserter.hpp"
 #include "src/media/input/source.hpp"
+#include "src/media/output/destination.hpp"
 #include "src/media/output/encoder.hpp"
 #include "src/media/output/output_file.hpp"
-#include "src/media/video/orientation.hpp"
-#include "src/media/video/pixel_conversion.hpp"
+#include "src/media/output/picture_fitter.hpp"
 
 namespace avdenoise::media {
 
 /// A broadcast clock starts anywhere, and other containers would show that as hours of nothing. AVI starts at zero.
-std::int64_t time_origin(const Demuxer& source, const Container& container);
+std::int64_t time_origin(const Source& source, const Container& container);
 
 /// Encodes the denoised pictures into an `OutputFile`.
-class Output {
+class Output : public Destination {
  public:
   /// `video` describes the denoised pictures. `origin` is the source time that becomes zero, and `device` is the
   /// denoiser's.
   Output(const Request& request, const Container& container, const Source& source, const VideoProperties& video,
          std::int64_t origin, Device device, Notifier& notifier);
 
-  /// The depth that `write` needs: the video's, unless the encoder lacks it.
-  [[nodiscard]] int picture_depth() const { return stored_.format.bit_depth; }
-  [[nodiscard]] Plan plan() const;
   [[nodiscard]] const OutputClock& clock() const { return encoder_.clock(); }
+  /// What the pictures go through because the container cannot say it.
+  [[nodiscard]] Orientation turn() const { return fitter_.turn(); }
+  /// If the request keeps grain, call this before `write`. Only frames that have been written are asked for.
+  void take_grain_from(grain::Inserter::GrainOfFrame grain_of) { grain_of_ = std::move(grain_of); }
 
-  void write(Item item);
-  /// Returns how many packets of the other streams were lost to damage.
-  [[nodiscard]] int finish(const TimeSpan& span);
-  void commit() { file_.commit(); }
+  [[nodiscard]] Plan plan() const override;
+  void write(Item item) override;
+  [[nodiscard]] int finish(const TimeSpan& span) override;
+  void commit() override { file_.commit(); }
 
  private:
   void warn_of_unasked_loss() const;
+  void write_packet(AVPacket& packet);
 
   const Container& container_;
   Notifier& notifier_;
-  Orientation turn_;  ///< What the pictures go through because the container cannot say it.
-  VideoProperties stored_;
+  PictureFitter fitter_;
   Encoder encoder_;
-  std::optional<PicturePool> turned_pictures_;
-  std::optional<Exporter> exporter_;
+  grain::Inserter inserter_;
+  grain::Inserter::GrainOfFrame grain_of_;
   OutputFile file_;
   bool loses_unasked_ = false;  ///< The encoder is lossy by default, and not by the user's choice.
   bool all_frames_were_lossless_ = true;

@@ -32,7 +32,8 @@ OutputFile::OutputFile(const Request& request, const Container& container, const
     }
   }
   carry_timecode(input, muxer_.file(), *video_stream_, source.frame_rate(), request.frames.first);
-  if (!chapters_come_last_) copy_chapters(input, muxer_.file(), {.origin = origin}, original.time_base, 0);
+  if (!chapters_come_last_) copy_chapters(input, muxer_.file(), {.origin = origin}, source.time_base(), 0);
+  if (request.encoder.is_live) muxer_.go_live();
   write_header();
 }
 
@@ -41,7 +42,7 @@ void OutputFile::add_video_stream(const EncodedVideo& video) {
   video_stream_ = &muxer_.add_stream(*video.parameters, video.time_base);
   video_stream_->disposition = original.disposition;
   video_stream_->sample_aspect_ratio = video.parameters->sample_aspect_ratio;
-  video_stream_->avg_frame_rate = source_.frame_rate();
+  video_stream_->avg_frame_rate = video.frame_rate;
   copy_tags(original.metadata, video_stream_->metadata, false);
   for (const auto& [type, bytes] : video.side_data) set_side_data(*video_stream_, type, bytes);
 }
@@ -68,8 +69,7 @@ void OutputFile::write_video(AVPacket& packet) {
 int OutputFile::finish(const TimeSpan& span) {
   const int damage = tracks_.finish();
   if (chapters_come_last_) {
-    const Demuxer& input = source_.demuxer();
-    copy_chapters(input.file(), muxer_.file(), span, input.video().time_base, muxer_.forced_delay_us());
+    copy_chapters(source_.demuxer().file(), muxer_.file(), span, source_.time_base(), muxer_.forced_delay_us());
   }
   muxer_.finish();
   file_.sync();

@@ -15,6 +15,7 @@ namespace avdenoise::media {
 struct EncodedVideo {
   ParametersPtr parameters;
   AVRational time_base{};
+  AVRational frame_rate{};
   SideData side_data;
 };
 

@@ -24,9 +24,8 @@ constexpr const char* kFullRangeFlag = "the full-range flag";
 std::optional<VideoProperties> video_as_played(const std::string& path, AVCodecID codec) {
   try {
     const Source source(path, false);
-    AVStream& stream = source.demuxer().video();
-    if (stream.codecpar->codec_id != codec) return std::nullopt;
-    return describe_video(source.demuxer().file(), stream, source.first_frame(), source.frame_rate(), std::nullopt);
+    if (source.demuxer().video().codecpar->codec_id != codec) return std::nullopt;
+    return source.video();
   } catch (const FileError&) {
     return std::nullopt;
   }

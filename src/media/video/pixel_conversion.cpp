@@ -49,23 +49,18 @@ void for_each_row(const VideoFormat& format, const MoveRow& move_row) {
   }
 }
 
-FramePtr pack(const FrameView& view, const VideoFormat& format, AVPixelFormat pixel_format) {
-  FramePtr frame = make_frame(pixel_format, format.width, format.height);
-  if (is_native_planar(pixel_format)) {
-    copy_planes(view, view_of_planar(*frame), format);
-    return frame;
+struct FieldPlanes {
+  std::array<std::uint8_t*, 4> rows{};
+  std::array<int, 4> strides{};
+};
+
+FieldPlanes field_of(const AVFrame& frame, int field, int fields) {
+  FieldPlanes planes;
+  for (int plane = 0; plane < 4 && frame.data[plane] != nullptr; ++plane) {
+    planes.rows[plane] = frame.data[plane] + std::ptrdiff_t{field} * frame.linesize[plane];
+    planes.strides[plane] = fields * frame.linesize[plane];
   }
-  std::memset(frame->buf[0]->data, 0, frame->buf[0]->size);  // FFmpeg ORs each component in.
-  for_each_row(format, [&](int plane, int y, std::vector<std::uint16_t>& line) {
-    if (format.bit_depth > 8) {
-      std::copy_n(row_of<std::uint16_t>(view, plane, y), line.size(), line.begin());
-    } else {
-      std::copy_n(row_of(view, plane, y), line.size(), line.begin());
-    }
-    av_write_image_line(line.data(), frame->data, frame->linesize, &descriptor_of(*frame), 0, y, plane,
-                        static_cast<int>(line.size()));
-  });
-  return frame;
+  return planes;
 }
 
 /// A frame that shares the picture's memory.
@@ -90,6 +85,25 @@ FramePtr wrap(const Picture& picture, const VideoFormat& format, AVPixelFormat p
 
 }  // namespace
 
+FramePtr pack(const FrameView& view, const VideoFormat& format, AVPixelFormat pixel_format) {
+  FramePtr frame = make_frame(pixel_format, format.width, format.height);
+  if (is_native_planar(pixel_format)) {
+    copy_planes(view, view_of_planar(*frame), format);
+    return frame;
+  }
+  std::memset(frame->buf[0]->data, 0, frame->buf[0]->size);  // FFmpeg ORs each component in.
+  for_each_row(format, [&](int plane, int y, std::vector<std::uint16_t>& line) {
+    if (format.bit_depth > 8) {
+      std::copy_n(row_of<std::uint16_t>(view, plane, y), line.size(), line.begin());
+    } else {
+      std::copy_n(row_of(view, plane, y), line.size(), line.begin());
+    }
+    av_write_image_line(line.data(), frame->data, frame->linesize, &descriptor_of(*frame), 0, y, plane,
+                        static_cast<int>(line.size()));
+  });
+  return frame;
+}
+
 void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& format) {
   if (is_native_planar(format_of(frame))) return copy_planes(view_of_planar(frame), view, format);
   std::array<const std::uint8_t*, 4> data{frame.data[0], frame.data[1], frame.data[2], frame.data[3]};
@@ -106,44 +120,66 @@ void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& form
 
 void SampleConverter::Free::operator()(SwsContext* context) const { sws_freeContext(context); }
 
-void SampleConverter::prepare(const AVFrame& frame, AVPixelFormat format) {
-  context_.reset(allocated(sws_alloc_context()));
+int SampleConverter::field_count(const AVFrame& frame, AVPixelFormat format) const {
+  const int shift_before = descriptor_of(frame).log2_chroma_h;
+  const int shift_after = av_pix_fmt_desc_get(format)->log2_chroma_h;
+  const bool has_equal_fields = frame.height % (2 << shift_before) == 0;
+  return is_interlaced_ && shift_before + shift_after > 0 && has_equal_fields && samples_of(format_of(frame)) ? 2 : 1;
+}
+
+SampleConverter::Context SampleConverter::make_context(const AVFrame& frame, AVPixelFormat format, int field,
+                                                       int fields) const {
+  Context context(allocated(sws_alloc_context()));
   const auto set = [&](const std::string& name, int value) {
-    check(av_opt_set_int(context_.get(), name.c_str(), value, 0), "set up a conversion");
+    check(av_opt_set_int(context.get(), name.c_str(), value, 0), "set up a conversion");
   };
   set("sws_flags", SWS_BICUBIC | SWS_ACCURATE_RND | SWS_FULL_CHR_H_INT | SWS_FULL_CHR_H_INP | SWS_BITEXACT);
   for (const auto& [side, side_format] :
        {std::pair<std::string, AVPixelFormat>{"src", format_of(frame)}, {"dst", format}}) {
     set(side + "w", frame.width);
-    set(side + "h", frame.height);
+    set(side + "h", frame.height / fields);
     set(side + "_format", side_format);
+    const AVPixFmtDescriptor& descriptor = *av_pix_fmt_desc_get(side_format);
+    // Interlaced 4:2:0 has its chroma a quarter of the way down from one row of the top field to the next, and three
+    // quarters in the bottom field.
+    const bool is_field_of_420 = fields == 2 && descriptor.log2_chroma_h == 1;
+    if (is_field_of_420) set(side + "_v_chr_pos", 64 + 128 * field);
     if (color_.chroma_location == AVCHROMA_LOC_UNSPECIFIED) continue;
     // swscale takes chroma to be centred unless it is told. It counts in 256ths of a luma sample.
     const ChromaSiting siting = to_siting(color_.chroma_location);
-    const AVPixFmtDescriptor& descriptor = *av_pix_fmt_desc_get(side_format);
     const auto position = [](int halves, int shift) { return halves * 128 * ((1 << shift) - 1); };
     if (descriptor.log2_chroma_w > 0)
       set(side + "_h_chr_pos", position(is_centered_across(siting) ? 1 : 0, descriptor.log2_chroma_w));
-    if (descriptor.log2_chroma_h == 1) set(side + "_v_chr_pos", position(halves_down(siting), 1));
+    if (descriptor.log2_chroma_h == 1 && !is_field_of_420) set(side + "_v_chr_pos", position(halves_down(siting), 1));
   }
-  if (sws_init_context(context_.get(), nullptr, nullptr) < 0) {
+  // swscale picks its shortcuts by the ranges that it is started with.
+  const Color result = color_.stored_as(format);
+  set("src_range", color_.range == AVCOL_RANGE_JPEG ? 1 : 0);
+  set("dst_range", result.range == AVCOL_RANGE_JPEG ? 1 : 0);
+  if (sws_init_context(context.get(), nullptr, nullptr) < 0) {
     throw std::runtime_error(fmt::format("cannot convert {} to {}", name_of(format_of(frame)), name_of(format)));
   }
-  const Color result = color_.stored_as(format);
   const AVColorSpace matrix = result.matrix != AVCOL_SPC_RGB ? result.matrix : color_.matrix;
   const int* coefficients = sws_getCoefficients(matrix);
   constexpr int kUnity = 1 << 16;
-  sws_setColorspaceDetails(context_.get(), coefficients, color_.range == AVCOL_RANGE_JPEG ? 1 : 0, coefficients,
+  sws_setColorspaceDetails(context.get(), coefficients, color_.range == AVCOL_RANGE_JPEG ? 1 : 0, coefficients,
                            result.range == AVCOL_RANGE_JPEG ? 1 : 0, 0, kUnity, kUnity);
+  return context;
 }
 
 FramePtr SampleConverter::convert(const AVFrame& frame, AVPixelFormat format) {
   const Task task{frame.width, frame.height, frame.format, format};
-  if (task != prepared_for_) prepare(frame, format);
-  prepared_for_ = task;
+  const int fields = field_count(frame, format);
   FramePtr converted = make_frame(format, frame.width, frame.height);
-  check(sws_scale(context_.get(), frame.data, frame.linesize, 0, frame.height, converted->data, converted->linesize),
-        "convert a frame");
+  for (int field = 0; field < fields; ++field) {
+    if (task != prepared_for_) contexts_[field] = make_context(frame, format, field, fields);
+    const FieldPlanes from = field_of(frame, field, fields);
+    const FieldPlanes to = field_of(*converted, field, fields);
+    check(sws_scale(contexts_[field].get(), from.rows.data(), from.strides.data(), 0, frame.height / fields,
+                    to.rows.data(), to.strides.data()),
+          "convert a frame");
+  }
+  prepared_for_ = task;
   return converted;
 }
 
@@ -153,7 +189,7 @@ Importer::Importer(const VideoProperties& video, Device device, std::string sour
       source_name_(std::move(source_name)),
       notifier_(notifier),
       pool_(format_, device),
-      converter_(video.color) {}
+      converter_(video) {}
 
 Picture Importer::to_picture(const AVFrame& frame) {
   if (format_of(frame) == AV_PIX_FMT_CUDA) return picture_on_device(frame, format_);
@@ -171,7 +207,7 @@ Picture Importer::to_picture(const AVFrame& frame) {
     return resized(frame);
   }
   if (device_.kind == DeviceKind::cpu && is_native_planar(format_of(frame))) {
-    return {.owner = FramePtr(allocated(av_frame_clone(&frame))), .view = view_of_planar(frame)};
+    return {.owner = clone(frame), .view = view_of_planar(frame)};
   }
   Picture picture = pool_.take();
   unpack(frame, picture.view, format_);
@@ -193,15 +229,14 @@ Picture Importer::resized(const AVFrame& frame) {
 }
 
 Exporter::Exporter(const VideoProperties& video, AVPixelFormat target)
-    : format_(video.format), target_(target), converter_(video.color) {}
+    : format_(video.format),
+      target_(target),
+      converts_(samples_of(target) != samples_of(format_) || (implies_full_range(target) && !format_.full_range)),
+      converter_(video) {}
 
 FramePtr Exporter::to_frame(const Picture& picture) {
-  const Samples samples = samples_of(format_);
-  if (samples_of(target_) != samples) {
-    // A copy, because swscale reads past the end of a plane, which only FFmpeg's own frames allow for.
-    const FramePtr padded = pack(picture.view, format_, pixel_format_for(samples));
-    return converter_.convert(*padded, target_);
-  }
+  if (converts_)
+    return converter_.convert(*pack(picture.view, format_, pixel_format_for(samples_of(format_))), target_);
   return is_native_planar(target_) ? wrap(picture, format_, target_) : pack(picture.view, format_, target_);
 }
 

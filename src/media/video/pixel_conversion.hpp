@@ -18,12 +18,15 @@ namespace avdenoise::media {
 
 /// Copies `frame` into planes of the same size and samples.
 void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& format);
+/// The reverse, into a new frame. Filters and swscale read past the end of a plane, which only such a frame allows for.
+FramePtr pack(const FrameView& view, const VideoFormat& format, AVPixelFormat pixel_format);
 
 /// Changes the samples of frames with swscale, keeping their range, matrix and chroma siting where the new format has
-/// them.
+/// them. The chroma of interlaced video is converted field by field.
 class SampleConverter {
  public:
-  explicit SampleConverter(const Color& color) : color_(color) {}
+  explicit SampleConverter(const VideoProperties& video)
+      : color_(video.color), is_interlaced_(video.format.field_order != FieldOrder::progressive) {}
 
   FramePtr convert(const AVFrame& frame, AVPixelFormat format);
 
@@ -34,11 +37,16 @@ class SampleConverter {
 
   using Task = std::array<int, 4>;  ///< The width, the height and the two formats.
 
-  void prepare(const AVFrame& frame, AVPixelFormat format);
+  using Context = std::unique_ptr<SwsContext, Free>;
+
+  [[nodiscard]] int field_count(const AVFrame& frame, AVPixelFormat format) const;
+  /// With a `fields` of 1, the one field is the whole frame.
+  [[nodiscard]] Context make_context(const AVFrame& frame, AVPixelFormat format, int field, int fields) const;
 
   Color color_;
+  bool is_interlaced_;
   Task prepared_for_{};
-  std::unique_ptr<SwsContext, Free> context_;
+  std::array<Context, 2> contexts_;  ///< For each field.
 };
 
 /// Turns decoded frames into pictures of one format, in the memory that `device` reads fastest.
@@ -71,6 +79,7 @@ class Exporter {
  private:
   VideoFormat format_;
   AVPixelFormat target_;
+  bool converts_;
   SampleConverter converter_;
 };
 

@@ -1,13 +1,27 @@
 #include "src/media/video/pixel_format.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <stdexcept>
+
+#include "src/media/ffmpeg/error.hpp"
 
 namespace avdenoise::media {
 namespace {
 
 bool has_flag(const AVPixFmtDescriptor& descriptor, std::uint64_t flags) { return (descriptor.flags & flags) != 0; }
+
+AVPixelFormat search_formats(const Samples& samples) {
+  AVPixelFormat packed = AV_PIX_FMT_NONE;
+  for (const auto* each = av_pix_fmt_desc_next(nullptr); each != nullptr; each = av_pix_fmt_desc_next(each)) {
+    const AVPixelFormat format = av_pix_fmt_desc_get_id(each);
+    if (samples_of(format) != samples || implies_full_range(format)) continue;
+    if (is_native_planar(format)) return format;
+    if (packed == AV_PIX_FMT_NONE) packed = format;
+  }
+  return packed;
+}
 
 }  // namespace
 
@@ -66,20 +80,39 @@ bool is_native_planar(AVPixelFormat format) {
 bool implies_full_range(AVPixelFormat format) { return name_of(format).starts_with("yuvj"); }
 
 AVPixelFormat pixel_format_for(const Samples& samples) {
-  AVPixelFormat packed = AV_PIX_FMT_NONE;
-  for (const auto* each = av_pix_fmt_desc_next(nullptr); each != nullptr; each = av_pix_fmt_desc_next(each)) {
-    const AVPixelFormat format = av_pix_fmt_desc_get_id(each);
-    if (samples_of(format) != samples || implies_full_range(format)) continue;
-    if (is_native_planar(format)) return format;
-    if (packed == AV_PIX_FMT_NONE) packed = format;
-  }
-  if (packed != AV_PIX_FMT_NONE) return packed;
+  if (const AVPixelFormat format = search_formats(samples); format != AV_PIX_FMT_NONE) return format;
   throw std::runtime_error("FFmpeg has no " + std::to_string(samples.bit_depth) +
                            "-bit pixel format with this picture's planes; try another --depth");
 }
 
+AVPixelFormat find_pixel_format(const std::string& name) {
+  const AVPixelFormat format = av_get_pix_fmt(name.c_str());
+  if (format == AV_PIX_FMT_NONE) {
+    throw UsageError("FFmpeg has no pixel format '" + name + "'; `ffmpeg -pix_fmts` lists them");
+  }
+  if (!samples_of(format)) {
+    throw UsageError("--pixel-format takes gray, YUV or RGB of 8 to 16 bits or of 32-bit floats, not " + name);
+  }
+  return format;
+}
+
+int depth_on_the_way(const Samples& samples, const Samples& target) {
+  Samples between = samples;
+  between.bit_depth = target.bit_depth;
+  // A matrix needs all the precision that there is, and swscale has no more than 16 bits.
+  if (samples.color_model != target.color_model) {
+    between.bit_depth = std::min(std::max(samples.bit_depth, target.bit_depth), 16);
+  }
+  return search_formats(between) != AV_PIX_FMT_NONE ? between.bit_depth : samples.bit_depth;
+}
+
 AVPixelFormat nearest_regular_format(AVPixelFormat format) {
   if (samples_of(format)) return format;
+  if (const AVPixFmtDescriptor& descriptor = *av_pix_fmt_desc_get(format);
+      has_flag(descriptor, AV_PIX_FMT_FLAG_FLOAT)) {
+    if (descriptor.nb_components == 1) return AV_PIX_FMT_GRAYF32;
+    return has_flag(descriptor, AV_PIX_FMT_FLAG_ALPHA) ? AV_PIX_FMT_GBRAPF32 : AV_PIX_FMT_GBRPF32;
+  }
   if (format == AV_PIX_FMT_PAL8) return AV_PIX_FMT_RGBA;
   static constexpr std::array kChoices{AV_PIX_FMT_GRAY8, AV_PIX_FMT_GRAY16, AV_PIX_FMT_RGB24,   AV_PIX_FMT_RGBA,
                                        AV_PIX_FMT_RGB48, AV_PIX_FMT_RGBA64, AV_PIX_FMT_YUV411P, AV_PIX_FMT_NONE};

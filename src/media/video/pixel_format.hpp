@@ -36,6 +36,10 @@ bool implies_full_range(AVPixelFormat format);
 
 /// A format with these samples, planar if there is one. Throws if there is none.
 AVPixelFormat pixel_format_for(const Samples& samples);
+/// The format that `--pixel-format` names. Throws `UsageError` unless there is one, and it has `Samples`.
+AVPixelFormat find_pixel_format(const std::string& name);
+/// The depth at which pictures of `samples` lose least on their way to `target`.
+int depth_on_the_way(const Samples& samples, const Samples& target);
 /// `format` if it has `Samples`, and otherwise the closest that has.
 AVPixelFormat nearest_regular_format(AVPixelFormat format);
 

@@ -61,6 +61,16 @@ SideData lasting_side_data(const AVStream& stream, const AVFrame& frame) {
   return kept;
 }
 
+/// Sets the pixel format, the colour and all of `format` but its field order.
+void describe_picture(VideoProperties& video, const AVCodecParameters& stream, const AVFrame& frame) {
+  video.pixel_format = static_cast<AVPixelFormat>(frame.format);
+  video.color = color_of(stream, frame);
+  const Samples samples = samples_of(nearest_regular_format(video.pixel_format)).value();
+  video.format = make_format(samples, frame.width, frame.height);
+  video.format.full_range = video.color.range == AVCOL_RANGE_JPEG || samples.bit_depth == kFloatDepth;
+  video.format.chroma_siting = to_siting(video.color.chroma_location);
+}
+
 /// The side that keeps the picture's shape, rounded to what the chroma planes need.
 int side_to_match(int other_new, int other_old, int old, int multiple) {
   const double exact = static_cast<double>(old) * other_new / other_old;
@@ -115,25 +125,39 @@ AVFieldOrder VideoProperties::field_order() const {
   return format.field_order == FieldOrder::top_first ? AV_FIELD_TT : AV_FIELD_BB;
 }
 
+void VideoProperties::set_size(int width, int height) {
+  std::erase_if(side_data, [](const auto& entry) { return counts_pixels(entry.first); });
+  format.width = width;
+  format.height = height;
+}
+
 VideoProperties describe_video(AVFormatContext& file, AVStream& stream, const AVFrame& first_frame,
                                AVRational frame_rate, std::optional<FieldOrder> field_order) {
-  const auto pixel_format = static_cast<AVPixelFormat>(first_frame.format);
-  const Samples samples = samples_of(nearest_regular_format(pixel_format)).value();
   VideoProperties video{
-      .format = make_format(samples, first_frame.width, first_frame.height),
-      .pixel_format = pixel_format,
-      .color = color_of(*stream.codecpar, first_frame),
       .sample_aspect_ratio = av_guess_sample_aspect_ratio(&file, &stream, const_cast<AVFrame*>(&first_frame)),
       .time_base = stream.time_base,
       .frame_rate = frame_rate,
       .stated_field_order = stream.codecpar->field_order,
       .side_data = lasting_side_data(stream, first_frame),
   };
+  describe_picture(video, *stream.codecpar, first_frame);
   FieldOrder flagged = field_order_of(first_frame);
   if (flagged == FieldOrder::progressive) flagged = to_field_order(video.stated_field_order);
   video.format.field_order = field_order.value_or(flagged);
-  video.format.full_range = video.color.range == AVCOL_RANGE_JPEG || samples.bit_depth == kFloatDepth;
-  video.format.chroma_siting = to_siting(video.color.chroma_location);
+  return video;
+}
+
+VideoProperties describe_filtered(VideoProperties video, const AVFrame& frame) {
+  if (frame.width != video.format.width || frame.height != video.format.height) {
+    video.set_size(frame.width, frame.height);
+  }
+  const AVColorTransferCharacteristic old_transfer = video.color.transfer;
+  describe_picture(video, *make_parameters(), frame);
+  video.format.field_order = field_order_of(frame);
+  if (old_transfer != AVCOL_TRC_UNSPECIFIED && video.color.transfer != old_transfer) {  // It has been tone-mapped.
+    video.side_data.erase(AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
+    video.side_data.erase(AV_PKT_DATA_CONTENT_LIGHT_LEVEL);
+  }
   return video;
 }
 
@@ -155,9 +179,7 @@ Resize apply_resize(VideoProperties& video, Resize request) {
     const AVRational old = video.sample_aspect_ratio.num > 0 ? video.sample_aspect_ratio : AVRational{1, 1};
     video.sample_aspect_ratio = av_mul_q(old, stretch);
   }
-  std::erase_if(video.side_data, [](const auto& entry) { return counts_pixels(entry.first); });
-  format.width = request.width;
-  format.height = request.height;
+  video.set_size(request.width, request.height);
   return request;
 }
 

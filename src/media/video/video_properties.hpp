@@ -23,6 +23,15 @@ struct Color {
   [[nodiscard]] Color stored_as(AVPixelFormat format) const;
 };
 
+/// Tags a frame or an encoder. The two name the chroma's location differently, so that is left out.
+template <class Target>
+void set_color(Target& target, const Color& color) {
+  target.color_range = color.range;
+  target.color_primaries = color.primaries;
+  target.color_trc = color.transfer;
+  target.colorspace = color.matrix;
+}
+
 /// A location that is not stated is taken to be left, as in MPEG-2 and its successors.
 ChromaSiting to_siting(AVChromaLocation location);
 bool is_centered_across(ChromaSiting siting);
@@ -45,11 +54,16 @@ struct VideoProperties {
 
   /// `format.field_order` for a container, in the source's own words where they agree with it.
   [[nodiscard]] AVFieldOrder field_order() const;
+  /// Also drops the side data that counts pixels.
+  void set_size(int width, int height);
 };
 
 /// Joins what the container and the first frame say. `field_order` overrides both.
 VideoProperties describe_video(AVFormatContext& file, AVStream& stream, const AVFrame& first_frame,
                                AVRational frame_rate, std::optional<FieldOrder> field_order);
+
+/// What `video` has become, if filters have made `frame` of it. Times and the aspect ratio are left to the caller.
+VideoProperties describe_filtered(VideoProperties video, const AVFrame& frame);
 
 /// Gives `video` the size in `request`, keeping the shape in which it is shown. Returns the stored size.
 Resize apply_resize(VideoProperties& video, Resize request);

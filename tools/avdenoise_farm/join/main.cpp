@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/cpu/cores.hpp"
+#include "src/media/files/frame_rate.hpp"
 #include "src/media/files/pending_file.hpp"
 #include "src/media/files/standard_streams.hpp"
 #include "src/media/jobs/join.hpp"
@@ -18,7 +19,7 @@ enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 constexpr const char* kUsage = R"(This program is run by avdenoise-farm, and its arguments may change.
   avdenoise-join cores
   avdenoise-join count IN
-  avdenoise-join join IN OUT all|supported|video sound|damaged FIRST_FRAME PART [FIRST_FRAME PART]...
+  avdenoise-join join IN OUT all|supported|video sound|damaged FIRST_FRAME PART [FIRST_FRAME PART]... [FRAME_RATE]
 )";
 
 void print_line(std::string line) {
@@ -43,8 +44,9 @@ ExitStatus run_join(const std::vector<std::string>& words) {
   Request request{.input = words[1], .output = words[2]};
   if (words[3] == "supported") request.tracks = TrackPolicy::drop_unsupported;
   if (words[3] == "video") request.tracks = TrackPolicy::video_only;
+  if (words.size() % 2 == 0) request.frame_rate = read_frame_rate(words.back());
   std::vector<PartFile> parts;
-  for (std::size_t index = 5; index < words.size(); index += 2) {
+  for (std::size_t index = 5; index + 1 < words.size(); index += 2) {
     parts.push_back({.path = words[index + 1], .first_frame = std::stoll(words[index])});
   }
   remove_pending_files_on_signals();
@@ -53,7 +55,7 @@ ExitStatus run_join(const std::vector<std::string>& words) {
 }
 
 ExitStatus run(const std::vector<std::string>& words) {
-  if (words.size() >= 7 && words.size() % 2 == 1 && words[0] == "join") return run_join(words);
+  if (words.size() >= 7 && words[0] == "join") return run_join(words);
   if (words.size() == 2 && words[0] == "count") {
     Warnings warnings(words[1]);
     std::puts(std::to_string(count_frames(words[1], warnings)).c_str());

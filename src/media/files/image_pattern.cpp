@@ -1,0 +1,73 @@
+#include "src/media/files/image_pattern.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <filesystem>
+
+namespace avdenoise::media {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kDigits = "0123456789";
+/// Twelve digits, so that a number is safe as a time in any time base.
+constexpr std::int64_t kLargestNumber = 999'999'999'999;
+
+}  // namespace
+
+std::optional<ImageKind> image_kind_of(const std::string& path) {
+  std::string extension = fs::path(path).extension();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (extension == ".dpx") return ImageKind::dpx;
+  if (extension == ".tif" || extension == ".tiff") return ImageKind::tiff;
+  if (extension == ".exr") return ImageKind::exr;
+  if (extension == ".png") return ImageKind::png;
+  return std::nullopt;
+}
+
+std::optional<ImagePattern> ImagePattern::parse(const std::string& path) {
+  const std::optional<ImageKind> kind = image_kind_of(path);
+  if (!kind) return std::nullopt;
+  ImagePattern pattern;
+  pattern.kind_ = *kind;
+  pattern.before_ = path;
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) return pattern;
+  for (std::size_t mark = path.rfind('/') + 1; (mark = path.find('%', mark)) != std::string::npos; ++mark) {
+    const std::size_t end = path.find_first_not_of(kDigits, mark + 1);  // The extension always follows.
+    if (path[end] != 'd' || end - mark > 3) continue;
+    pattern.digits_ = end == mark + 1 ? 1 : std::max(std::stoi(path.substr(mark + 1, end - mark - 1)), 1);
+    pattern.before_ = path.substr(0, mark);
+    pattern.after_ = path.substr(end + 1);
+    break;
+  }
+  return pattern;
+}
+
+std::string ImagePattern::path_of(std::int64_t number) const {
+  return digits_ ? fmt::format("{}{:0{}}{}", before_, number, *digits_, after_) : before_;
+}
+
+std::vector<std::int64_t> ImagePattern::existing_numbers() const {
+  std::vector<std::int64_t> numbers;
+  std::error_code error;
+  if (is_single()) {
+    if (fs::exists(before_, error)) numbers.push_back(1);
+    return numbers;
+  }
+  const std::string folder = before_.substr(0, before_.rfind('/') + 1);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
+    const std::string path = folder + entry.path().filename().string();
+    if (path.size() <= before_.size() + after_.size()) continue;
+    std::int64_t number = -1;
+    std::from_chars(path.data() + before_.size(), path.data() + path.size() - after_.size(), number);
+    if (number >= 0 && number <= kLargestNumber && path_of(number) == path) numbers.push_back(number);
+  }
+  std::sort(numbers.begin(), numbers.end());
+  return numbers;
+}
+
+}  // namespace avdenoise::media

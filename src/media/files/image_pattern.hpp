@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace avdenoise::media {
+
+enum class ImageKind { dpx, tiff, exr, png };
+
+/// Goes by the extension, in either case.
+std::optional<ImageKind> image_kind_of(const std::string& path);
+
+/// The name of numbered images, such as `scan_%07d.dpx`, or of a single picture.
+class ImagePattern {
+ public:
+  /// Nothing unless `path` has an image's extension. It names one picture if a file has that very name, or if its last
+  /// part has no `%d` or `%0Nd`.
+  static std::optional<ImagePattern> parse(const std::string& path);
+
+  [[nodiscard]] ImageKind kind() const { return kind_; }
+  [[nodiscard]] bool is_single() const { return !digits_; }
+  /// A single picture has every number.
+  [[nodiscard]] std::string path_of(std::int64_t number) const;
+  /// The numbers that have a file, rising. That of a single picture is 1.
+  [[nodiscard]] std::vector<std::int64_t> existing_numbers() const;
+
+ private:
+  ImageKind kind_ = ImageKind::dpx;
+  std::string before_;  ///< With the folder.
+  std::string after_;
+  std::optional<int> digits_;
+};
+
+}  // namespace avdenoise::media

@@ -1,0 +1,84 @@
+#include "src/media/grain/parameters.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "src/media/grain/filter.hpp"
+
+namespace avdenoise::grain {
+namespace {
+
+/// The standard deviation of the decoder's white noise in 8-bit levels, before the grain scale shift.
+constexpr double kSourceSigma = 32;
+/// The decoder clips filtered noise at 128. From this, that takes 0.1%.
+constexpr double kLargestFilteredSigma = 40;
+static_assert(kLargestGain * kSourceSigma / 8 <= kLargestFilteredSigma, "the grain scale shift is at most 3");
+
+constexpr double kRoundingVariance = 1.0 / 12;
+/// A plane that is below this throughout gets no grain. It is no more than the rounding of 8-bit video.
+constexpr double kFaintestSigma = 0.3;
+constexpr int kLargestScaling = 255;
+
+/// What to ask for in order to get `sigma`, since the decoder's rounding adds to it. The second term fits grain
+/// that is so faint that it mostly rounds to 0.
+double before_rounding(double sigma, int bit_depth) {
+  if (!(sigma > 0)) return 0;
+  const double variance = sigma * sigma;
+  return std::sqrt(std::max(variance - std::ldexp(kRoundingVariance, 2 * (8 - bit_depth)), 0.75 * variance));
+}
+
+double strongest(const PlaneGrain& plane, int bit_depth) {
+  double sigma = 0;
+  for (const Strength& each : plane.strengths) sigma = std::max(sigma, each.sigma_8bit);
+  return sigma < kFaintestSigma ? 0 : before_rounding(sigma, bit_depth);
+}
+
+/// The standard deviation of the decoder's filtered noise in 8-bit levels. It rounds before and within the filter.
+double filtered_sigma(const Filter& filter, int grain_scale_shift, int bit_depth) {
+  const double source = std::ldexp(kSourceSigma, -grain_scale_shift);
+  return filter.gain * std::sqrt(source * source + 2 * std::ldexp(kRoundingVariance, 2 * (8 - bit_depth)));
+}
+
+}  // namespace
+
+Parameters fit_parameters(const Description& grain, int bit_depth) {
+  std::array<double, 3> peaks{};
+  for (int plane = 0; plane < 3; ++plane) peaks[plane] = strongest(grain.planes[plane], bit_depth);
+  const bool has_chroma = peaks[1] > 0 || peaks[2] > 0;
+  if (peaks[0] == 0 && !has_chroma) return {};
+
+  std::array<Filter, 3> filters;
+  if (peaks[0] > 0) filters[0] = fit_luma_filter(grain.planes[0].shape);
+  for (const int plane : {1, 2}) {
+    if (peaks[plane] > 0) filters[plane] = fit_chroma_filter(grain.planes[plane].shape, filters[0], grain.subsampling);
+  }
+
+  // The planes share both shifts.
+  int grain_scale_shift = 0;
+  for (const Filter& filter : filters) {
+    while (std::ldexp(kSourceSigma * filter.gain, -grain_scale_shift) > kLargestFilteredSigma) ++grain_scale_shift;
+  }
+  int scaling_shift = 11;
+  const auto scaling = [&](int plane, double sigma) {
+    return std::ldexp(sigma / filtered_sigma(filters[plane], grain_scale_shift, bit_depth), scaling_shift);
+  };
+  for (int plane = 0; plane < 3; ++plane) {
+    while (scaling_shift > 8 && scaling(plane, peaks[plane]) > kLargestScaling) --scaling_shift;
+  }
+
+  Parameters parameters{.applies = true, .grain_scale_shift = grain_scale_shift, .scaling_shift = scaling_shift};
+  for (int plane = 0; plane < 3; ++plane) {
+    std::vector<Strength> strengths = grain.planes[plane].strengths;
+    // In 4:2:0, either chroma plane can have points only if both other planes have some.
+    if (peaks[plane] == 0) strengths.assign(has_chroma ? 1 : 0, {});
+    for (const Strength& each : strengths) {
+      const double value =
+          std::min<double>(scaling(plane, before_rounding(each.sigma_8bit, bit_depth)), kLargestScaling);
+      parameters.points[plane].push_back({each.brightness, static_cast<int>(std::lround(value))});
+    }
+    parameters.coefficients[plane] = filters[plane].coefficients;
+  }
+  return parameters;
+}
+
+}  // namespace avdenoise::grain

@@ -1,0 +1,111 @@
+#include "src/media/jobs/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "src/media/files/pending_file.hpp"
+#include "src/media/grain/table.hpp"
+#include "src/media/jobs/image_checks.hpp"
+#include "src/media/output/codec_choice.hpp"
+#include "src/media/output/container.hpp"
+#include "src/media/video/filter_graph.hpp"
+#include "src/media/video/pixel_format.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Goes by the file's first bytes, and by its extension for raw video, which has no header.
+bool is_media(const std::string& path) {
+  constexpr int kProbedBytes = 1 << 20;  // As many as FFmpeg reads to tell a format.
+  std::string head(kProbedBytes + AVPROBE_PADDING_SIZE, '\0');
+  const auto size = static_cast<int>(std::ifstream(path, std::ios::binary).read(head.data(), kProbedBytes).gcount());
+  if (size == 0 || head.starts_with(grain::kTableHeader) || head.starts_with("{\n")) return false;
+
+  const AVProbeData probed{.filename = "", .buf = reinterpret_cast<unsigned char*>(head.data()), .buf_size = size};
+  int score = 0;
+  const AVInputFormat* format = av_probe_input_format3(&probed, 1, &score);
+  if (format != nullptr && score > AVPROBE_SCORE_RETRY) return std::string_view(format->name) != "png_pipe";
+  const AVOutputFormat* by_name = av_guess_format(nullptr, path.c_str(), nullptr);
+  return by_name != nullptr && by_name->video_codec != AV_CODEC_ID_NONE && (by_name->flags & AVFMT_NOFILE) == 0;
+}
+
+void check_input(const Request& request) {
+  if (request.crops_bars) refuse_pipe(request.input, "--crop auto");
+  if (request.keeps_grain) refuse_pipe(request.input, "--keep-grain");
+  if (request.frame_rate && !image_kind_of(request.input)) {
+    throw UsageError("--frame-rate is for image sequences; --vf-before fps=R changes the rate of a film");
+  }
+}
+
+void check_output(const Request& request) {
+  if (const std::optional<ImagePattern> images = ImagePattern::parse(request.output)) {
+    if (!request.encoder.codec.empty() || request.encoder.crf || request.keeps_grain || !request.grain_table.empty()) {
+      throw UsageError("--codec, --crf, --keep-grain and --grain-table are for video, and the output is images");
+    }
+    if (!images->is_single()) return check_sequence(request, *images);
+  } else {
+    const Container container(request.output);
+  }
+  if (request.output != kStandardStream)
+    blaming(request.output, [&] { refuse_existing(request.output, request.overwrite || request.skip_existing); });
+}
+
+}  // namespace
+
+bool has_usual_extension(const std::string& name) {
+  return av_match_ext(name.c_str(), "mkv,webm,mp4,m4v,mov,ts,m2ts,mts,avi,y4m") != 0;
+}
+
+void check_settings(const Request& request) {
+  const EncoderSettings& encoder = request.encoder;
+  const AVCodec* codec = encoder.codec.empty() ? nullptr : &find_encoder(encoder.codec);
+  if (request.keeps_grain && (codec == nullptr || codec->id != AV_CODEC_ID_AV1)) {
+    throw UsageError("--keep-grain needs an AV1 encoder, such as --codec libaom-av1 or --codec libsvtav1");
+  }
+  if (!encoder.pixel_format.empty()) find_pixel_format(encoder.pixel_format);
+  if (!request.graph_before.empty()) check_graph({"--vf-before", request.graph_before});
+  if (!request.graph_after.empty()) check_graph({"--vf-after", request.graph_after});
+}
+
+void refuse_pipe(const std::string& input, const std::string& option) {
+  if (is_pipe(input)) {
+    throw UsageError(fmt::format("{} needs a file, and {} is a pipe", option, input_name(input)));
+  }
+}
+
+void refuse_to_replace_media(const std::string& path) {
+  capture_ffmpeg_log();
+  std::error_code ignored;
+  if (fs::is_regular_file(path, ignored) && is_media(path)) {
+    throw FileError(path, "it is a video or other media; give another name, or --overwrite to replace it");
+  }
+}
+
+void check_files(const Request& request, const std::vector<std::string>& other_outputs) {
+  std::vector<std::string> taken{request.input == kStandardStream ? "/dev/stdin" : request.input};
+  if (!request.reference.empty()) taken.push_back(request.reference);
+  if (request.output == kStandardStream) taken.emplace_back("/dev/stdout");
+  std::vector<std::string> outputs = other_outputs;
+  if (!request.grain_table.empty()) outputs.push_back(request.grain_table);
+  if (!request.output.empty() && request.output != kStandardStream) outputs.push_back(request.output);
+  for (const std::string& output : outputs) {
+    for (const std::string& other : taken) {
+      if (is_same_file(output, other)) throw UsageError(fmt::format("{} would overwrite {}", output, other));
+    }
+    taken.push_back(output);
+  }
+  // A table replaces an earlier file without asking, so a slip must not put it in the place of a video.
+  if (request.grain_table == kStandardStream || has_usual_extension(request.grain_table)) {
+    throw UsageError(
+        fmt::format("'{}' is a name for video; give --grain-table one such as grain.tbl", request.grain_table));
+  }
+  check_settings(request);
+  check_input(request);
+  if (!request.output.empty()) check_output(request);
+}
+
+}  // namespace avdenoise::media

@@ -1,0 +1,30 @@
+#pragma once
+
+// What can be refused before any file is read.
+
+#include <string>
+#include <vector>
+
+#include "src/media/files/request.hpp"
+
+namespace avdenoise::media {
+
+/// Whether the extension is that of a container in which a batch keeps a file.
+bool has_usual_extension(const std::string& name);
+
+/// Throws `UsageError` for an encoder, a pixel format or a filter graph that would be wrong for any file.
+void check_settings(const Request& request);
+
+/// Throws `UsageError` if the input is a pipe, naming `option` as the cause.
+void refuse_pipe(const std::string& input, const std::string& option);
+
+/// Checks the settings. Throws `UsageError` if a file of the request's or of `other_outputs` would replace an input, if
+/// two outputs are one file, or if a file does not suit an option. Throws `FileError` if the output exists and may not
+/// be replaced.
+void check_files(const Request& request, const std::vector<std::string>& other_outputs);
+
+/// A table, a report or a preview replaces an earlier one unasked. This throws `FileError` if `path` is a video or
+/// another file of media instead.
+void refuse_to_replace_media(const std::string& path);
+
+}  // namespace avdenoise::media

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+
+#include "src/media/input/item.hpp"
+#include "src/media/video/filter_graph.hpp"
+#include "src/media/video/pixel_conversion.hpp"
+
+namespace avdenoise::media {
+
+/// Passes the denoised pictures through the graph of `--vf-after`.
+class GraphStage {
+ public:
+  using Sink = std::function<void(VideoItem)>;
+
+  /// Throws if the graph cannot take pictures of `denoised`.
+  GraphStage(const GraphText& graph, const VideoProperties& denoised, Notifier& notifier);
+
+  [[nodiscard]] const VideoProperties& output() const { return output_; }
+  /// Whether frames come out in the size, the samples and the rate in which they go in.
+  [[nodiscard]] bool keeps_frames() const;
+
+  /// Call this before `push`. The pictures that go to `sink` are those of `output()`, at this depth.
+  void connect(int bit_depth, Sink sink);
+  void push(const VideoItem& item);
+  /// Throws if the graph has given no frame.
+  void flush();
+
+ private:
+  void drain();
+
+  Notifier& notifier_;
+  VideoProperties input_;
+  VideoProperties output_;
+  FilterGraph graph_;
+  SampleConverter converter_;
+  std::optional<AVPixelFormat> format_at_depth_;  ///< Set if the graph gives another depth.
+  std::optional<Importer> importer_;
+  Sink sink_;
+  std::deque<std::int64_t> image_numbers_;  ///< Of the frames in the graph.
+  std::int64_t next_image_number_ = 0;
+  bool has_given_frames_ = false;
+};
+
+}  // namespace avdenoise::media

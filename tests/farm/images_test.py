@@ -1,0 +1,51 @@
+"""Image sequences as the farm's input and output."""
+
+import os
+from pathlib import Path
+
+from workspace import LOSSLESS, UNFILTERED, Workspace
+
+JOB = ("--device", "cpu", "--parts", "3", "--jobs", "2")
+
+
+def contents_of(folder: str) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+class Images(Workspace):
+    def setUp(self) -> None:
+        super().setUp()
+        for folder in ("in", "out", "single"):
+            os.mkdir(folder)
+        self.make("in/%04d.dpx", "-pix_fmt gbrp10le -start_number 95", frames=12)
+
+    def test_images_are_those_of_a_single_run_with_damage_too(self) -> None:
+        os.remove("in/0097.dpx")
+        os.truncate("in/0100.dpx", 10)
+        log = self.farm("in/%04d.dpx", "out/%d.dpx", *JOB, "--preset", "veryfast", status=3)
+        self.assertEqual((log.count("0097.dpx is missing"), log.count("0100.dpx is damaged")), (1, 1))
+        self.denoise("in/%04d.dpx", "single/%d.dpx", "--preset", "veryfast", status=3)
+        self.assertEqual(len(contents_of("out")), 10)
+        self.assertTrue(contents_of("out") == contents_of("single"))
+
+    def test_images_become_a_video_at_their_rate(self) -> None:
+        os.truncate("in/0097.dpx", 10)
+        options = (*LOSSLESS, "--frame-rate", "18", "--crop", "48:32:8:8")
+        self.farm("in/%04d.dpx", "out.mkv", *JOB, *options, status=3)
+        self.assert_as_single_run("in/%04d.dpx", "out.mkv", *options, status=3)
+
+    def test_only_the_same_job_or_a_flag_may_touch_existing_images(self) -> None:
+        self.use_stand_in()
+        job = ("in/%04d.dpx", "out/%04d.dpx", *JOB, "--retries", "0", *UNFILTERED)
+        self.farm(*job, status=1, BEFORE_PART="[[ $frames != 8: ]] || exit 1")
+        self.take_calls()
+        self.farm(*job)
+        self.assertEqual(self.take_ranges(), ["8:"])
+        self.assertTrue(contents_of("out") == contents_of("in"))
+
+        self.assertIn("0095.dpx: the file exists", self.farm(*job, status=1))
+        self.assertIn("would overwrite", self.farm("in/%04d.dpx", "in/00%d.dpx", "--overwrite", status=2))
+        os.remove("out/0101.dpx")
+        Path("out/0102.dpx").write_bytes(b"kept")
+        self.farm(*job, "--skip-existing")
+        self.assertTrue(contents_of("out") == contents_of("in") | {"0102.dpx": b"kept"})

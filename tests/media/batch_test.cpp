@@ -1,0 +1,85 @@
+// Folders, --analyze, --skip-below and --jobs.
+
+#include "workspace.hpp"
+
+namespace avdenoise::media::test {
+namespace {
+
+class Batches : public Workspace {
+ protected:
+  /// A gray picture between bars, with noise whose sigma is 0.57 of `strength` in the frames where `when` holds.
+  static void make_gray(const std::string& name, int strength, int frames = 24, const std::string& when = "1") {
+    ffmpeg("-f lavfi -i \"color=gray:96x64,trim=end_frame=" + std::to_string(frames) +
+           ",noise=c0f=t:c0s=" + std::to_string(strength) + ":enable='" + when + "',pad=96:80:0:8\" -c:v ffv1 " + name);
+  }
+
+  static double luma_sigma_in(const std::string& line) { return std::stod(line.substr(line.find("\"sigma\":[") + 9)); }
+};
+
+TEST_F(Batches, KeepTheTreeAndPassOverWhatIsNoVideo) {
+  output_of("mkdir -p films/a films/b/.hidden && ln -s .. films/a/loop");
+  make("films/a/e1.mkv", "", {.frames = 2});
+  make("films/b/e1.mpg", "-c:v mpeg2video", {.frames = 3});
+  make("films/cover.png", "-c:v png", {.frames = 1});
+  output_of("cp films/a/e1.mkv films/b/.hidden && cp films/a/e1.mkv films/no_extension && seq 900 >films/notes.txt");
+  ffmpeg(kTone + std::string("films/theme.flac"));
+  const std::string job = "--recursive --output-dir films/clean films --skip-existing" + std::string(kExact);
+  const std::string log = denoise(job);
+  EXPECT_TRUE(contains(log, "3 done"));
+  EXPECT_TRUE(contains(log, "KiB became"));
+  EXPECT_TRUE(contains(denoise(job), "3 skipped"));
+  EXPECT_EQ(output_of("cd films/clean && find . -type f | sort"), "./a/e1.mkv\n./b/e1.mkv\n./no_extension.mkv\n");
+}
+
+TEST_F(Batches, AVideoThatCannotBeReadAndAFolderWithoutRecursiveFail) {
+  output_of("mkdir films && echo junk >films/broken.mp4");
+  const Result result = shell("avdenoise --recursive --output-dir out films");
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(contains(result.err, "failed: films/broken.mp4"));
+  expect_refusal("--output-dir out films", 1, "--recursive");
+}
+
+TEST_F(Batches, JobsGiveTheSameFiles) {
+  for (const int n : {1, 2, 3}) make(std::to_string(n) + ".y4m", "", {.frames = 4 * n});
+  denoise("--output-dir serial ?.y4m");
+  denoise("--output-dir parallel ?.y4m --jobs 3");
+  output_of("diff -r serial parallel");
+}
+
+TEST_F(Batches, JobsRunAtOnce) {
+  make("in.y4m", "", {.frames = 2});
+  // The first input stays shut until the second has been read.
+  output_of(
+      "mkfifo a.y4m b.y4m; (cat in.y4m >b.y4m; cat in.y4m >a.y4m) & "
+      "timeout 60 avdenoise --output-dir out a.y4m b.y4m --jobs 2 --strength 0");
+  EXPECT_TRUE(samples("out/a.y4m") == samples("in.y4m"));
+}
+
+TEST_F(Batches, AnAnalysisGivesTheNoiseAndTheCropAndWritesNothing) {
+  make_gray("in.mkv", 12);
+  const std::set<std::string> before = files();
+  const std::vector<std::string> lines = lines_of(output_of("avdenoise --analyze in.mkv in.mkv --jobs 2"));
+  EXPECT_EQ(files(), before);
+  ASSERT_EQ(lines.size(), 2U);
+  EXPECT_TRUE(contains(lines[0], R"("crop":"96:64:0:8")"));
+  const std::string noisy = samples("in.mkv", "-vf crop=96:64:0:8,extractplanes=y");
+  const double sigma = rms_difference(noisy, std::string(noisy.size(), 126));
+  EXPECT_NEAR(luma_sigma_in(lines[0]), sigma, 0.1 * sigma);
+}
+
+TEST_F(Batches, AnAnalysisSamplesAllOfALongFilm) {
+  make_gray("whole.mkv", 12);
+  make_gray("late.mkv", 12, 1200, "gte(n,900)");
+  const std::vector<std::string> lines = lines_of(output_of("avdenoise --analyze whole.mkv late.mkv"));
+  EXPECT_NEAR(luma_sigma_in(lines.at(1)) / luma_sigma_in(lines.at(0)), 0.5, 0.1);  // The root of a quarter.
+}
+
+TEST_F(Batches, ACleanFileIsNamedAndLeftOut) {
+  make_gray("clean.mkv", 2);
+  make_gray("noisy.mkv", 12);
+  EXPECT_TRUE(contains(denoise("--output-dir out clean.mkv noisy.mkv --skip-below 3 --quiet"), "clean.mkv has"));
+  EXPECT_EQ(output_of("ls -A out"), "noisy.mkv\n");
+}
+
+}  // namespace
+}  // namespace avdenoise::media::test

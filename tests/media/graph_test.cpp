@@ -1,0 +1,101 @@
+// --vf-before, --vf-after, --pixel-format, and the warning that points to them.
+
+#include "workspace.hpp"
+
+namespace avdenoise::media::test {
+namespace {
+
+class Graphs : public Workspace {
+ protected:
+  /// Fast, noisy motion, woven by `filter` and flagged progressive.
+  static void make_woven(const std::string& name, const std::string& filter, const std::string& options = "") {
+    ffmpeg(
+        "-f lavfi -i \"nullsrc=96x64:r=24000/1001,trim=end_frame=24,format=yuv420p,"
+        "geq='128+60*sin((X+3*N)/5)':128:128,noise=c0s=6:c0f=t," +
+        filter + ",setfield=prog\" " + options + " -c:v ffv1 " + name);
+  }
+};
+
+TEST_F(Graphs, InverseTelecineGivesTheFilmInStepWithItsSound) {
+  make_woven("film.mkv", "null");
+  make_woven("in.mkv", "telecine", "-itsoffset 0.2" + std::string(kTone) + "-c:a flac");
+  denoise("in.mkv out.mkv --vf-before fieldmatch=order=tff,decimate" + std::string(kExact));
+  EXPECT_TRUE(samples("out.mkv") == samples("film.mkv"));
+  const std::vector<double> shown = times("out.mkv", "packet=pts_time", "v");
+  for (int n = 0; n < std::ssize(shown); ++n) EXPECT_NEAR(shown[n], n * 1.001 / 24, 0.002);
+  EXPECT_EQ(times("out.mkv", "packet=pts_time", "a"), times("in.mkv", "packet=pts_time", "a"));
+}
+
+TEST_F(Graphs, ARangeCountsTheFramesThatComeOutOfTheFirstGraph) {
+  make("in.mkv", "-vf setfield=tff");
+  denoise("in.mkv whole.mkv --vf-before bwdif");
+  denoise("in.mkv part.mkv --vf-before bwdif --frames 15:20");
+  EXPECT_EQ(probe("whole.mkv", "stream=r_frame_rate,field_order"), "progressive,50/1");
+  EXPECT_TRUE(samples("part.mkv") == samples("whole.mkv", "-vf trim=start_frame=15:end_frame=20"));
+}
+
+TEST_F(Graphs, TheSecondWorksOnTheDenoisedPicture) {
+  make("in.mkv", kTone + std::string("-c:a flac"));
+  denoise("in.mkv plain.mkv");
+  denoise("in.mkv out.mkv --vf-after hflip,pad=80:64:8:8");
+  EXPECT_TRUE(samples("out.mkv") == samples("plain.mkv", "-vf hflip,pad=80:64:8:8"));
+  EXPECT_EQ(probe("out.mkv", "stream=codec_type"), "video\naudio");
+}
+
+TEST_F(Graphs, OneThatChangesTheLengthGetsAWarning) {
+  make("in.mkv", kTone + std::string("-c:a flac"));
+  EXPECT_TRUE(contains(denoise("in.mkv out.mkv --vf-after 'setpts=3*PTS'" + std::string(kExact)), "s later"));
+}
+
+TEST_F(Graphs, ABadOneIsRefusedAndNeverReachesAShell) {
+  make("in.mkv", "", {.frames = 2});
+  for (const std::string option : {"--vf-before", "--vf-after"}) {
+    const std::string job = "in.mkv out.mkv --preset veryfast " + option;
+    expect_refusal(job + " nonesuch", 2, "nonesuch");
+    expect_refusal(job + " 'null;$(touch x)`touch y`'", 2, option);
+    expect_refusal(job + " volume=2", 2, "one video input");
+    expect_refusal(job + " split", 2, "one video output");
+    expect_refusal(job + " crop=999:999", 1, option);
+    expect_refusal(job + " select=0", 1, "frame");
+  }
+}
+
+TEST_F(Graphs, CombingThatIsFlaggedProgressiveGetsAWarningWithTheWayOut) {
+  const auto log_of = [](const std::string& filter) {
+    make_woven("in.mkv", filter);
+    return denoise("in.mkv out.mkv --overwrite" + std::string(kExact));
+  };
+  EXPECT_TRUE(contains(log_of("telecine"), "fieldmatch,decimate"));
+  EXPECT_TRUE(contains(log_of("tinterlace=interleave_top"), "bwdif"));
+  EXPECT_FALSE(contains(log_of("null"), "warning"));
+  EXPECT_FALSE(contains(log_of("drawgrid=w=iw:h=2:c=white"), "warning"));
+}
+
+using PixelFormats = Workspace;
+
+TEST_F(PixelFormats, EachFieldKeepsItsOwnColor) {
+  make("in.mkv", "-vf \"geq=lum='lum(X,Y)':cb='if(mod(Y,2),100,156)':cr=128,setfield=tff\"",
+       {.frames = 2, .pixel_format = "yuv422p"});
+  denoise("in.mkv out.mkv --pixel-format yuv420p" + std::string(kExact));
+  EXPECT_EQ(probe("out.mkv", "stream=pix_fmt"), "yuv420p");
+  const std::string u = samples("out.mkv", "-vf extractplanes=u");
+  ASSERT_EQ(u.size(), 2U * 32 * 24);
+  for (std::size_t at = 0; at < u.size(); ++at) ASSERT_EQ(static_cast<unsigned char>(u[at]), at / 32 % 2 ? 100 : 156);
+}
+
+TEST_F(PixelFormats, ADeeperOneGetsTheDenoisersPrecision) {
+  make("in.mkv");
+  denoise("in.mkv named.mkv --pixel-format yuv420p10le");
+  denoise("in.mkv deep.mkv --depth 10");
+  EXPECT_TRUE(samples("named.mkv") == samples("deep.mkv"));
+}
+
+TEST_F(PixelFormats, OneThatCannotBeWrittenIsRefused) {
+  make("in.mkv", "", {.frames = 2});
+  expect_refusal("in.mkv out.mkv --pixel-format nonesuch", 2, "nonesuch");
+  expect_refusal("in.mkv out.mkv --pixel-format pal8", 2, "not pal8");
+  expect_refusal("in.mkv out.mkv --pixel-format yuv411p --codec libx264", 1, "cannot hold 64x48 yuv411p");
+}
+
+}  // namespace
+}  // namespace avdenoise::media::test

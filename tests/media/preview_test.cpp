@@ -1,0 +1,59 @@
+// What a preview can show beyond one ordinary frame.
+
+#include "workspace.hpp"
+
+namespace avdenoise::media::test {
+namespace {
+
+class Previews : public Workspace {
+ protected:
+  /// The red of a pixel in the first panel of a preview of in.mkv.
+  static int red_shown(const std::string& options = "") {
+    denoise("in.mkv --preview p.png --strength 0 " + options);
+    return static_cast<unsigned char>(samples("p.png", "-vf crop=1:1:10:30").at(0));
+  }
+};
+
+TEST_F(Previews, AStopOfExposureDoublesTheLight) {
+  make("in.mkv", "-vf lutyuv=60:128:128", {.frames = 2});
+  EXPECT_NEAR(red_shown("--preview-exposure 2.4"), 2 * red_shown(), 2);  // The screen's gamma is 2.4.
+}
+
+TEST_F(Previews, ARegionIsWhatIsShown) {
+  make("in.mkv", "-vf lutyuv=16:128:128,drawbox=32:16:32:32:white:fill", {.frames = 2});
+  EXPECT_LT(red_shown(), 3);
+  EXPECT_GT(red_shown("--preview-region 32:32:32:16"), 252);
+  expect_refusal("in.mkv --preview q.png --preview-region 32:32:40:0", 1, "outside the frame");
+}
+
+TEST_F(Previews, HdrsWhiteIsBrightAndItsHighlightsAreNotClipped) {
+  const auto shown = [](const std::string& code) {
+    make("in.mkv", "-vf lutyuv=" + code + ":512:512,setparams=color_trc=smpte2084 -color_trc smpte2084",
+         {.frames = 2, .pixel_format = "yuv420p10le"});
+    return red_shown();
+  };
+  const int white = shown("573");  // 203 nits.
+  const int highlight = shown("723");
+  EXPECT_GT(white, 220);
+  EXPECT_GT(highlight, white + 10);
+  EXPECT_LT(highlight, 255);
+}
+
+TEST_F(Previews, AVideoShowsTheInputBesideTheResult) {
+  make("in.mkv", "", {.frames = 10, .size = "160x64"});
+  denoise("in.mkv out.mkv --preview-video v.mp4 --frames 2:8");
+  EXPECT_EQ(probe("v.mp4", "stream=nb_frames,pix_fmt"), "yuv420p,6");
+  const std::string noisy = samples("in.mkv", "-vf trim=start_frame=2:end_frame=8,extractplanes=y");
+  const std::string clean = samples("out.mkv", "-vf extractplanes=y");
+  // The clip is tagged BT.709, so it goes back to the input's matrix.
+  const std::string luma =
+      ",scale=in_color_matrix=bt709,format=gbrp,scale=out_color_matrix=bt601,format=yuv444p,extractplanes=y";
+  const std::string left = samples("v.mp4", "-vf crop=160:64:0:24" + luma);
+  const std::string right = samples("v.mp4", "-vf crop=160:64:166:24" + luma);
+  EXPECT_LT(rms_difference(left, noisy), rms_difference(left, clean));
+  EXPECT_LT(rms_difference(right, clean), rms_difference(right, noisy));
+  expect_refusal("in.mkv --preview-video v.mp4", 1, "--overwrite");
+}
+
+}  // namespace
+}  // namespace avdenoise::media::test

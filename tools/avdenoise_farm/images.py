@@ -1,0 +1,25 @@
+"""Names of image sequences, read as avdenoise reads them."""
+
+import os
+import re
+
+EXTENSIONS = (".dpx", ".tif", ".tiff", ".exr", ".png")
+NUMBER = re.compile(r"%(\d{0,2})d", re.ASCII)
+
+
+def is_sequence(path: str) -> bool:
+    """A file that really has such a name is that file."""
+    is_pattern = path.lower().endswith(EXTENSIONS) and NUMBER.search(os.path.basename(path))
+    return bool(is_pattern) and not os.path.exists(path)
+
+
+def images_of(sequence: str) -> list[str]:
+    """The images that exist, in the order of their names."""
+    folder, name = os.path.split(sequence)
+    before, digits, after = NUMBER.split(name, maxsplit=1)
+    numbered = re.compile(rf"{re.escape(before)}(\d+){re.escape(after)}", re.ASCII)
+    return [
+        os.path.join(folder, found[0])
+        for found in map(numbered.fullmatch, sorted(os.listdir(folder)))
+        if found and found[1] == str(int(found[1])).zfill(int(digits or 1))
+    ]

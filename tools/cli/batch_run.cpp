@@ -1,0 +1,112 @@
+#include "batch_run.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <mutex>
+#include <system_error>
+
+#include "batch_progress.hpp"
+#include "src/media/jobs/checks.hpp"
+#include "src/media/jobs/device.hpp"
+
+namespace avdenoise::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using media::BatchFile;
+using media::FileResult;
+using enum media::FileResult;
+
+std::vector<BatchFile> list_files(const Arguments& arguments) {
+  std::vector<BatchFile> files =
+      media::list_batch(arguments.batch_inputs, arguments.output_directory, arguments.recursive);
+  if (files.empty()) print_line("avdenoise: warning: no video was found");
+  return files;
+}
+
+media::Request request_for(const BatchFile& file, const Arguments& arguments) {
+  std::error_code ignored;
+  if (!arguments.recursive && fs::is_directory(file.input, ignored)) {
+    throw media::FileError(file.input, "it is a folder; --recursive takes the videos below it");
+  }
+  media::Request request = arguments.job;
+  request.input = file.input;
+  request.output = file.output;
+  return request;
+}
+
+void make_directory(const fs::path& directory) {
+  std::error_code error;
+  fs::create_directories(directory, error);
+  if (error) throw media::FileError(directory, "cannot create the directory: " + error.message());
+}
+
+ExitStatus status_of(const std::vector<FileResult>& results) {
+  if (std::ranges::count(results, failed) + std::ranges::count(results, not_done) > 0) return kFailed;
+  return std::ranges::count(results, damaged) > 0 ? kDamaged : kDone;
+}
+
+void print_summary(const std::vector<BatchFile>& files, const std::vector<FileResult>& results,
+                   const std::string& sizes) {
+  const auto count = [&](FileResult result) { return std::ranges::count(results, result); };
+  print_line(fmt::format("{} done ({} from damaged input), {} skipped, {} failed", count(done) + count(damaged),
+                         count(damaged), count(skipped), count(failed)));
+  if (!sizes.empty()) print_line(sizes);
+  for (const auto& [result, label] : {std::pair{damaged, "  damaged: "}, std::pair{failed, "  failed: "}}) {
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      if (results[index] == result) print_line(label + files[index].input);
+    }
+  }
+  if (count(not_done) > 0) {
+    print_line(
+        fmt::format("{} not done, since the device failed; --skip-existing goes on from there", count(not_done)));
+  }
+}
+
+}  // namespace
+
+ExitStatus run_batch(const Arguments& arguments) {
+  media::check_settings(arguments.job);
+  const std::vector<BatchFile> files = list_files(arguments);
+  media::check_batch(files);
+  media::open_device(arguments.job);  // A missing device is one error, not one for each file.
+  make_directory(arguments.output_directory);
+
+  BatchProgress progress(files, arguments.quiet);
+  const auto run_file = [&](const BatchFile& file) {
+    BatchProgress::File under_way(progress, file);
+    const media::Request request = request_for(file, arguments);
+    if (skips(request, arguments)) return skipped;
+    make_directory(fs::path(file.output).parent_path());
+    const ExitStatus status = denoise_file(request, arguments, [&](double share) { under_way.reached(share); });
+    under_way.written();
+    return status == kDamaged ? damaged : done;
+  };
+  const std::vector<FileResult> results = media::run_batch(files, arguments.jobs, run_file, print_error);
+  if (!arguments.quiet || status_of(results) != kDone) print_summary(files, results, progress.describe_sizes());
+  return status_of(results);
+}
+
+ExitStatus run_analysis(const Arguments& arguments) {
+  const std::vector<BatchFile> files = list_files(arguments);
+  if (const DeviceInfo device = media::open_device(arguments.job); !device.warning.empty()) {
+    print_line("avdenoise: warning: " + device.warning);
+  }
+  std::mutex stdout_mutex;
+  const auto analyze_file = [&](const BatchFile& file) {
+    const media::Request request = request_for(file, arguments);
+    Console console(request, arguments.quiet);
+    const std::string line = analysis_line(file.input, media::analyze(request, console));
+    const std::scoped_lock lock(stdout_mutex);
+    if (const int error = media::write_all(STDOUT_FILENO, line.data(), line.size())) {
+      throw media::FileError("stdout", "cannot write: " + std::generic_category().message(error));
+    }
+    return done;
+  };
+  return status_of(media::run_batch(files, arguments.jobs, analyze_file, print_error));
+}
+
+}  // namespace avdenoise::cli

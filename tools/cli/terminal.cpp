@@ -1,0 +1,77 @@
+#include "terminal.hpp"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <mutex>
+#include <utility>
+
+#include "src/media/ffmpeg/error.hpp"
+
+namespace avdenoise::cli {
+namespace {
+
+constexpr double kBarUpdateSeconds = 0.2;
+/// A log's lines come after this long, and then each time the work has taken twice as long.
+constexpr double kFirstLogLineSeconds = 10;
+constexpr int kBarWidth = 24;
+constexpr const char* kEraseLine = "\r\x1b[K";
+
+/// Writes `text` in the place of the bar, if one is shown.
+void write(const std::string& text, bool is_bar) {
+  static std::mutex mutex;
+  static bool bar_is_shown = false;
+  const std::scoped_lock lock(mutex);
+  std::fputs(((std::exchange(bar_is_shown, is_bar) ? kEraseLine : "") + text).c_str(), stderr);
+}
+
+std::string as_clock(double seconds) {
+  const std::int64_t whole = std::llround(seconds);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+std::size_t terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+void print_line(const std::string& text) {
+  std::string line = text;
+  std::replace_if(line.begin(), line.end(), [](unsigned char letter) { return letter < ' '; }, '?');
+  write(line + '\n', false);
+}
+
+void print_error(const std::exception& error) { print_line("avdenoise: error: " + media::cause_of(error)); }
+
+ProgressLine::ProgressLine()
+    : start_(std::chrono::steady_clock::now()),
+      is_terminal_(isatty(STDERR_FILENO) != 0),
+      next_update_seconds_(is_terminal_ ? 0 : kFirstLogLineSeconds) {}
+
+ProgressLine::~ProgressLine() { write("", false); }
+
+void ProgressLine::show(std::optional<double> share, const std::string& text) {
+  next_update_seconds_ = seconds() + (is_terminal_ ? kBarUpdateSeconds : seconds());
+  std::string line = text;
+  if (share && *share > 0 && *share <= 1) {
+    const std::string bar = fmt::format("[{:#<{}}{:<{}}] ", "", static_cast<int>(kBarWidth * *share), "",
+                                        kBarWidth - static_cast<int>(kBarWidth * *share));
+    line = fmt::format("{}{}% {}, {} left", is_terminal_ ? bar : "", static_cast<int>(100 * *share), text,
+                       as_clock(seconds() * (1 - *share) / *share));
+  }
+  if (!is_terminal_) return print_line(line);
+  write(line.substr(0, terminal_columns() - 1), true);
+}
+
+double ProgressLine::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
+
+}  // namespace avdenoise::cli
