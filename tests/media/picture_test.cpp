@@ -232,7 +232,7 @@ TEST_F(Pictures, FloatVideoIsDenoisedAboveWhiteToo) {
   }
   write("in.raw", std::string(reinterpret_cast<const char*>(light.data()), light.size() * sizeof(float)));
   ffmpeg("-f rawvideo -s 64x64 -pix_fmt gbrpf32le -i in.raw -c:v exr in.mov");
-  denoise("in.mov out.mov --codec exr");
+  denoise("in.mov out.mov --codec exr --preset medium");
   const std::string bytes = samples("out.mov");
   ASSERT_EQ(bytes.size(), light.size() * sizeof(float));
   std::memcpy(light.data(), bytes.data(), bytes.size());

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 #include <tuple>
+#include <utility>
 
 namespace avdenoise::media {
 namespace {
@@ -18,8 +19,10 @@ float expand(float code) { return std::copysign(std::expm1(std::abs(code) * kLog
 
 int color_planes(const VideoFormat& format) { return format.color_model == ColorModel::gray ? 1 : 3; }
 
-/// Levels that the user gave are taken to hold at white.
+/// Levels that the user gave are taken to hold at white. The logarithm makes noise so faint that the refiner would take
+/// the picture for clean, so that is left out.
 Options for_compressed(Options options) {
+  if (options.algorithm == Algorithm::nl4d && options.preset != Preset::veryfast) options.preset = Preset::fast;
   constexpr float kSlopeAtWhite = 0.5F / kLogRange;
   constexpr float kLeastLevel = 0.1F;  // The bilateral filter takes no less.
   for (std::optional<float>* level :
@@ -40,7 +43,7 @@ HighlightPass::HighlightPass(const VideoFormat& format, const Options& options)
     : format_(format),
       denoiser_(format, for_compressed(options)),
       inputs_(format, denoiser_.device().device),
-      output_(PicturePool(denoiser_.output_format(), denoiser_.device().device).take()) {}
+      outputs_(denoiser_.output_format(), denoiser_.device().device) {}
 
 Picture HighlightPass::compressed(const Picture& picture) {
   Picture result = inputs_.take();
@@ -54,12 +57,26 @@ Picture HighlightPass::compressed(const Picture& picture) {
 }
 
 void HighlightPass::push(const Picture& picture, const Picture& reference) {
-  if (reference.owner) return denoiser_.push(compressed(picture).view, compressed(reference).view);
-  denoiser_.push(compressed(picture).view);
+  if (reference.owner) {
+    denoiser_.push(compressed(picture).view, compressed(reference).view);
+  } else {
+    denoiser_.push(compressed(picture).view);
+  }
+  drain();
+}
+
+void HighlightPass::flush() {
+  denoiser_.flush();
+  drain();
+}
+
+void HighlightPass::drain() {
+  while (denoiser_.ready()) std::ignore = denoiser_.pull(ready_.emplace_back(outputs_.take()).view).value();
 }
 
 void HighlightPass::pull_into(const FrameView& denoised) {
-  std::ignore = denoiser_.pull(output_.view).value();
+  const Picture highlights = std::move(ready_.at(0));
+  ready_.pop_front();
   const VideoFormat& format = denoiser_.output_format();
   const int planes = color_planes(format);
   const float fade_start = compress(kFadeStart);
@@ -68,11 +85,11 @@ void HighlightPass::pull_into(const FrameView& denoised) {
     for (int x = 0; x < format.width; ++x) {
       float brightest = 0;
       for (int plane = 0; plane < planes; ++plane)
-        brightest = std::max(brightest, row_of<float>(output_.view, plane, y)[x]);
+        brightest = std::max(brightest, row_of<float>(highlights.view, plane, y)[x]);
       const float weight = std::min((brightest - fade_start) / fade_length, 1.F);
       for (int plane = 0; plane < planes && weight > 0; ++plane) {
         float& sample = row_of<float>(denoised, plane, y)[x];
-        const float highlight = expand(row_of<float>(output_.view, plane, y)[x]);
+        const float highlight = expand(row_of<float>(highlights.view, plane, y)[x]);
         if (std::isfinite(sample) && std::isfinite(highlight)) sample += weight * (highlight - sample);
       }
     }

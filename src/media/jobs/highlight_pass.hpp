@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 
 #include "avdenoise/denoiser.hpp"
 #include "src/library/frames/picture.hpp"
 
 namespace avdenoise::media {
 
-/// A `Denoiser` works on floats from 0 to 1, and leaves the noise of brighter light in place. So a second one is given
-/// the picture's logarithm, and its result replaces the first one's in the highlights. Both keep the same pace.
+/// A `Denoiser` mirrors floats above 1 back into its range, which leaves noise wherever the light is near a whole
+/// number. So a second one is given the picture's logarithm, and its result replaces the first one's in the highlights.
+/// The second is never the slower of the two.
 class HighlightPass {
  public:
   /// Whether light above 1 can come in, is to be denoised, and can go out again.
@@ -20,17 +22,19 @@ class HighlightPass {
   void reset(std::int64_t first_index) { denoiser_.reset(first_index); }
   /// `reference` is empty unless the options ask for one.
   void push(const Picture& picture, const Picture& reference);
-  void flush() { denoiser_.flush(); }
+  void flush();
   /// Replaces the highlights of the first denoiser's next frame.
   void pull_into(const FrameView& denoised);
 
  private:
   Picture compressed(const Picture& picture);
+  void drain();
 
   VideoFormat format_;
   Denoiser denoiser_;
   PicturePool inputs_;
-  Picture output_;
+  PicturePool outputs_;
+  std::deque<Picture> ready_;
 };
 
 }  // namespace avdenoise::media
