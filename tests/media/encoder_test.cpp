@@ -42,6 +42,22 @@ TEST_F(Encoders, NoLossyEncoderIsLeftAtFfmpegsLowRate) {
   }
 }
 
+TEST_F(Encoders, BothOfProresWriteTheSourcesProfile) {
+  make("in.mov", "-c:v prores_ks -profile:v lt", {.frames = 2, .pixel_format = "yuv422p10le"});
+  for (const std::string codec : {"prores_ks", "prores_aw"}) {
+    denoise("in.mov out.mov --strength 0 --overwrite --codec " + codec);
+    EXPECT_EQ(probe("out.mov", "stream=profile"), "LT") << codec;
+  }
+}
+
+TEST_F(Encoders, Ffv1IsLosslessInManySlicesWhoseBordersSplitChroma) {
+  for (const Clip& clip : {Clip{1, "76x482", "yuv411p"}, Clip{1, "70x722", "yuv420p"}}) {
+    make("in.y4m", "", clip);
+    bytes_with("--codec ffv1");
+    EXPECT_TRUE(samples("out.mkv") == samples("in.y4m")) << clip.size;
+  }
+}
+
 TEST_F(Encoders, ALosslessModeOfALossyCodecStaysLossless) {
   const std::string x265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none";
   for (const auto& [name, lossless, lossy] : {

@@ -30,10 +30,14 @@ void add_ffv1_settings(const VideoFormat& format, Settings& settings) {
                          format.height % (1 << format.chroma_shift_y) == 0;
   settings["level"] = can_slice ? "3" : "1";
   settings["g"] = "1";
-  if (can_slice && format.height >= 720 && format.height <= 2160) settings["slices"] = "16";
+  // Each slice can have a thread, and costs a little compression. FFmpeg refuses slices of about two million pixels.
+  constexpr int kMostPixelsFor30Slices = 50'000'000;
+  if (can_slice && format.height >= 480 && format.width * format.height <= kMostPixelsFor30Slices) {
+    settings["slices"] = format.height >= 720 ? "30" : "12";
+  }
 }
 
-/// Numbered as in prores_ks, and as in the decoder: 3 is HQ, 4 is 4444 and 5 is 4444 XQ.
+/// Numbered as in both encoders, and as in the decoder: 3 is HQ, 4 is 4444 and 5 is 4444 XQ.
 int prores_profile(const Samples& samples, const AVCodecParameters& source) {
   const bool needs_4444 = samples.chroma_shift_x == 0;
   const bool can_keep = source.codec_id == AV_CODEC_ID_PRORES && source.profile >= 0 && source.profile <= 5;
@@ -63,7 +67,7 @@ Settings general_settings(const AVCodecContext& codec, const VideoProperties& vi
   if (name == "libvpx-vp9") return {{"row-mt", "1"}, {"cpu-used", "2"}};
   if (name == "libvpx") return {{"auto-alt-ref", "0"}};
   if (name == "libaom-av1") return {{"row-mt", "1"}, {"cpu-used", "6"}};
-  if (name == "prores_ks") return {{"profile", std::to_string(prores_profile(samples, source))}};
+  if (name == "prores_ks" || name == "prores_aw") return {{"profile", std::to_string(prores_profile(samples, source))}};
   if (name == "dnxhd") return {{"profile", dnxhr_profile(samples)}};
   Settings settings;
   if (name == "libx265") settings["x265-params"] = x265_parameters(video);
