@@ -4,6 +4,7 @@
 #include <string>
 
 #include "avdenoise/frame.hpp"
+#include "src/media/video/float_frames.hpp"
 #include "src/media/video/nvdec.hpp"
 
 namespace avdenoise::media {
@@ -86,7 +87,7 @@ void Decoder::receive(std::vector<FramePtr>& frames) {
       damage_.note("a frame is corrupt");
     }
     if (codec_->hw_device_ctx != nullptr) release_nvdec_surface(*frame);
-    frames.push_back(std::move(frame));
+    frames.push_back(with_planar_floats(std::move(frame)));
   }
 }
 

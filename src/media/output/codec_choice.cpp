@@ -137,7 +137,9 @@ class Search {
     for (const AVPixelFormat format : formats) {
       try {
         std::optional<Encoder> encoder = try_open(codec, format);
-        if (encoder && container_.accepts(*encoder->parameters(), encoder->context().time_base)) return encoder;
+        if (encoder && container_.accepts(*encoder->parameters(), {encoder->context().time_base, video_.frame_rate})) {
+          return encoder;
+        }
       } catch (const UsageError&) {
         // The settings were not meant for an encoder that is tried only because another refused one of them.
         if (refused_setting_ == nullptr) throw;

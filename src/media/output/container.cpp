@@ -75,19 +75,19 @@ bool Container::knows(AVCodecID codec) const {
   return avformat_query_codec(format_, codec, FF_COMPLIANCE_NORMAL) != 0;  // Negative means unknown.
 }
 
-bool Container::accepts(const AVCodecParameters& stream, AVRational time_base, int disposition,
-                        const AVStream* first) const {
+bool Container::accepts(const AVCodecParameters& stream, const Trial& trial) const {
   const IoContextPtr nowhere = make_null_io();
   const MuxerPtr muxer = make_muxer(nowhere.get());
-  const auto add = [&](const AVCodecParameters& parameters, AVRational its_time_base) -> AVStream& {
-    AVStream& trial = *allocated(avformat_new_stream(muxer.get(), nullptr));
-    check(avcodec_parameters_copy(trial.codecpar, &parameters), "copy a stream's parameters");
-    trial.codecpar->codec_tag = codec_tag_for(parameters);
-    trial.time_base = its_time_base;
-    return trial;
+  const auto add = [&](const AVCodecParameters& parameters, const Trial& fields) {
+    AVStream& added = *allocated(avformat_new_stream(muxer.get(), nullptr));
+    check(avcodec_parameters_copy(added.codecpar, &parameters), "copy a stream's parameters");
+    added.codecpar->codec_tag = codec_tag_for(parameters);
+    added.time_base = fields.time_base;
+    added.avg_frame_rate = fields.frame_rate;
+    added.disposition = fields.disposition;
   };
-  if (first != nullptr) add(*first->codecpar, first->time_base).avg_frame_rate = first->avg_frame_rate;
-  add(stream, time_base).disposition = disposition;
+  if (const AVStream* first = trial.first) add(*first->codecpar, {first->time_base, first->avg_frame_rate});
+  add(stream, trial);
   const int result = avformat_write_header(muxer.get(), nullptr);
   if (result == AVERROR(ENOMEM)) throw std::bad_alloc();
   // For a raw format that they cannot name, the AVI and MOV muxers succeed and only log this.

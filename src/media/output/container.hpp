@@ -30,10 +30,15 @@ class Container {
 
   /// Whether a video, audio or subtitle codec has a name in this container.
   [[nodiscard]] bool knows(AVCodecID codec) const;
-  /// Whether the muxer accepts this very stream, found by writing a header to nowhere. `first`, if not null, is
-  /// a stream to put before it.
-  [[nodiscard]] bool accepts(const AVCodecParameters& stream, AVRational time_base, int disposition = 0,
-                             const AVStream* first = nullptr) const;
+  /// What a muxer looks at in a stream, besides its codec's parameters.
+  struct Trial {
+    AVRational time_base;
+    AVRational frame_rate{0, 1};
+    int disposition = 0;
+    const AVStream* first = nullptr;  ///< A stream to put before it.
+  };
+  /// Whether the muxer accepts this very stream, found by writing a header to nowhere.
+  [[nodiscard]] bool accepts(const AVCodecParameters& stream, const Trial& trial) const;
   /// Whether the muxer takes other streams only after the video.
   [[nodiscard]] bool needs_video_first() const { return name_ == "MXF"; }
   [[nodiscard]] bool holds_rotation() const;

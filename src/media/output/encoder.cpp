@@ -29,6 +29,11 @@ bool codes_fields(AVCodecID codec) {
       codec, {AV_CODEC_ID_H264, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_PRORES, AV_CODEC_ID_DVVIDEO});
 }
 
+/// NVENC's interface has no HDR10 for H.264 in any version.
+bool leaves_out_hdr10(const AVCodec& codec) {
+  return is_nvenc(codec) && (!kNvencWritesHdr10 || codec.id == AV_CODEC_ID_H264);
+}
+
 /// The wrappers of x264, x265, libaom and SVT-AV1 only warn of a bad entry in their lists of parameters.
 void refuse_ignored_parameters(const AVCodec& codec, const std::string& warnings) {
   std::istringstream lines(warnings);
@@ -173,7 +178,7 @@ void Encoder::send(const AVFrame* frame, const PacketSink& sink) {
     // Two frames cannot be reordered, and x265 gives so few a decode time that it never set.
     if (frame == nullptr && frame_count_ <= 2) packet->dts = packet->pts;
     if (decode_clock_) packet->dts = decode_clock_->take();
-    if (is_nvenc(*codec_->codec) && !kNvencWritesHdr10 && (packet->flags & AV_PKT_FLAG_KEY) != 0) {
+    if (leaves_out_hdr10(*codec_->codec) && (packet->flags & AV_PKT_FLAG_KEY) != 0) {
       insert_hdr10(side_data_, codec_->codec_id, *packet);
     }
     sink(*packet);

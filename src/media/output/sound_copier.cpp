@@ -18,6 +18,10 @@ SoundCopier::SoundCopier(const AVStream& from, const Container& container)
       lead_in_(av_rescale_q(kLeadInMilliseconds, {1, 1000}, from.time_base)),
       longest_packet_(av_rescale_q(1, {1, 1}, from.time_base)) {}
 
+void SoundCopier::forget_hidden_sound(AVCodecParameters& codec) {
+  if (codec.initial_padding > av_rescale(kLeadInMilliseconds, codec.sample_rate, 1000)) codec.initial_padding = 0;
+}
+
 bool SoundCopier::write(AVPacket& packet, const Sink& sink) {
   const std::int64_t start = start_of(packet);
   const std::int64_t previous = std::exchange(last_start_, start);

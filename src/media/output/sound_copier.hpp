@@ -13,6 +13,10 @@ class SoundCopier : public TrackFilter {
  public:
   SoundCopier(const AVStream& from, const Container& container);
 
+  /// Later FFmpegs give all that an edit list hides as the codec's delay. A player would then skip that much again,
+  /// from a file that no longer has it. A delay that lies within the packets that are kept stays.
+  static void forget_hidden_sound(AVCodecParameters& codec);
+
   bool write(AVPacket& packet, const Sink& sink) override;
   void finish(const Sink& sink) override;
 

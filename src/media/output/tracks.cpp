@@ -99,7 +99,8 @@ ParametersPtr Tracks::fit(const AVStream& stream, Track& track) const {
   bool fits = false;
   if (is_cover_art(stream)) {
     if (container_.is({Kind::matroska})) return as_attachment(stream);
-    fits = container_.is({Kind::mp4}) && container_.accepts(codec, stream.time_base, AV_DISPOSITION_ATTACHED_PIC);
+    fits = container_.is({Kind::mp4}) &&
+           container_.accepts(codec, {.time_base = stream.time_base, .disposition = AV_DISPOSITION_ATTACHED_PIC});
   } else if (codec.codec_type == AVMEDIA_TYPE_ATTACHMENT) {
     fits = container_.is({Kind::matroska});
   } else if (codec.codec_type == AVMEDIA_TYPE_DATA) {
@@ -109,7 +110,9 @@ ParametersPtr Tracks::fit(const AVStream& stream, Track& track) const {
   }
   if (!fits) return convert(stream, track);
   if (codec.codec_type == AVMEDIA_TYPE_AUDIO) track.filter = std::make_unique<SoundCopier>(stream, container_);
-  return clone(codec);
+  ParametersPtr parameters = clone(codec);
+  if (source_.demuxer().is("mov")) SoundCopier::forget_hidden_sound(*parameters);
+  return parameters;
 }
 
 ParametersPtr Tracks::convert(const AVStream& stream, Track& track) const {
@@ -130,14 +133,14 @@ ParametersPtr Tracks::convert(const AVStream& stream, Track& track) const {
 bool Tracks::holds(const AVCodecParameters& codec, AVRational time_base) const {
   const AVStream* video = container_.needs_video_first() ? muxer_.file().streams[0] : nullptr;
   return codec.codec_id != AV_CODEC_ID_NONE && container_.knows(codec.codec_id) &&
-         container_.accepts(codec, time_base, 0, video);
+         container_.accepts(codec, {.time_base = time_base, .first = video});
 }
 
 /// A data stream's type means something only in the family of containers that it came from.
 bool Tracks::holds_data(const AVStream& stream) const {
   const bool is_same_family = (source_.demuxer().is("mov") && container_.is({Kind::mov, Kind::mp4})) ||
                               (source_.demuxer().is("mpegts") && container_.is({Kind::mpegts}));
-  return is_same_family && container_.accepts(*stream.codecpar, stream.time_base);
+  return is_same_family && container_.accepts(*stream.codecpar, {stream.time_base});
 }
 
 void Tracks::leave_out(const AVStream& stream) const {

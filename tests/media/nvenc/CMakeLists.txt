@@ -1,6 +1,7 @@
 # FFmpeg's own NVENC encoders run here over stand-ins for the driver's two libraries. The headers must be those that
-# FFmpeg was built with, as Debian's libffmpeg-nvenc-dev are.
-find_path(AVDENOISE_NVENC_INCLUDE_DIR ffnvcodec/nvEncodeAPI.h HINTS ${FFmpeg_INCLUDE_DIR})
+# FFmpeg was built with, as Debian's libffmpeg-nvenc-dev are. So they are looked for only beside FFmpeg's own.
+find_path(AVDENOISE_NVENC_INCLUDE_DIR ffnvcodec/nvEncodeAPI.h PATHS ${FFmpeg_INCLUDE_DIR} ${FFmpeg_INCLUDE_DIR}/..
+          NO_DEFAULT_PATH)
 if(NOT AVDENOISE_NVENC_INCLUDE_DIR)
   add_test(NAME Nvenc.NeedsTheHeadersOfFfnvcodec COMMAND false)
   set_tests_properties(Nvenc.NeedsTheHeadersOfFfnvcodec PROPERTIES SKIP_RETURN_CODE 1)

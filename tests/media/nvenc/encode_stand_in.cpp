@@ -9,7 +9,9 @@
 #include <deque>
 #include <fstream>
 #include <list>
+#include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "src/media/ffmpeg/ffmpeg.hpp"
@@ -73,7 +75,29 @@ NVENCSTATUS initialize(void* handle, NV_ENC_INITIALIZE_PARAMS* setup) {
   return NV_ENC_SUCCESS;
 }
 
-bool open_encoder(Session& session, bool with_global_header) {
+/// The HDR10 that comes with a picture, as x265's parameters. The driver takes it from version 13 of the interface.
+std::string hdr10_of([[maybe_unused]] const Session& session, [[maybe_unused]] const NV_ENC_PIC_PARAMS& picture) {
+  std::ostringstream text;
+#if NVENCAPI_MAJOR_VERSION >= 13
+  if (!is_hevc(session.setup.encodeGUID)) return "";
+  const NV_ENC_CONFIG_HEVC& config = session.config.encodeCodecConfig.hevcConfig;
+  const NV_ENC_PIC_PARAMS_HEVC& given = picture.codecPicParams.hevcPicParams;
+  if (const auto* light = given.pMaxCll; light != nullptr && config.outputMaxCll != 0) {
+    text << ":max-cll=" << light->maxContentLightLevel << ',' << light->maxPicAverageLightLevel;
+  }
+  if (const auto* display = given.pMasteringDisplay; display != nullptr && config.outputMasteringDisplay != 0) {
+    text << ":master-display=";
+    for (const auto& [name, point] :
+         {std::pair{"G", display->g}, {"B", display->b}, {"R", display->r}, {"WP", display->whitePoint}}) {
+      text << name << '(' << point.x << ',' << point.y << ')';
+    }
+    text << "L(" << display->maxLuma << ',' << display->minLuma << ')';
+  }
+#endif
+  return text.str();
+}
+
+bool open_encoder(Session& session, bool with_global_header, const std::string& hdr10 = "") {
   const NV_ENC_BUFFER_FORMAT format = session.format;
   const bool hevc = is_hevc(session.setup.encodeGUID);
   session.encoder.reset(avcodec_alloc_context3(avcodec_find_encoder_by_name(hevc ? "libx265" : "libx264")));
@@ -91,7 +115,8 @@ bool open_encoder(Session& session, bool with_global_header) {
   // FFmpeg has few buffers, so the inner encoder must not look further ahead than its B-frames need.
   const std::string common = "crf=8:b-adapt=0:scenecut=0:rc-lookahead=" + std::to_string(encoder.max_b_frames + 1);
   av_opt_set(encoder.priv_data, hevc ? "x265-params" : "x264-params",
-             (common + (hevc ? ":log-level=none:info=0:cutree=0:pools=none" : ":force-cfr=1:mbtree=0")).c_str(), 0);
+             (common + (hevc ? ":log-level=none:info=0:cutree=0:pools=none" + hdr10 : ":force-cfr=1:mbtree=0")).c_str(),
+             0);
   return avcodec_open2(&encoder, nullptr, nullptr) >= 0;
 }
 
@@ -134,7 +159,8 @@ NVENCSTATUS encode(void* handle, NV_ENC_PIC_PARAMS* picture) {
   Session& session = session_of(handle);
   const bool is_end = (picture->encodePicFlags & NV_ENC_PIC_FLAG_EOS) != 0;
   if (!session.encoder && is_end) return NV_ENC_SUCCESS;
-  if (!session.encoder && !open_encoder(session, false)) return NV_ENC_ERR_UNSUPPORTED_PARAM;
+  if (!session.encoder && !open_encoder(session, false, hdr10_of(session, *picture)))
+    return NV_ENC_ERR_UNSUPPORTED_PARAM;
   FramePtr frame;
   if (!is_end) {
     frame = frame_from(session, static_cast<const std::uint8_t*>(picture->inputBuffer));

@@ -68,6 +68,10 @@ TEST_F(Nvenc, Hdr10ReachesTheBitstream) {
     ffmpeg("-i " + output.substr(0, output.find(' ')) + " -c copy bare.hevc");
     expect_hdr10("bare.hevc");
   }
+  denoise("in.mp4 h264.ts --codec h264_nvenc --depth 8");
+  // FFmpeg 5.1's H.264 decoder does not read it.
+  const std::string headers = shell("ffmpeg -i h264.ts -c copy -bsf:v trace_headers -f null -").err;
+  for (const char* value : {"= 900\n", "= 35400\n", "= 40000000\n"}) EXPECT_TRUE(contains(headers, value));
 }
 
 TEST_F(Nvenc, MoreThanTenBitsAreSaidToBeReduced) {
