@@ -100,6 +100,7 @@ struct NoiseModel {
   BrightnessCurve brightness_curve{};        ///< Relative variance at each knot. Its mean over those parts is 1.
   float temporal_correlation = 0;            ///< Between the noise of one frame and the next.
   NoiseMap map{};                            ///< What the curve does not explain. It has no cells for even noise.
+  float measured_sigma_8bit = 0;             ///< What `sigma_8bit` would be had none been given.
 };
 
 /// The smooth factor on `sigma_8bit` squared at a pixel of the model's plane, where luma is `brightness`, 0 to 255.

@@ -149,13 +149,15 @@ class NoiseWindow {
     const float level = is_fixed ? square(job_.fixed_sigma[plane_]) : greater(measured, square(kMinSigma));
     // A level far above the measured one says nothing of its shape, so what scaling does not supply is white and even.
     constexpr float kMaxScaling = 4;
-    const float shaped_share = lesser(measured * kMaxScaling * safe_reciprocal(level), 1.F) * 0.999F;
+    const float whole_share = lesser(measured * kMaxScaling * safe_reciprocal(level), 1.F);
+    const float shaped_share = whole_share * 0.999F;  // No variance may be zero.
     NoiseModel& model = job_.models[plane_];
     team_.each(kPatchArea, [&](int i) {
       model.spectrum[i] = mixed(1, figures.variances[i] * safe_reciprocal(measured), shaped_share);
       if (i < kCurveKnots) model.brightness_curve[i] = mixed(1, figures.curve[i], shaped_share);
       if (i == 0) {
         model.sigma_8bit = is_fixed ? job_.fixed_sigma[plane_] : std::sqrt(level);
+        model.measured_sigma_8bit = std::sqrt(measured);
         model.temporal_correlation = figures.temporal_correlation * shaped_share;
         model.map.grid = state_.grid;
       }
@@ -165,7 +167,7 @@ class NoiseWindow {
         const NoiseMap& map = measurement(frame).map;
         return map.grid.columns > 0 ? map.factors[cell] : 1;
       });
-      model.map.factors[cell] = mixed(1, factor, shaped_share);
+      model.map.factors[cell] = greater(mixed(1, factor, whole_share), square(kMinSigma) / greater(level, 1.F));
     });
   }
 

@@ -25,7 +25,15 @@ struct MixJob {
   std::array<float, 2> limits{};
   /// Luma has four pixels for each site, and U and V have one. They cover the frame, and not the maps' padding.
   std::array<Plane<float>, kColorPlanes> refinements;
+  feature::Magnifier magnifier{};
+  const NoiseModel* noise = nullptr;  ///< One for each plane. It is read only for the parts that have a limit.
 };
+
+/// The network sees the true noise whatever sigma is given, so it is faded out from a half to a quarter of the
+/// measured one.
+AVD_SHARED float obedience(const NoiseModel& noise) {
+  return clamped(4 * noise.sigma_8bit / greater(noise.measured_sigma_8bit, kMinSigma) - 1, 0.F, 1.F);
+}
 
 AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Channels& features,
                          const std::array<float, kRefinerOutputs>& outputs) {
@@ -46,10 +54,12 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Ch
   for (int part = 0; part < 2; ++part) {
     // The network is never quite silent. So it is faded out where no noise was measured, and where every picture is
     // the same, as in black bars and in the chroma of gray video.
-    const float variance = std::exp(4 * features[feature::kNoise + part]);
+    const float shown = std::exp(4 * features[feature::kNoise + part]);
+    const float variance = job.magnifier.real(shown);
     const float energy = part == 0 ? energies[0] + energies[1] + energies[2] + energies[3] : energies[4] + energies[5];
     const float presence = greater(1 - kSilentVariance / variance, 0.F) * energy / (energy + kHalfSilentEnergy);
-    const float scale = feature::unit_for(variance) * presence;
+    const float share = job.limits[part] > 0 ? obedience(job.noise[part]) : 1;
+    const float scale = feature::Magnifier::unit(variance, shown) * presence * share;
     const float limit = job.limits[part] > 0 ? job.limits[part] * std::sqrt(variance) : 255;
     AVD_UNROLL
     for (int i = 0; i < (part == 0 ? kSiteLuma : 2); ++i) {

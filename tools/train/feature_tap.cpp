@@ -28,6 +28,7 @@ class FeatureBackend final : public WatchedBackend {
     if ((features != nullptr || std::holds_alternative<const FlowJob*>(job)) && wanted[frame] == nullptr) return;
     if (features == nullptr) return WatchedBackend::submit(queue, job);
     FeatureJob diverted = **features;
+    diverted.magnifier = {};  // The clips come in 16 bits, but stand for 8-bit video.
     diverted.features.data = std::exchange(wanted[frame], nullptr);
     WatchedBackend::submit(queue, &diverted);
   }

@@ -17,7 +17,7 @@ def times_of(video: Tensor) -> Tensor:
 def particles(like: Tensor, rng: np.random.Generator, sigma: float) -> Tensor:
     """Stars that drift together, snow, sparks and balls that fly apart, or rain that is new in each frame."""
     frames, height, width = like.shape
-    kind = rng.choice(["stars", "flying", "rain"])
+    kind = rng.choice(["stars", "flying", "rain"], p=[0.4, 0.3, 0.3])
     count = int(log_uniform(rng, 25, 700) * height * width / 256**2) + 1
     radius = log_uniform(rng, 0.4, 1.1 if kind != "flying" else 2.5)
     length = radius if kind == "stars" or rng.random() < (0.6 if kind == "flying" else 0.1) else rng.uniform(2, 7)
@@ -76,7 +76,9 @@ def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: 
         moving = for_planes(rectangle(clean[0], rng) * (rng.random() < 0.75))
         clean = [torch.lerp(plane[:1], plane, mask) for plane, mask in zip(clean, moving, strict=True)]
     luma = clean[0]
-    if rng.random() < 0.25:
+    if rng.random() < 0.3:
+        if rng.random() < 0.4:  # Against a night sky or fog, the faintest of them can be seen.
+            luma = log_uniform(rng, 25, 160) + (luma - luma.mean()) * rng.uniform(0, 0.15)
         luma = luma + particles(luma, rng, sigma)
     if rng.random() < 0.04:
         luma = luma + pencil_lines(luma, rng, sigma)
@@ -90,7 +92,7 @@ def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: 
 def overlay(videos: list[Planes], rng: np.random.Generator) -> None:
     """Lays the same clean things over each video, as an editor does after the noise: lettering, bars or gray."""
     frames, height, width = videos[0][0].shape
-    if rng.random() < 0.08:
+    if rng.random() < 0.12:
         size, rows, first = int(rng.integers(1, 4)), int(rng.integers(8, 40)), int(rng.integers(-8, frames))
         top, ink = int(rng.integers(max(height - rows, 1))), torch.zeros(frames, height, width)
         marks = functional.interpolate((torch.rand(1, 1, height, width) < 0.35).float(), scale_factor=size)[0, 0]

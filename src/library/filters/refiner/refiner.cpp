@@ -11,6 +11,7 @@ namespace {
 /// The network judges the noise for itself, so a given sigma is enforced on its result: it may move a sample by this
 /// many standard deviations of the noise at that place. At the true sigma that hardly ever binds.
 constexpr float kLimitForGivenSigma = 1.5F;
+constexpr float kPowerForDeepVideo = 0.25F;
 
 /// The network halves its maps three times.
 int padded_sites(int pixels) { return round_up(divide_up(pixels, 2), 8); }
@@ -58,12 +59,18 @@ class Refiner final : public Filter {
                         .noise = analysis_.noise.models(frame, queue),
                         .plane_count = setup_.plane_count,
                         .chroma_scale = setup_.chroma_scale,
-                        .features = network_.input()};
+                        .features = network_.input(),
+                        .magnifier = {setup_.format.bit_depth > 8 ? kPowerForDeepVideo : 1}};
     align_neighbors(frame, features);
     backend.run(queue, features);
 
     const auto limit = [&](int plane) { return setup_.fixed_sigmas[plane] > 0 ? kLimitForGivenSigma : 0; };
-    backend.run(queue, MixJob{network_.input(), network_.run(backend, queue), {limit(0), limit(1)}, refinements_});
+    backend.run(queue, MixJob{network_.input(),
+                              network_.run(backend, queue),
+                              {limit(0), limit(1)},
+                              refinements_,
+                              features.magnifier,
+                              features.noise});
 
     BlendJob blend;
     const Subsampling chroma{1 - setup_.chroma_scale.shift_x, 1 - setup_.chroma_scale.shift_y};

@@ -240,10 +240,14 @@ TEST_P(RefinerKernels, FeaturesEqualThePlainOnesOnNoisyTextureAndOnExtremeInput)
 
 TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
   const Extent sites = aligned_extent(37, 13);
+  auto* noise = buffer<NoiseModel>(2);
+  noise[1] = {.sigma_8bit = 2, .measured_sigma_8bit = 5};
   const MixJob job{random_map(40, 16, 96, 0.8),
                    random_map(40, 16, 32, 1),
                    {0, 1.5F},
-                   {plane<float>(aligned_extent(74, 26)), plane<float>(sites), plane<float>(sites)}};
+                   {plane<float>(aligned_extent(74, 26)), plane<float>(sites), plane<float>(sites)},
+                   {0.5F},
+                   noise};
   std::fill_n(job.features.pixel(3, 3), 84, 0);
   run(job);
   EXPECT_EQ(job.refinements[0].row(6)[6], 0) << "where all pictures agree, nothing is added";
@@ -258,9 +262,11 @@ TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
       if (channel % 6 == i) sum += output(4 + channel / 6 * 2 + (i >= 4)) * feature(channel) / 4;
       if ((channel % 6 >= 4) == (i >= 4)) energy += square(feature(channel));
     }
-    const double variance = std::exp(4 * feature(93 + (i >= 4)));
+    const double shown = std::exp(4 * feature(93 + (i >= 4)));
+    const double variance = shown < 12 ? square(shown) / 12 : shown;
     const double limit = i < 4 ? 255 : 1.5 * std::sqrt(variance);
-    sum *= std::sqrt(variance + 1) * std::max(1 - 0.015 / variance, 0.0) * energy / (energy + 0.02);
+    sum *= (i < 4 ? 1 : 0.6) * std::sqrt(variance + variance / shown) * std::max(1 - 0.015 / variance, 0.0) * energy /
+           (energy + 0.02);
     ASSERT_NEAR(i < 4 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[i - 3].row(y)[x],
                 std::clamp(sum, -limit, limit), 1e-4 * (1 + std::sqrt(variance)));
   });

@@ -1,0 +1,77 @@
+#include "tests/support/devices.hpp"
+#include "tests/support/video.hpp"
+
+// What the refiner must add to NL4D's picture, and what it must not do to it.
+namespace avdenoise::test {
+namespace {
+
+constexpr VideoFormat kFormat{.width = 96, .height = 64};
+constexpr int kFrames = 7;
+
+class RefinedPicture : public DeviceTest {
+ protected:
+  static Video with(Preset preset, const Video& input) {
+    return denoise(input, {.preset = preset, .device = device()});
+  }
+
+  /// The share of `detail` that is left in the middle frame, after it was added to the pan under noise.
+  double kept(const Scene& detail, double sigma) const {
+    const Scene scene = [&](int frame, int component, int x, int y) {
+      return pan_(frame, component, x, y) + (component == 0 ? detail(frame, 0, x, y) : 0);
+    };
+    const Video output = with(Preset::medium, {kFormat, kFrames, noisy(scene, sigma)});
+    double found = 0;
+    double all = 0;
+    for_each_pixel({kFormat.width, kFormat.height}, [&](int x, int y) {
+      found += (output.at(3, 0, x, y) - pan_(3, 0, x, y)) * detail(3, 0, x, y);
+      all += square(detail(3, 0, x, y));
+    });
+    return found / all;
+  }
+
+  const Scene pan_ = panning(1, 0.4, 0);
+};
+
+TEST_P(RefinedPicture, RainAndFaintStarsStay) {
+  const Scene rain = [](int frame, int, int x, int y) { return 14. * (gaussian_at(3, frame, 0, x, y / 16) > 1.7); };
+  const Scene stars = [](int frame, int, int x, int y) {
+    return 20 * std::exp(-(square(std::fmod(x + 0.4 * frame, 16) - 8) + square(y % 16 - 8)) / 1.3);
+  };
+  EXPECT_GT(kept(rain, 4), 0.7);
+  EXPECT_GT(kept(stars, 6), 0.65);
+}
+
+TEST_P(RefinedPicture, MotionThatSlipsOnStripesDoesNoHarm) {
+  const Scene stripes = [](int frame, int component, int x, int y) {
+    return component > 0 ? 128 : 128 + 60 * std::sin(1.4 * (y + 2.7 * frame)) * std::cos(0.5 * x + 0.03 * y + frame);
+  };
+  const Video input(kFormat, kFrames, noisy(stripes, 5));
+  EXPECT_GT(gain(with(Preset::fast, input), with(Preset::medium, input), stripes), -0.2);
+}
+
+TEST_P(RefinedPicture, BroadBlotchesOfColourGo) {
+  const Video input(kFormat, kFrames, [&](int frame, int component, int x, int y) {
+    const double blotch = component == 0 ? 0 : (texture(10 * frame + component, 2. * x, 2. * y) - 128) / 6;
+    return (component == 0 ? pan_(frame, 0, x, y) : 128) + blotch + 3 * gaussian_at(1, frame, component, x, y);
+  });
+  const Scene gray = [](int, int, int, int) { return 128; };
+  EXPECT_GT(gain(with(Preset::fast, input), with(Preset::medium, input), gray, 1), 0.5);
+}
+
+TEST_P(RefinedPicture, AGivenSigmaLimitsWhatIsRemoved) {
+  const Video input(kFormat, 3, noisy(pan_, 12));
+  const Video output = denoise(input, {.luma_sigma_8bit = 2, .device = device()});
+  const Video unrefined = denoise(input, {.preset = Preset::fast, .luma_sigma_8bit = 2, .device = device()});
+  EXPECT_LT(rms_error(output, input.scene()), 1.15 * rms_error(unrefined, input.scene()));
+}
+
+TEST_P(RefinedPicture, FaintNoiseInDeepVideoIsNotPutBack) {
+  const Scene shadows = [&](int frame, int component, int x, int y) { return pan_(frame, component, x, y) / 16; };
+  const Video input({.width = kFormat.width, .height = kFormat.height, .bit_depth = 16}, kFrames, noisy(shadows, 0.4));
+  EXPECT_GT(gain(with(Preset::fast, input), with(Preset::medium, input), shadows), -0.2);
+}
+
+AVD_ON_EACH_DEVICE(RefinedPicture);
+
+}  // namespace
+}  // namespace avdenoise::test
