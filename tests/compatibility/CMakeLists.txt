@@ -1,4 +1,4 @@
-# The promise to users of version 0.1. These files are frozen: a failure here is a fault in the product.
+# The promise to users of version 0.1. The program and the commands are frozen: a failure here is a fault in the product.
 add_executable(avdenoise_program_of_0_1 program_of_0_1.cpp)
 target_link_libraries(avdenoise_program_of_0_1 PRIVATE avdenoise::avdenoise)
 target_compile_options(avdenoise_program_of_0_1 PRIVATE -O0)
@@ -14,3 +14,13 @@ if(AVDENOISE_BUILD_CLI)
   set_tests_properties(Compatibility.commands PROPERTIES ENVIRONMENT AVDENOISE_PROGRAM=$<TARGET_FILE:avdenoise_cli>
                                                          TIMEOUT 300)
 endif()
+
+# The C interface alone, with the debug information from which abidiff reads its types.
+add_library(avdenoise_c_interface MODULE ${PROJECT_SOURCE_DIR}/src/library/api/c_interface.cpp)
+target_link_libraries(avdenoise_c_interface PRIVATE fmt::fmt-header-only)
+target_include_directories(avdenoise_c_interface PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(avdenoise_c_interface PRIVATE -g -O0)
+file(CONFIGURE OUTPUT c_interface.map CONTENT "{ global: avdenoise_*; local: *; };")
+target_link_options(avdenoise_c_interface PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/c_interface.map)
+add_test(NAME Compatibility.c_abi COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/c_abi.sh $<TARGET_FILE:avdenoise_c_interface>)
+set_tests_properties(Compatibility.c_abi PROPERTIES SKIP_RETURN_CODE 77)

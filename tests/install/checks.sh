@@ -56,7 +56,7 @@ check_exports() {
   readelf -d "$library" >dynamic
   grep -F "soname: [libavdenoise.so.${version%.*}]" dynamic
 
-  sed -nE 's/^(class|struct) AVDENOISE_API (\w+).*/\2/p; s/^[^#]*AVDENOISE_API [^(]* (\w+)\(.*/\1/p' \
+  sed -nE 's/^(class|struct) AVDENOISE_API (\w+).*/\2/p; s/^[^#]*AVDENOISE_(C_)?API [^(]* (\w+)\(.*/\2/p' \
     "$prefix"/include/avdenoise/* | sort -u >marked
   nm -DC --defined-only "$library" | cut -d' ' -f3- |
     sed -E 's/^[a-z ]+ for //; s/\[abi:\w+\]//; s/^avdenoise::(\w+)(::[^:(]+)?(\(.*)?$/\1/' | sort -u | diff marked -
@@ -88,6 +88,16 @@ check_library_links() {
   read -a flags < <(pkg-config --cflags --libs avdenoise)
   "$CXX" -std=c++20 examples/host_frames.cpp "${flags[@]}" -Wl,-rpath,"$libdir" -o by_pkg_config
   ./by_pkg_config
+  cc -std=c99 -Wall -Werror examples/host_frames.c "${flags[@]}" -Wl,-rpath,"$libdir" -o from_c
+  ./from_c 8 8 </dev/null
+}
+
+# Follows `check_program_denoises` and `check_library_links`.
+check_c_matches_program() {
+  ffmpeg -nostdin -v error -i noisy.mkv -pix_fmt bgr0 -c:v ffv1 rgb.mkv
+  "$1/bin/avdenoise" rgb.mkv denoised_rgb.mkv
+  for name in rgb denoised_rgb; do ffmpeg -nostdin -v error -i $name.mkv -f rawvideo -pix_fmt rgb24 $name.raw; done
+  ./from_c 64 48 <rgb.raw | cmp - denoised_rgb.raw
 }
 
 # Follows `check_program_denoises`. The farm finds its modules and programs by itself, even through a link.
@@ -103,6 +113,7 @@ check_installation() {
   check_program_denoises "$1"
   check_manual_and_completion_match_help "$1"
   check_library_links "$1"
+  check_c_matches_program "$1"
   check_farm_matches_program "$1"
 }
 

@@ -50,7 +50,7 @@ TEST(OptionTable, NoTwoRowsShareAMember) {
   for (const OptionRow& row : option_table()) {
     if (row.field.type != OptionType::integer && row.field.type != OptionType::number) continue;
     Options options;
-    row.field.set(options, 1234);
+    row.field.set(options, -1234);
     for (const OptionRow& other : option_table()) {
       const bool is_set = &other == &row && !row.field.is_shorthand;
       EXPECT_EQ(other.field.get(options) != other.field.get({}), is_set) << row.name << ", " << other.name;

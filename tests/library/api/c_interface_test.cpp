@@ -1,0 +1,109 @@
+#include "avdenoise/avdenoise.h"
+#include "src/library/options/table.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/video.hpp"
+
+namespace avdenoise::test {
+namespace {
+
+constexpr VideoFormat kFormat{.width = 48, .height = 32};
+constexpr avdenoise_format kCFormat{48, 32, AVDENOISE_YUV, 1, 1, 8};
+
+avdenoise_frame c_frame(const FrameView& view) {
+  avdenoise_frame frame{};
+  for (int plane = 0; plane < kMaxPlanes; ++plane) {
+    frame.data[plane] = view.planes[plane].data;
+    frame.stride_bytes[plane] = view.planes[plane].stride_bytes;
+  }
+  return frame;
+}
+
+class CInterface : public DeviceTest {
+ protected:
+  CInterface() { EXPECT_EQ(avdenoise_options_create(&options_), AVDENOISE_OK); }
+  ~CInterface() override {
+    avdenoise_destroy(denoiser_);
+    avdenoise_options_destroy(options_);
+  }
+
+  avdenoise_status set(const char* name, const char* value) { return avdenoise_options_set(options_, name, value); }
+  avdenoise_status create() {
+    EXPECT_EQ(set("device", to_string(device()).c_str()), AVDENOISE_OK);
+    return avdenoise_create(&kCFormat, options_, &denoiser_);
+  }
+
+  avdenoise_options* options_ = nullptr;
+  avdenoise_denoiser* denoiser_ = nullptr;
+};
+
+TEST_P(CInterface, GivesWhatTheClassGives) {
+  const Video input(kFormat, 5, noisy(panning(1, 1, 0), 8));
+  const Video expected = denoise(input, {.preset = Preset::fast, .output_bit_depth = 10, .device = device()});
+  ASSERT_EQ(set("preset", "fast"), AVDENOISE_OK);
+  ASSERT_EQ(set("depth", "10"), AVDENOISE_OK);
+  ASSERT_EQ(create(), AVDENOISE_OK);
+  EXPECT_EQ(avdenoise_output_format(denoiser_)->bit_depth, 10);
+  for (int i = 0; i < input.size(); ++i) {
+    const avdenoise_frame frame = c_frame(input.frame(i));
+    ASSERT_EQ(avdenoise_push(denoiser_, &frame, nullptr, 10 * i), AVDENOISE_OK);
+  }
+  ASSERT_EQ(avdenoise_flush(denoiser_), AVDENOISE_OK);
+  const Video output(expected.format(), input.size());
+  for (int i = 0; avdenoise_ready(denoiser_); ++i) {
+    const avdenoise_frame frame = c_frame(output.frame(i));
+    avdenoise_frame_info info;
+    ASSERT_EQ(avdenoise_pull(denoiser_, &frame, &info), AVDENOISE_OK);
+    EXPECT_TRUE(info.index == i && info.tag == 10 * i && info.starts_scene == (i == 0) && info.exposure_change == 1);
+    EXPECT_EQ(info.sigma[2], expected.infos[i].noise[2].sigma_8bit);
+  }
+  EXPECT_TRUE(output == expected);
+}
+
+TEST_P(CInterface, EachMistakeHasAStatusAndAMessageThatNamesIt) {
+  const auto refusal = [](avdenoise_status status) {
+    return status == AVDENOISE_INVALID_ARGUMENT ? avdenoise_last_error() : "another status";
+  };
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "sigmas", refusal(set("sigmas", "4")));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "preset", refusal(set("preset", "quick")));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "value", refusal(set("preset", nullptr)));
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "denoiser", refusal(avdenoise_flush(nullptr)));
+  avdenoise_format format = kCFormat;
+  format.reserved[3] = 1;
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "reserved", refusal(avdenoise_create(&format, nullptr, &denoiser_)));
+  format = kCFormat;
+  format.layout = 9;
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "layout", refusal(avdenoise_create(&format, nullptr, &denoiser_)));
+
+  ASSERT_EQ(set("temporal_radius", "0"), AVDENOISE_OK);
+  ASSERT_EQ(set("motion_block_size", "8"), AVDENOISE_OK);
+  ASSERT_EQ(create(), AVDENOISE_OK);
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "motion_block_size", avdenoise_warning(denoiser_, 0));
+  const Video video(kFormat, 1);
+  const avdenoise_frame frame = c_frame(video.frame(0));
+  EXPECT_EQ(avdenoise_pull(denoiser_, &frame, nullptr), AVDENOISE_INVALID_STATE);
+}
+
+AVD_ON_EACH_DEVICE(CInterface);
+
+TEST(CQueries, ListEveryOption) {
+  for (std::size_t i = 0; i < option_table().size(); ++i) {
+    EXPECT_EQ(avdenoise_option_name(i), option_table()[i].name);
+    EXPECT_EQ(avdenoise_option_help(i), option_table()[i].help);
+  }
+  EXPECT_EQ(avdenoise_option_name(option_table().size()), nullptr);
+}
+
+TEST(CQueries, TellTheMemoryWhichGrowsNoFasterThanTheFrame) {
+  const auto device_bytes = [](int height) {
+    const avdenoise_format format{1920, height, AVDENOISE_YUV, 1, 1, 8};
+    std::size_t on_device = 0;
+    std::size_t on_host = 0;
+    EXPECT_EQ(avdenoise_memory_needs(&format, nullptr, &on_device, &on_host), AVDENOISE_OK);
+    return static_cast<double>(on_device);
+  };
+  EXPECT_EQ(device_bytes(1080), memory_needs({.width = 1920, .height = 1080}).device_bytes);
+  EXPECT_NEAR(device_bytes(4320) / device_bytes(1080), 3.5, 0.5);
+}
+
+}  // namespace
+}  // namespace avdenoise::test
