@@ -32,7 +32,7 @@ class Fence {
   virtual void wait() = 0;
 };
 
-/// Memory, copies and one function a stage. A backend may do the work at once or only enqueue it.
+/// Memory, copies and one function a job. A backend may do the work at once or only enqueue it.
 class Backend {
  public:
   virtual ~Backend() = default;

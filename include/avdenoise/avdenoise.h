@@ -56,8 +56,10 @@ typedef struct avdenoise_frame_info {
   int64_t tag;   /* As given to `avdenoise_push`. */
   int32_t starts_scene;
   int32_t is_repeat;
-  float sigma[3]; /* The noise in Y, U and V, or in RGB's opponent colours, in 8-bit levels. */
-  int32_t reserved[15];
+  float sigma[3];        /* The noise in Y, U and V, or in RGB's opponent colours, in 8-bit levels. */
+  float repaired_share;  /* Of the pixels, those that the options "dirt" and "scratches" changed. */
+  float exposure_change; /* The mean gain that the option "deflicker" applied. */
+  int32_t reserved[13];
 } avdenoise_frame_info;
 
 typedef struct avdenoise_options avdenoise_options;

@@ -33,6 +33,8 @@ struct FrameInfo {
   bool is_repeat = false;  ///< Shows the previous frame again, noise included.
   /// Y, U and V. For RGB, the three opponent colours. For gray, only the first is filled.
   std::array<NoiseEstimate, 3> noise{};
+  float repaired_share = 0;   ///< Of the frame's pixels, those that `Options::dirt` and `Options::scratches` changed.
+  float exposure_change = 1;  ///< The mean gain that `Options::deflicker` applied.
 };
 
 /// What a `Denoiser` allocates, in bytes. CUDA's own context comes on top.

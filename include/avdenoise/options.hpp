@@ -99,6 +99,17 @@ struct Options {
   /// Dithers when rounding to an integer depth, against bands in smooth gradients. The pattern depends only on the
   /// place and the frame's index. A sample that needs no rounding is left alone.
   bool dither = false;
+
+  // The repairs of film run before denoising, and at strength 0 too. At 0, each is off and costs nothing.
+
+  /// Removes dust, hairs and blotches that last one frame, 0 to 4. 1 suits most film, and more is keener. Rain and
+  /// sparks can be taken for dirt.
+  float dirt = 0;
+  float scratches = 0;  ///< The same for thin, upright lines that last over frames.
+  /// Removes this share, 0 to 1, of the changes in exposure from frame to frame. Fades and cuts stay.
+  float deflicker = 0;
+  /// For an audit: paints what `dirt` and `scratches` repaired magenta, or in gray video black or white.
+  bool mark_repairs = false;
 };
 
 /// Throws `invalid_argument`, naming the option and its range, unless every option is in range and every

@@ -56,7 +56,7 @@ class CpuBackend final : public Backend {
   }
 
   void submit(Queue /*queue*/, AnyJob job) override {
-    std::visit([&](const auto* stage) { cpu::run(*stage, pool_); }, job);
+    std::visit([&](const auto* given) { cpu::run(*given, pool_); }, job);
   }
 
   void drain() noexcept override {}

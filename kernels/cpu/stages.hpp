@@ -3,7 +3,7 @@
 #include "kernels/common/jobs.hpp"
 #include "kernels/cpu/thread_pool.hpp"
 
-// Each stage is compiled for a few instruction sets, and Highway picks the best when it first runs. Patches are 8
+// Each kernel is compiled for a few instruction sets, and Highway picks the best when it first runs. Patches are 8
 // floats wide, so nothing is gained beyond AVX2.
 #define HWY_DISABLED_TARGETS (((HWY_AVX2 << 1) - 1 - HWY_AVX2) | HWY_SSSE3 | HWY_ALL_SVE_TARGETS)
 #define HWY_ALL_SVE_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
@@ -38,5 +38,10 @@ void run(const TrackJob& job, ThreadPool& pool);
 void run(const NlMeansJob& job, ThreadPool& pool);
 void run(const EgressJob& job, ThreadPool& pool);
 void run(const ResampleJob& job, ThreadPool& pool);
+void run(const AnyItemJob& job, ThreadPool& pool);
+template <ItemJob Job>
+void run(const Job& job, ThreadPool& pool) {
+  run(AnyItemJob(&job), pool);
+}
 
 }  // namespace avdenoise::cpu

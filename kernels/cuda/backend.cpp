@@ -149,7 +149,7 @@ class CudaBackend final : public Backend {
 
   void submit(Queue queue, AnyJob job) override {
     const DeviceScope scope(device_);
-    std::visit([&](const auto* stage) { launch(*stage, stream_of(queue)); }, job);
+    std::visit([&](const auto* given) { launch(*given, stream_of(queue)); }, job);
     check(cudaGetLastError(), "launch a kernel");
   }
 

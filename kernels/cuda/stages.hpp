@@ -29,6 +29,11 @@ void launch(const TrackJob& job, cudaStream_t stream);
 void launch(const NlMeansJob& job, cudaStream_t stream);
 void launch(const EgressJob& job, cudaStream_t stream);
 void launch(const ResampleJob& job, cudaStream_t stream);
+void launch(const AnyItemJob& job, cudaStream_t stream);
+template <ItemJob Job>
+void launch(const Job& job, cudaStream_t stream) {
+  launch(AnyItemJob(&job), stream);
+}
 
 /// Loads one kernel, which fails if the build has no code for the current device.
 cudaError_t probe_kernels();

@@ -161,6 +161,7 @@ std::vector<FlagGroup> flag_groups() {
   return {{"Denoising", flags_for(OptionSection::denoising, denoising_flags())},
           {"Input", input_flags()},
           {"Judging a setting", judging_flags()},
+          {"Film repair", flags_for(OptionSection::repair, {})},
           {kOutputGroup, flags_for(OptionSection::output, output_flags())},
           {"Many files", batch_flags()},
           {"Running", flags_for(OptionSection::running, running_flags())},

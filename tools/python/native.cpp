@@ -73,8 +73,9 @@ void bind_options(nb::module_& module) {
       .def("set",
            [](GivenOptions& given, const std::string& name, const std::string& value) { given.set(name, value); })
       .def("validate", [](const GivenOptions& given) { validate(given.options()); })
-      .def("warnings",
-           [](const GivenOptions& given, const VideoFormat& format) { return given.warnings(given.options(), format); });
+      .def("warnings", [](const GivenOptions& given, const VideoFormat& format) {
+        return given.warnings(given.options(), format);
+      });
   module.def("option_help", [] {
     std::map<std::string, std::string> help;
     for (const OptionRow& row : option_table()) help.emplace(row.name, row.help);
@@ -88,6 +89,8 @@ void bind_denoiser(nb::module_& module) {
       .def_ro("index", &FrameInfo::index)
       .def_ro("starts_scene", &FrameInfo::starts_scene)
       .def_ro("is_repeat", &FrameInfo::is_repeat)
+      .def_ro("repaired_share", &FrameInfo::repaired_share)
+      .def_ro("exposure_change", &FrameInfo::exposure_change)
       .def_prop_ro("sigma", [](const FrameInfo& info) {
         return std::array{info.noise[0].sigma_8bit, info.noise[1].sigma_8bit, info.noise[2].sigma_8bit};
       });

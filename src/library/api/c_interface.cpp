@@ -183,6 +183,8 @@ avdenoise_status avdenoise_pull(avdenoise_denoiser* denoiser, const avdenoise_fr
     if (info == nullptr) return;
     *info = {pulled->index, pulled->tag, pulled->starts_scene, pulled->is_repeat};
     std::ranges::transform(pulled->noise, info->sigma, &NoiseEstimate::sigma_8bit);
+    info->repaired_share = pulled->repaired_share;
+    info->exposure_change = pulled->exposure_change;
   });
 }
 

@@ -22,6 +22,8 @@ void share_delay(Setup& setup, int delay) {
     delay -= granted;
     return granted;
   };
+  // Without one later frame, dirt is hard to tell from something that has just come into view.
+  setup.dirt_reach.after = setup.options.dirt > 0 ? grant(1) : 0;
   // The refiner's neighbours lie at powers of two.
   const int half = lesser(setup.refiner_reach.after, delay / 2);
   setup.refiner_reach.after = grant(static_cast<int>(std::bit_floor(static_cast<unsigned>(half))));

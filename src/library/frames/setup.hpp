@@ -37,6 +37,8 @@ struct Setup {
   Reach read_reach;     ///< From a reference frame to a frame that lends it patches.
   Reach write_reach;    ///< From a reference frame to a frame whose output it changes.
   Reach refiner_reach;  ///< From a frame to the neighbours that the refiner sees.
+  /// From a frame to the two that its dirt is judged against, however frames are denoised.
+  Reach dirt_reach{4, 4};
 
   /// Whether the delay is capped. The filters then share what is allowed, and the analysis never looks ahead.
   [[nodiscard]] bool is_live() const { return options.max_delay.has_value(); }
@@ -44,6 +46,8 @@ struct Setup {
   [[nodiscard]] Reach analysis_reach(int frames) const {
     return is_temporal() ? Reach{frames, is_live() ? 0 : frames} : Reach{};
   }
+  /// How much smaller a plane is than luma.
+  [[nodiscard]] Subsampling scale_of(int plane) const { return plane == 0 ? Subsampling{} : chroma_scale; }
   [[nodiscard]] bool is_temporal() const { return temporal_radius > 0; }
   /// NL4D matches on luma alone.
   [[nodiscard]] int matched_plane_count() const { return options.algorithm == Algorithm::nl4d ? 1 : plane_count; }

@@ -46,7 +46,7 @@ class Stage;
 
 /// To process frame n, a stage reads the results of `source` for frames n - `before` to n + `after`.
 struct Read {
-  const Stage* source = nullptr;
+  const Stage* source = nullptr;  ///< Null for the input frames themselves, whose ring the engine sizes.
   int before = 0;
   int after = 0;
 };

@@ -85,6 +85,9 @@ inline constexpr Condition kSizeChanges{[](const Situation& now) {
 inline constexpr Condition kIntegerOutput{
     [](const Situation& now) { return now.options.output_bit_depth.value_or(now.input.bit_depth) != kFloatDepth; },
     "when the output is floats"};
+inline constexpr Condition kRetouching{
+    [](const Situation& now) { return now.options.dirt > 0 || now.options.scratches > 0; },
+    "unless dirt or scratches are removed"};
 /// With the device left to the library, threads are a fair thing to give in case there is no GPU.
 inline constexpr Condition kCpuIsPossible{
     [](const Situation& now) { return now.given.options().device.kind != DeviceKind::cuda; }, "on a GPU"};

@@ -12,6 +12,10 @@ inline int temporal_radius_for(const Options& options) {
   return options.temporal_radius.value_or(options.preset == Preset::medium ? 2 : 0);
 }
 
+inline bool has_repairs(const Options& options) {
+  return options.dirt > 0 || options.scratches > 0 || options.deflicker > 0;
+}
+
 inline bool has_refiner(const Options& options) {
   return options.algorithm == Algorithm::nl4d && (options.preset == Preset::medium || options.preset == Preset::slow);
 }

@@ -102,6 +102,16 @@ std::vector<OptionRow> make_table() {
        .help = "Match on this clip of the same size and length",
        .needs = {&kMatching, &kFiltering}},
 
+      {.name = "dirt", .section = repair, .field = number<&Options::dirt>(from(0, 4)),
+       .help = "Remove dust, hairs and blotches that last one frame. 1 suits most film, and more is keener"},
+      {.name = "scratches", .section = repair, .field = number<&Options::scratches>(from(0, 4)),
+       .help = "The same for thin, upright lines that last over frames"},
+      {.name = "deflicker", .section = repair, .field = number<&Options::deflicker>(from(0, 1)),
+       .help = "Remove this share of the changes in exposure from frame to frame. Fades and cuts stay"},
+      {.name = "mark_repairs", .section = repair, .field = flag<&Options::mark_repairs>(),
+       .help = "Paint the dirt and scratches that were repaired, for an audit",
+       .needs = {&kRetouching}},
+
       {.name = "depth", .section = output, .field = number<&Options::output_bit_depth>(also(from(8, 16), kFloatDepth)),
        .help = "Bits a sample",
        .automatic = "the source's"},

@@ -45,7 +45,7 @@ struct OptionField {
 };
 
 /// The headings of the help.
-enum class OptionSection { denoising, output, running, expert };
+enum class OptionSection { denoising, repair, output, running, expert };
 
 struct OptionRow {
   std::string_view name;  ///< As the plugin and the report spell it. The command line has dashes for underscores.

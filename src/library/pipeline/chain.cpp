@@ -8,8 +8,9 @@ void Chain::schedule(std::unique_ptr<Stage> stage) {
   const Needs needs = stage->needs();
   Entry entry{.stage = std::move(stage), .writes_in_order = needs.writes_in_order};
   for (const Read& read : needs.reads) {
-    Entry& source = *std::find_if(entries_.begin(), entries_.end(),
-                                  [&](const Entry& earlier) { return earlier.stage.get() == read.source; });
+    const auto is_source = [&](const Entry& earlier) { return earlier.stage.get() == read.source; };
+    Entry input;
+    Entry& source = read.source == nullptr ? input : *std::find_if(entries_.begin(), entries_.end(), is_source);
     entry.lag = greater(entry.lag, source.lag + read.after);
     entry.reach_before = greater(entry.reach_before, source.reach_before + read.before);
     entry.reach_after = greater(entry.reach_after, source.reach_after + read.after);

@@ -1,5 +1,7 @@
 #include "src/library/pipeline/ends.hpp"
 
+#include "src/library/pipeline/restoration.hpp"
+
 namespace avdenoise {
 
 void Ingest::process(std::int64_t frame) {
@@ -20,8 +22,10 @@ void Egress::process(std::int64_t frame) {
   const Queue queue = context_.queues.filter;
   // A finished frame then implies that the host's copy of its noise model has arrived.
   if (analysis_.timeline().source(frame) == frame) analysis_.noise.models(frame, queue);
+  Corrections corrections = filter_ != nullptr ? (*filter_)[frame] : Corrections{};
+  if (restoration_ != nullptr) corrections = restoration_->with_repairs(frame, corrections);
   EgressJob job = make_egress_job(setup_.format, ports_.inputs[frame], ports_.output_format, ports_.outputs[frame],
-                                  setup_.field, filter_ != nullptr ? (*filter_)[frame] : Corrections{});
+                                  setup_.field, corrections);
   if (setup_.options.dither) add_dither(job, frame, setup_.field);
   context_.backend.run(queue, job);
 }
@@ -36,6 +40,7 @@ FrameInfo Egress::describe(std::int64_t frame) const {
     info.noise[plane] = {model.sigma_8bit / noise_gain(setup_.format, plane), model.spectrum,
                          even_knots(model.brightness_curve), model.temporal_correlation};
   }
+  if (restoration_ != nullptr) restoration_->describe(info);
   return info;
 }
 

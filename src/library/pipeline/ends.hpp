@@ -6,6 +6,8 @@
 // The first and the last stage of every chain, which convert from and to the caller's format.
 namespace avdenoise {
 
+class Restoration;
+
 /// The device's frames in the caller's formats. The engine owns them, because both fields' chains use them.
 struct Ports {
   Ring<FrameView> inputs;
@@ -27,12 +29,13 @@ class Ingest final : public SampleStage {
   const Ring<FrameView>& frames_;
 };
 
-/// Writes one field of each output frame, as the input plus the filter's corrections.
+/// Writes one field of each output frame, as the input plus the repairs and the filter's corrections.
 class Egress final : public Stage {
  public:
-  /// `filter` is null where every plane is bypassed.
-  Egress(const StageContext& context, const Ports& ports, const Analysis& analysis, const Filter* filter)
-      : Stage(context), ports_(ports), analysis_(analysis), filter_(filter) {}
+  /// `filter` is null where every plane is bypassed, and `restoration` where nothing is repaired.
+  Egress(const StageContext& context, const Ports& ports, const Analysis& analysis, const Filter* filter,
+         const Restoration* restoration)
+      : Stage(context), ports_(ports), analysis_(analysis), filter_(filter), restoration_(restoration) {}
 
   [[nodiscard]] Needs needs() const override;
   void lay_out(Arenas& /*arenas*/, int /*kept*/) override {}
@@ -45,6 +48,7 @@ class Egress final : public Stage {
   const Ports& ports_;
   Analysis analysis_;
   const Filter* filter_;
+  const Restoration* restoration_;
 };
 
 }  // namespace avdenoise

@@ -177,6 +177,11 @@ std::optional<FrameInfo> Engine::pull(const FrameView& frame) {
   (frame.location.on_device ? output.finished : output.downloaded)->wait();
 
   FrameInfo info = egresses_.front()->describe(index);
+  if (egresses_.size() > 1) {
+    const FrameInfo other_field = egresses_.back()->describe(index);
+    info.repaired_share = (info.repaired_share + other_field.repaired_share) / 2;
+    info.exposure_change = (info.exposure_change + other_field.exposure_change) / 2;
+  }
   info.tag = tags_[index];
   run_out();
   return info;

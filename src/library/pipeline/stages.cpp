@@ -5,6 +5,7 @@
 #include "src/library/filters/nlmeans/nlmeans.hpp"
 #include "src/library/filters/refiner/refiner.hpp"
 #include "src/library/options/presets.hpp"
+#include "src/library/pipeline/restoration.hpp"
 
 namespace avdenoise {
 namespace {
@@ -30,7 +31,10 @@ const Filter* add_filters(Chain& chain, const Analysis& analysis) {
 }  // namespace
 
 const Egress& add_stages(Chain& chain, const Ports& ports) {
-  const SampleStage& samples = chain.add<Ingest>(ports.inputs, chain.context().setup.plane_count);
+  const Setup& setup = chain.context().setup;
+  const Restoration* restoration = has_repairs(setup.options) ? &chain.add<Restoration>(ports.inputs) : nullptr;
+  const SampleStage& samples = restoration != nullptr ? static_cast<const SampleStage&>(*restoration)
+                                                      : chain.add<Ingest>(ports.inputs, setup.plane_count);
   const SampleStage& guides = add_guide(chain, ports, samples);
   const auto& pyramids = chain.add<PyramidStage>(guides);
   const auto& motion = chain.add<MotionStage>(samples, pyramids);
@@ -38,7 +42,7 @@ const Egress& add_stages(Chain& chain, const Ports& ports) {
   const auto& measurements = chain.add<NoiseMeter>(samples, pyramids, motion, scenes);
   const auto& noise = chain.add<NoiseStage>(measurements, scenes);
   const Analysis analysis{samples, guides, pyramids, motion, scenes, noise};
-  return chain.add<Egress>(ports, analysis, add_filters(chain, analysis));
+  return chain.add<Egress>(ports, analysis, add_filters(chain, analysis), restoration);
 }
 
 }  // namespace avdenoise

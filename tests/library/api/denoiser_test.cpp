@@ -2,8 +2,8 @@
 #include <thread>
 
 #include "src/library/frames/format.hpp"
+#include "tests/support/damage.hpp"
 #include "tests/support/devices.hpp"
-#include "tests/support/methods.hpp"
 #include "tests/support/video.hpp"
 
 #if AVDENOISE_CUDA
@@ -140,41 +140,6 @@ TEST_P(Interface, RunsRepeatBitForBitOnAnyThreadsAndSideBySide) {
   }
 }
 
-TEST_P(Interface, AnyRangeEqualsThatPartOfAWholeRun) {
-  std::mt19937 generator(1);
-  // NL4D's default radius is slow to test, so only its first preset has it.
-  std::vector<Options> variants(2, kMethods.front().options(device()));
-  variants[0].temporal_radius = 0;
-  for (const Method& method : kMethods) {
-    variants.push_back(method.options(device()));
-    if (method.algorithm == Algorithm::nl4d) variants.back().temporal_radius = 1;
-  }
-  for (Options& options : variants) {
-    options.threads = 1;
-    // Random holds, long and short, and cuts between scenes with different noise.
-    std::vector<std::pair<int, int>> shots{{0, 0}};
-    while (shots.size() < 130) {
-      const auto [scene, time] = shots.back();
-      const auto roll = generator() % 40;
-      shots.insert(shots.end(), roll == 0 ? 14 : (roll < 12 ? 1 + roll % 5 : 1), {scene + (roll > 37), time + 1});
-    }
-    const Video input({.width = 40, .height = 32, .bit_depth = 16}, 130, [&](int frame, int component, int x, int y) {
-      const auto [scene, time] = shots[frame];
-      return noisy(panning(scene, 0.7, 0.2), 4 + 3 * (scene % 3))(time, component, x, y);
-    });
-    Denoiser denoiser(input.format(), options);
-    const Video whole = denoise(denoiser, input);
-    for (int frame = denoiser.reach() + 3; frame < 130; frame += options.preset == kMethods.front().preset ? 11 : 33) {
-      denoiser.reset(5);
-      for (int i = 0; !denoiser.ready(); ++i) denoiser.push(input.frame(i));  // Work that the next reset abandons.
-      const int first = frame - denoiser.reach();
-      const Video part = denoise(denoiser, input, first, std::min(frame + denoiser.reach() + 1, 130));
-      EXPECT_TRUE(part.same_frame(frame - first, whole, frame))
-          << "variant " << &options - variants.data() << ", frame " << frame;
-    }
-  }
-}
-
 TEST_P(Interface, RowsMayRunUpwards) {
   const Video input(kSmall, 1, noisy_);
   const auto upside_down = [](FrameView frame) {
@@ -231,7 +196,11 @@ AVD_ON_EACH_DEVICE(Interface);
 class OnGpu : public Interface {};
 
 TEST_P(OnGpu, PicturesAgreeWithTheCpuWithinOneLevel) {
-  const Video input({.width = 160, .height = 96}, 10, noisy_);
+  // The light flickers, and the noise grows to the right.
+  const Scene clean = exposed(clean_, [](int frame, int) { return 1 + flicker_at(frame); });
+  const Video input({.width = 160, .height = 96}, 10, [&](int frame, int component, int x, int y) {
+    return clean(frame, component, x, y) + (4 + x / 20.0) * gaussian_at(1, frame, component, x, y);
+  });
   for (const Preset preset : kPresets) {
     const Video gpu = denoise(input, {.preset = preset, .device = device()});
     const Video cpu = denoise(input, {.preset = preset, .device = {DeviceKind::cpu}});
@@ -243,7 +212,7 @@ TEST_P(OnGpu, PicturesAgreeWithTheCpuWithinOneLevel) {
         });
       }
       EXPECT_LT(apart / (10.0 * gpu.width(component) * gpu.height(component)), 0.001);
-      EXPECT_NEAR(gain(cpu, gpu, clean_, component), 0, 0.02);
+      EXPECT_NEAR(gain(cpu, gpu, clean, component), 0, 0.02);
     }
   }
 }

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "src/library/frames/format.hpp"
+#include "src/library/options/presets.hpp"
 #include "src/library/pipeline/engine.hpp"
 #include "src/library/pipeline/resample_engine.hpp"
+#include "tests/support/damage.hpp"
 #include "tests/support/deferring_backend.hpp"
 #include "tests/support/methods.hpp"
 #include "tests/support/video.hpp"
@@ -15,12 +17,16 @@ constexpr VideoFormat kFormat{.width = 32, .height = 24, .bit_depth = 16};
 /// The engines take frames on a caller's queue only from a GPU, which is what the deferring backend stands for.
 const DeviceInfo kGpu{{DeviceKind::cuda}};
 
-/// A pan with cuts, short and long holds, and noise whose level changes with every frame, so that no stale result can
-/// pass for the right one.
+/// A dusty, flickering pan with cuts, short and long holds, and noise whose level changes with every frame, so that no
+/// stale result can pass for the right one.
 Video eventful_video(const VideoFormat& format, int frames, double sigma) {
+  const Scene pan = [](int time, int component, int x, int y) {
+    return texture(time / 16 * 3 + component, x + 0.7 * time, y + 0.3 * time);
+  };
+  const Scene film = dusty(exposed(pan, [](int time, int) { return 1 + flicker_at(time); }), 24);
   return {format, frames, [=](int frame, int component, int x, int y) {
             const int time = frame >= 20 && frame < 26 ? 20 : frame - (frame % 13 == 5);
-            const double level = texture(time / 16 * 3 + component, x + 0.7 * time, y + 0.3 * time);
+            const double level = film(time, component, x, y);
             return level + sigma * (1 + 0.02 * time) * gaussian_at(1, time, component, x, y);
           }};
 }
@@ -83,19 +89,20 @@ void for_each_schedule(bool is_thorough, Check check) {
 bool same_infos(const std::vector<FrameInfo>& first, const std::vector<FrameInfo>& second) {
   return std::equal(first.begin(), first.end(), second.begin(), second.end(), [](const auto& a, const auto& b) {
     return a.index == b.index && a.starts_scene == b.starts_scene && a.is_repeat == b.is_repeat &&
-           a.noise[0].sigma_8bit == b.noise[0].sigma_8bit && a.noise[2].spectrum == b.noise[2].spectrum;
+           a.repaired_share == b.repaired_share && a.noise[0].sigma_8bit == b.noise[0].sigma_8bit &&
+           a.noise[2].spectrum == b.noise[2].spectrum;
   });
 }
 
 /// Denoises one clip on the plain backend, and compares deferred runs with that.
 class Trial {
  public:
-  explicit Trial(const Options& options, Places places = {}, const VideoFormat& format = kFormat)
+  explicit Trial(const Options& options, Places places = {}, const VideoFormat& format = kFormat, int least_frames = 0)
       : options_(options),
         places_(places),
         plain_(format, options, {{DeviceKind::cpu}}, make_backend({DeviceKind::cpu}, 1)),
         // This is long enough for slots to be used again while frames are still being pushed.
-        input_(eventful_video(format, plain_.delay() + (plain_.reach() > 0 ? 12 : 4), 6)),
+        input_(eventful_video(format, greater(plain_.delay() + (plain_.reach() > 0 ? 12 : 4), least_frames), 6)),
         reference_(eventful_video(format, has_reference() ? input_.size() : 0, 2)),
         expected_(plain_.output_format(), input_.size()) {
     for (int i = 0; i < input_.size(); ++i) {
@@ -162,7 +169,7 @@ class Trial {
 
 /// A short window keeps the clips short, and has the same fences.
 Options quick(Options options = kMethods.front().options()) {
-  if (options.algorithm == Algorithm::nl4d || options.preset != Preset::fast) options.temporal_radius = 1;
+  if (options.algorithm == Algorithm::nl4d || temporal_radius_for(options) > 0) options.temporal_radius = 1;
   return options;
 }
 
@@ -180,7 +187,7 @@ TEST_P(FencesOfMethod, KeepTheResultOfFramesTreatedAlone) {
 INSTANTIATE_TEST_SUITE_P(, FencesOfMethod, ::testing::ValuesIn(kMethods), ::testing::PrintToStringParamName());
 
 TEST(Fences, KeepTheResultThroughCutsRepeatsAndResets) {
-  const Trial trial(quick());
+  const Trial trial(quick(), {}, kFormat, 60);
   const std::vector<FrameInfo>& infos = trial.expected().infos;
   ASSERT_TRUE(infos.at(5).is_repeat && infos.at(16).starts_scene && infos.at(25).is_repeat);
   trial.check(true);
@@ -197,6 +204,19 @@ TEST(Fences, KeepTheResultWithEveryGuide) {
       Trial(options).check();
     }
   }
+}
+
+TEST(Fences, KeepTheResultOfRepairs) {
+  Options options = quick();
+  options.dirt = options.scratches = options.deflicker = 1;
+  Trial(options).check();
+  options.max_delay = 0;
+  options.mark_repairs = true;
+  Trial(options, {}, kFormat, 40).check();
+}
+
+TEST(Fences, KeepTheResultOfLiveVideo) {
+  for (const int delay : {0, 2}) Trial({.temporal_radius = 1, .max_delay = delay}, {}, kFormat, 20).check();
 }
 
 TEST(Fences, KeepTheResultOfInterlacedVideo) {

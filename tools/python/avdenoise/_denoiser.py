@@ -24,6 +24,10 @@ class Denoised(Generic[Frame]):
     """The noise in Y, U and V, or in RGB's opponent colours, in 8-bit levels. Gray has the first alone."""
     starts_scene: bool
     is_repeat: bool
+    repaired_share: float
+    """Of the pixels, those that `dirt` and `scratches` changed."""
+    exposure_change: float
+    """The mean gain that `deflicker` applied."""
 
 
 def parse_options(options: Mapping[str, OptionValue]) -> _native.Options:
@@ -74,7 +78,8 @@ class Engine:
         while self.native.ready:
             planes = tuple(self.form.kind.empty(shape, self.output_type) for shape in self.output_shapes)
             info, frame = self.pull_into(planes), planes if len(planes) > 1 else planes[0]
-            results.append(Denoised(frame, info.index, tuple(info.sigma), info.starts_scene, info.is_repeat))
+            facts = info.starts_scene, info.is_repeat, info.repaired_share, info.exposure_change
+            results.append(Denoised(frame, info.index, tuple(info.sigma), *facts))
         return results
 
 

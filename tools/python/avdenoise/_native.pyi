@@ -43,6 +43,8 @@ class FrameInfo:
     index: int
     starts_scene: bool
     is_repeat: bool
+    repaired_share: float
+    exposure_change: float
     sigma: list[float]
 
 class Denoiser:

@@ -23,6 +23,10 @@ class MotionStage final : public Stage {
     return place < window.center ? fields.to_previous : fields.from_previous;
   }
 
+  /// The finest fields between a frame and the one before it.
+  [[nodiscard]] MotionField to_previous(std::int64_t frame) const { return pairs_[frame].levels[0].to_previous; }
+  [[nodiscard]] MotionField from_previous(std::int64_t frame) const { return pairs_[frame].levels[0].from_previous; }
+
   /// It is reached once the frame's samples, pyramid, motion and statistics are all complete.
   [[nodiscard]] Fence& analyzed(std::int64_t frame) const { return *pairs_[frame].analyzed; }
   /// How the frame follows its predecessor. Call this only once the host has waited for `analyzed`.

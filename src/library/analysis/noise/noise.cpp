@@ -61,8 +61,7 @@ void NoiseMeter::process(std::int64_t frame) {
                      .bases = context_.bases,
                      .samples = lane.samples};
   for (int plane = 0; plane < setup_.plane_count; ++plane) {
-    job.targets[plane] = {setup_.extents[plane], plane == 0 ? Subsampling{} : setup_.chroma_scale,
-                          samples_[center][plane].data};
+    job.targets[plane] = {setup_.extents[plane], setup_.scale_of(plane), samples_[center][plane].data};
   }
   for (int place = 0; place < window.count; ++place) {
     if (place == window.center) continue;

@@ -1,0 +1,36 @@
+#include "kernels/common/item_jobs.hpp"
+#include "kernels/cpu/stages.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/items.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace avdenoise::cpu::HWY_NAMESPACE {
+
+/// The threads share the rows. The job is copied so that the compiler sees that no store changes it, and vectorises.
+template <class Job>
+void work_through(const Job& given, ThreadPool& pool) {
+  const Extent items = given.items();
+  pool.for_ranges(items.height, 1, [&](int first, int end) HWY_FLATTEN {
+    const Job job = given;
+    const int width = items.width;
+    for (int y = first; y < end; ++y) {
+      for (int x = 0; x < width; ++x) job.work(x, y);
+    }
+  });
+}
+
+void work_items(const AnyItemJob& job, ThreadPool& pool) {
+  std::visit([&](const auto* given) { work_through(*given, pool); }, job);
+}
+
+}  // namespace avdenoise::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace avdenoise::cpu {
+AVD_DISPATCH(AnyItemJob, work_items);
+}  // namespace avdenoise::cpu
+#endif
