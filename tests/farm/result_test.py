@@ -30,9 +30,10 @@ class Result(Workspace):
         self.check("in.mkv", "out.mkv", *LOSSLESS)
         self.assertEqual(len(self.contents("out.mkv")["streams"]), 4)
 
-    def test_a_crop_a_pixel_format_and_dither_reach_every_part(self) -> None:
+    def test_a_crop_repairs_a_pixel_format_and_dither_reach_every_part(self) -> None:
         self.make("in.mkv", "-pix_fmt yuv422p10le -c:v ffv1")
-        self.check("in.mkv", "out.mkv", *LOSSLESS, "--crop", "48:32:8:8", "--pixel-format", "yuv420p", "--dither")
+        options = ("--crop", "48:32:8:8", "--dirt", "1", "--deflicker", "1", "--pixel-format", "yuv420p", "--dither")
+        self.check("in.mkv", "out.mkv", *LOSSLESS, *options)
 
     def test_each_part_keeps_its_grain(self) -> None:
         self.make("in.mkv", frames=12)

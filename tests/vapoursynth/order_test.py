@@ -121,4 +121,6 @@ class Properties(unittest.TestCase):
             self.assertEqual(properties.pop("AvdenoiseSceneStart"), starts_scene)
             for sigma, reported in zip(properties.pop("AvdenoiseSigma"), PROGRAM.report[n]["sigma"], strict=True):
                 self.assertAlmostEqual(sigma, reported, delta=0.001)
+            self.assertEqual(properties.pop("AvdenoiseRepairedShare"), 0)
+            self.assertEqual(properties.pop("AvdenoiseExposureChange"), 1)
             self.assertEqual(properties, dict(SOURCE.get_frame(n).props))

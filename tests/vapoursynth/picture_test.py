@@ -57,6 +57,22 @@ class Picture(unittest.TestCase):
         expected = run_program(clip, max_delay=2).frames
         self.assertEqual(differing(read(denoise(clip, max_delay=2), order), [expected[n] for n in order]), [])
 
+    def test_repairs_and_their_record_are_the_programs_after_a_seek(self) -> None:
+        film = noisy_clip(LENGTH)[:80]
+        flash = core.std.Expr(film[70], ["x 1.1 *", ""])
+        dot = core.std.BlankClip(film[0], width=4, height=4, color=[235, 128, 128])
+        speck = core.std.Expr([film[72], core.std.AddBorders(dot, 20, 20, 6, 22)], ["x y max", ""])
+        film = film[:70] + flash + film[71] + speck + film[73:]
+        repairs = {"dirt": 1, "scratches": 1, "deflicker": 1}
+        expected, clip = run_program(film, **repairs), denoise(film, **repairs)
+        self.assertEqual(differing(read(clip, [70, 71, 72]), expected.frames[70:73]), [])
+        gain = clip.get_frame(70).props["AvdenoiseExposureChange"]
+        self.assertLess(gain, 0.98)
+        self.assertAlmostEqual(gain, expected.report[70]["exposure_change"], delta=1e-4)
+        share = clip.get_frame(72).props["AvdenoiseRepairedShare"]
+        self.assertGreater(share, 0)
+        self.assertAlmostEqual(share, expected.report[72]["repaired_share"], delta=1e-6)
+
     def test_white_stays_white_in_full_range_and_is_shifted_in_limited(self) -> None:
         def deepened(clip: vs.VideoNode) -> int:
             return int(denoise(clip, strength=0, depth=10).get_frame(0)[0][0, 0])

@@ -88,7 +88,7 @@ std::vector<Flag> judging_flags() {
        [](Arguments& to, Text) { to.analyzes = true; }},
       {"--frames", "FIRST:END", "Only these frames, from 0, END excluded",
        [](Arguments& to, Text text) { to.job.frames = read_frame_range(text); }},
-      {"--report", "FILE.json", "Write each frame's noise level and scene",
+      {"--report", "FILE.json", "Write each frame's noise, scene and repairs",
        [](Arguments& to, Text text) { to.report = read_file_name(text, ".json"); }},
   };
 }

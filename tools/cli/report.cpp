@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 /// A float has more digits as a double than it means.
-double rounded(double value) { return std::round(value * 1000) / 1000; }
+double rounded(double value, double steps_a_unit = 1e3) { return std::round(value * steps_a_unit) / steps_a_unit; }
 
 Json to_json(const OptionValue& value) {
   if (const auto* flag = std::get_if<bool>(&value)) return *flag;
@@ -49,10 +49,13 @@ Json describe_options(const media::Request& job, const media::Plan& plan) {
 }
 
 Json describe_frame(const media::FrameRecord& frame, int scene) {
+  constexpr double kShareSteps = 1e9;  // One pixel of the largest frame still shows.
   return {{"index", frame.index},
           {"scene", scene},
           {"sigma", describe_sigmas(frame.sigma_8bit)},
-          {"repeat", frame.is_repeat}};
+          {"repeat", frame.is_repeat},
+          {"repaired_share", rounded(frame.repaired_share, kShareSteps)},
+          {"exposure_change", rounded(frame.exposure_change, 1e4)}};
 }
 
 }  // namespace

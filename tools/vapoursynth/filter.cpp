@@ -155,6 +155,8 @@ struct CopyOut {
     VSMap* properties = api->getFramePropertiesRW(frame.get());
     api->copyMap(output->properties.get(), properties);
     api->mapSetInt(properties, "AvdenoiseSceneStart", output->info.starts_scene, maReplace);
+    api->mapSetFloat(properties, "AvdenoiseRepairedShare", output->info.repaired_share, maReplace);
+    api->mapSetFloat(properties, "AvdenoiseExposureChange", output->info.exposure_change, maReplace);
     for (int plane = 0; plane < format.numPlanes; ++plane) {
       const PlaneShape shape = plane_shape(clip->output_format, plane);
       const PlaneView& from = output->picture.view.planes[plane];

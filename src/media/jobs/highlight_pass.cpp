@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "src/library/options/presets.hpp"
+
 namespace avdenoise::media {
 namespace {
 
@@ -36,7 +38,8 @@ Options for_compressed(Options options) {
 
 bool HighlightPass::is_needed(const VideoFormat& format, const Options& options) {
   const bool denoises = options.luma_strength > 0 || (color_planes(format) > 1 && options.chroma_strength > 0);
-  return denoises && format.bit_depth == kFloatDepth && options.output_bit_depth.value_or(kFloatDepth) == kFloatDepth;
+  return denoises && !has_repairs(options) && format.bit_depth == kFloatDepth &&
+         options.output_bit_depth.value_or(kFloatDepth) == kFloatDepth;
 }
 
 HighlightPass::HighlightPass(const VideoFormat& format, const Options& options)

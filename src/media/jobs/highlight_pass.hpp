@@ -13,7 +13,8 @@ namespace avdenoise::media {
 /// The second is never the slower of the two.
 class HighlightPass {
  public:
-  /// Whether light above 1 can come in, is to be denoised, and can go out again.
+  /// Whether light above 1 can come in, is to be denoised, and can go out again. Repairs rule the pass out, since
+  /// they would not come out the same on the logarithm.
   static bool is_needed(const VideoFormat& format, const Options& options);
 
   /// Takes what the first denoiser was given.

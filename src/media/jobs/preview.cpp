@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <functional>
 #include <optional>
 
 #include "src/media/files/pending_file.hpp"
@@ -42,6 +43,9 @@ class Painter {
     if (!preview.video.empty()) blaming(preview.video, [&] { clip_.emplace(preview.video, overwrite, notifier); });
   }
 
+  /// Takes the first frame with its repairs painted over. Call this before `add`.
+  void mark(const Picture& marked) { marked_ = Screen(video_, area_, preview_.exposure_stops).show(marked); }
+
   void add(const Picture& before, const Picture& after) {
     if (!screen_) start(before, after);
     if (!clip_) return;
@@ -63,7 +67,7 @@ class Painter {
     screen_.emplace(video_, area_, preview_.exposure_stops);
     const FramePtr denoised = screen_->show(after);
     if (image_) {
-      const FramePtr sheet = draw_preview_sheet(*screen_->show(before), *denoised);
+      const FramePtr sheet = draw_preview_sheet(*screen_->show(before), *denoised, marked_.get());
       blaming(preview_.image, [&] { image_->write(encode_image(*sheet, AV_CODEC_ID_PNG)); });
     }
     if (clip_ && !preview_.region) {
@@ -74,10 +78,50 @@ class Painter {
   const Preview& preview_;
   VideoProperties video_;
   Area area_;
+  FramePtr marked_;
   std::optional<Screen> screen_;
   std::optional<PendingFile> image_;
   std::optional<SilentClip> clip_;
 };
+
+/// Gives `sink` each frame of `range`, before and after. Unless `is_exact`, the frames are found by their time.
+void denoise_range(Inputs& inputs, const Options& options, FrameRange range, bool is_exact,
+                   const std::function<void(const Picture& before, const Picture& after)>& sink) {
+  std::deque<Picture> noisy;
+  DenoiseStage denoiser(inputs.video().format, options, range, [&](const VideoItem& item) {
+    sink(noisy.front(), item.picture);
+    noisy.pop_front();
+  });
+  const std::int64_t start = std::max<std::int64_t>(range.first - denoiser.margins().before, 0);
+  if (is_exact) {
+    inputs.seek(start);
+  } else {
+    inputs.source().seek_roughly(start);
+  }
+
+  Excerpt excerpt(inputs.source(), inputs.reference(), range, denoiser.margins(), 0);
+  while (auto item = excerpt.next()) {
+    auto& video = std::get<VideoItem>(*item);
+    inputs.make_pictures(video);
+    if (range.contains(video.index)) noisy.push_back(video.picture);
+    denoiser.push(std::move(video));
+  }
+  denoiser.flush();
+}
+
+/// The marks hide the repairs themselves, so they take a run of their own. It comes before the other, and not beside
+/// it, so that a preview needs no more memory than the job does.
+void mark_repairs(const Request& request, std::int64_t frame, bool is_exact, Painter& painter, Notifier& notifier) {
+  Options options = request.options;
+  if ((options.dirt == 0 && options.scratches == 0) || options.mark_repairs) return;
+  if (is_pipe(request.input) || is_pipe(request.reference)) {
+    return notifier.warn("a pipe cannot be read twice, so the preview has no marks; --mark-repairs paints the picture");
+  }
+  options.mark_repairs = true;
+  Inputs inputs(request, false, options.device, notifier);
+  denoise_range(inputs, options, {frame, frame + 1}, is_exact,
+                [&](const Picture&, const Picture& marked) { painter.mark(marked); });
+}
 
 FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
   Options& options = request.options;
@@ -95,28 +139,13 @@ FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
 
   Painter painter(preview, request.overwrite, inputs.video(), notifier);
   const FrameRange range = choose_frames(inputs.source(), request.frames, preview);
+  const bool is_exact = preview.frame || range == request.frames || inputs.reference() != nullptr;
+  if (!preview.image.empty()) mark_repairs(request, range.first, is_exact, painter, notifier);
   FrameRange shown{range.first, range.first};
-  std::deque<Picture> noisy;
-  DenoiseStage denoiser(inputs.video().format, options, range, [&](const VideoItem& item) {
-    painter.add(noisy.front(), item.picture);
-    noisy.pop_front();
+  denoise_range(inputs, options, range, is_exact, [&](const Picture& before, const Picture& after) {
+    painter.add(before, after);
     ++shown.end;
   });
-  const std::int64_t start = std::max<std::int64_t>(range.first - denoiser.margins().before, 0);
-  if (preview.frame || range == request.frames || inputs.reference() != nullptr) {
-    inputs.seek(start);
-  } else {
-    inputs.source().seek_roughly(start);
-  }
-
-  Excerpt excerpt(inputs.source(), inputs.reference(), range, denoiser.margins(), 0);
-  while (auto item = excerpt.next()) {
-    auto& video = std::get<VideoItem>(*item);
-    inputs.make_pictures(video);
-    if (range.contains(video.index)) noisy.push_back(video.picture);
-    denoiser.push(std::move(video));
-  }
-  denoiser.flush();
   painter.commit();
   return shown;
 }

@@ -123,9 +123,24 @@ void draw_panels(AVFrame& sheet, int top, int pitch, const AVFrame& before, cons
   }
 }
 
+/// Paints the panel whose corner is at `left` and `top` wherever the two pictures differ in `area`.
+void draw_marks(AVFrame& sheet, int left, int top, const AVFrame& after, const AVFrame& marked, Area area, int zoom) {
+  constexpr std::array<std::uint8_t, 3> kMagenta{255, 0, 255};
+  constexpr int kFringe = 16 * 257;  // Enlarging a mark's chroma spreads up to this much round it.
+  const auto is_alike = [](int plain, int painted) { return std::abs(plain - painted) <= kFringe; };
+  for (int y = 0; y < area.height * zoom; ++y) {
+    for (int x = 0; x < area.width * zoom; ++x) {
+      const std::uint16_t* plain = deep_pixel(after, area.x + x / zoom, area.y + y / zoom);
+      const std::uint16_t* painted = deep_pixel(marked, area.x + x / zoom, area.y + y / zoom);
+      if (!std::equal(plain, plain + 3, painted, is_alike))
+        std::ranges::copy(kMagenta, pixel(sheet, left + x, top + y));
+    }
+  }
+}
+
 }  // namespace
 
-FramePtr draw_preview_sheet(const AVFrame& before, const AVFrame& after) {
+FramePtr draw_preview_sheet(const AVFrame& before, const AVFrame& after, const AVFrame* marked) {
   const Area overview = most_detailed(after, {after.width, after.height}, kPanelWidth, kPanelHeight);
   const int column_width = std::max(overview.width, kNarrowestColumn);
   const Area close_up = most_detailed(after, overview, column_width / kZoom, std::max(overview.height / kZoom, 16));
@@ -135,6 +150,10 @@ FramePtr draw_preview_sheet(const AVFrame& before, const AVFrame& after) {
   FramePtr sheet = make_canvas(3 * pitch + kGap, tops[1] + close_up.height * kZoom + kGap);
   draw_panels(*sheet, tops[0], pitch, before, after, overview, 1);
   draw_panels(*sheet, tops[1], pitch, before, after, close_up, kZoom);
+  if (marked != nullptr) {
+    draw_marks(*sheet, kGap + 2 * pitch, tops[0], after, *marked, overview, 1);
+    draw_marks(*sheet, kGap + 2 * pitch, tops[1], after, *marked, close_up, kZoom);
+  }
   for (int row = 0; row < 2; ++row) {
     for (int column = 0; column < 3; ++column) {
       draw_label(*sheet, kGap + column * pitch, tops[row] - kLabelHeight + kGap, kLabels[row][column]);

@@ -64,7 +64,9 @@ FrameRecord record_of(const VideoItem& item) {
   return {.index = item.index,
           .starts_scene = item.info.starts_scene,
           .is_repeat = item.info.is_repeat,
-          .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit}};
+          .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit},
+          .repaired_share = item.info.repaired_share,
+          .exposure_change = item.info.exposure_change};
 }
 
 /// Settles the resize and the depth in `options`, and returns what the denoiser then gives.
