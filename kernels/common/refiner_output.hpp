@@ -35,6 +35,9 @@ AVD_SHARED float obedience(const NoiseModel& noise) {
   return clamped(4 * noise.sigma_8bit / greater(noise.measured_sigma_8bit, kMinSigma) - 1, 0.F, 1.F);
 }
 
+/// Under luma noise of two levels, video is nearly clean, and what more the network would take is mostly aliasing.
+AVD_SHARED float boldness(float variance) { return clamped(variance / 4, 0.5F, 1.F); }
+
 AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Channels& features,
                          const std::array<float, kRefinerOutputs>& outputs) {
   std::array<float, kSiteValues> sums;
@@ -64,7 +67,9 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Ch
     AVD_UNROLL
     for (int i = 0; i < (part == 0 ? kSiteLuma : 2); ++i) {
       float& to = part == 0 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[1 + i].row(y)[x];
-      to = clamped(sums[part * kSiteLuma + i] * scale, -limit, limit);
+      const int value = part * kSiteLuma + i;
+      const bool removes_more = part == 0 && sums[value] * features[feature::kRemoved + value] < 0;
+      to = clamped(sums[value] * scale * (removes_more ? boldness(shown) : 1), -limit, limit);
     }
   }
 }

@@ -88,7 +88,7 @@ class Arrays(unittest.TestCase):
             with self.subTest(name), self.assertRaisesRegex(kind, name):
                 avdenoise.denoise(given, **options)
         with self.assertWarnsRegex(UserWarning, "motion_block_size"):
-            avdenoise.denoise(video, temporal_radius=0, motion_block_size=8)
+            avdenoise.denoise(video, algorithm="nlmeans", preset="fast", motion_block_size=8)
 
     def test_other_threads_run_meanwhile(self):
         # With no switching by time, the main thread runs again only if the worker releases the GIL or ends.

@@ -74,7 +74,8 @@ TEST_P(CInterface, EachMistakeHasAStatusAndAMessageThatNamesIt) {
   format.layout = 9;
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "layout", refusal(avdenoise_create(&format, nullptr, &denoiser_)));
 
-  ASSERT_EQ(set("temporal_radius", "0"), AVDENOISE_OK);
+  ASSERT_EQ(set("algorithm", "nlmeans"), AVDENOISE_OK);
+  ASSERT_EQ(set("preset", "fast"), AVDENOISE_OK);
   ASSERT_EQ(set("motion_block_size", "8"), AVDENOISE_OK);
   ASSERT_EQ(create(), AVDENOISE_OK);
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "motion_block_size", avdenoise_warning(denoiser_, 0));

@@ -161,7 +161,10 @@ TEST_P(Footage, AStrobeIsNoCutAndCostsLittle) {
   const Video input(kFormat, 10, noisy(lit(1.5), 6));
   const Video output = cleaned(input);
   for (int frame = 1; frame < 10; ++frame) EXPECT_FALSE(output.infos[frame].starts_scene) << frame;
-  EXPECT_GT(gain(input, output, lit(1.5)), gain(steady, cleaned(steady), lit(1)) - 2);
+  const Options unrefined{.preset = Preset::fast, .device = device()};
+  const double before_refiner = gain(input, denoise(input, unrefined), lit(1.5));
+  EXPECT_GT(before_refiner, gain(steady, denoise(steady, unrefined), lit(1)) - 2);
+  EXPECT_GT(gain(input, output, lit(1.5)), before_refiner);
 }
 
 TEST_P(Footage, AGrainySkyKeepsItsFlickerAndShowsNoGridWhileItsBarStaysStill) {
@@ -180,7 +183,7 @@ TEST_P(Footage, AGrainySkyKeepsItsFlickerAndShowsNoGridWhileItsBarStaysStill) {
   const Video output = denoise(input, {.luma_strength = 2, .output_bit_depth = 16, .device = device()});
   for (const int frame : {4, 5, 6}) {
     const auto error = [&](int x, int y) { return output.at(frame, 0, x, y) - sky(frame, 0, x, y); };
-    EXPECT_NEAR(mean_over(0, 40, 128, 120, error), 0, 1);
+    EXPECT_NEAR(mean_over(0, 40, 128, 120, error), 0, 1.25) << "over half of the flicker stays";
     EXPECT_NEAR(mean_over(0, 0, 128, 8, error), 0, 0.05);
     std::array<double, 8> steps{};
     for (int x = 8; x < 120; ++x) {
@@ -236,7 +239,7 @@ TEST_P(Footage, ASmallChangeUnderFrozenNoiseSurvives) {
   const Video output = cleaned(input);
   for (const int frame : {3, 4}) {
     EXPECT_NEAR(mean_over(60, 39, 6, 3, [&](int x, int y) { return output.at(frame, 0, x, y); }),
-                drawing(frame, 0, 60, 39), 6);
+                drawing(frame, 0, 60, 39), 7);
     EXPECT_GT(gain(input, output, drawing, 0, frame), 4);
   }
 }

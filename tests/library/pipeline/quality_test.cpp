@@ -14,13 +14,14 @@ using Gains = std::array<double, 4>;
 /// What the CPU backend gains. The test prints these rows, so renew them from its output when the picture improves.
 // clang-format off
 const std::map<std::string, Gains> kRecordedGains{
-    {"nl4d_fast", {10.86, 15.35, 7.65, 11.63}},
-    {"nl4d_medium", {11.63, 16.97, 7.90, 12.93}},
-    {"nl4d_slow", {11.95, 17.14, 8.21, 13.07}},
-    {"nlmeans_fast", {7.03, 12.43, 1.92, 4.10}},
-    {"nlmeans_medium", {9.12, 16.03, 5.42, 11.33}},
-    {"nlmeans_slow", {8.93, 16.31, 5.46, 11.89}},
-    {"bilateral", {6.71, 12.38, 2.23, 6.79}},
+    {"nl4d_veryfast", {10.66, 15.12, 7.46, 11.83}},
+    {"nl4d_fast", {11.47, 17.06, 7.64, 12.81}},
+    {"nl4d_medium", {12.08, 17.26, 8.31, 12.91}},
+    {"nl4d_slow", {12.26, 17.12, 8.50, 12.90}},
+    {"nlmeans_fast", {7.03, 12.43, 2.02, 4.07}},
+    {"nlmeans_medium", {9.04, 15.97, 5.35, 11.40}},
+    {"nlmeans_slow", {8.81, 16.29, 5.39, 11.96}},
+    {"bilateral", {6.71, 12.39, 2.28, 6.77}},
 };
 // clang-format on
 /// A loss of twice this cannot pass. The backends and the instruction sets differ by far less.

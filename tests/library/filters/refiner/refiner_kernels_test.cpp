@@ -265,6 +265,7 @@ TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
     const double shown = std::exp(4 * feature(93 + (i >= 4)));
     const double variance = shown < 12 ? square(shown) / 12 : shown;
     const double limit = i < 4 ? 255 : 1.5 * std::sqrt(variance);
+    if (i < 4 && sum * feature(6 + i) < 0) sum *= std::clamp(shown / 4, 0.5, 1.0);
     sum *= (i < 4 ? 1 : 0.6) * std::sqrt(variance + variance / shown) * std::max(1 - 0.015 / variance, 0.0) * energy /
            (energy + 0.02);
     ASSERT_NEAR(i < 4 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[i - 3].row(y)[x],
