@@ -56,11 +56,14 @@ struct LearnedStrength {
   float share;
   float odds;  ///< The factor on gain / (1 - gain).
   /// The most that is taken from a coefficient, in standard deviations. Noise is never larger, and the network was not
-  /// trained on detail that stands hundreds of times above the noise.
+  /// trained on detail that stands hundreds of times above the noise. A sigma that is given far below the measured
+  /// one lowers it, since the network would else remove the true noise.
   float limit;
 
-  AVD_SHARED explicit LearnedStrength(float strength)
-      : share(lesser(strength, 1.F)), odds(1 / square(greater(strength, 1.F))), limit(5 * greater(strength, 1.F)) {}
+  AVD_SHARED LearnedStrength(float strength, const NoiseModel& noise)
+      : share(lesser(strength, 1.F)),
+        odds(1 / square(greater(strength, 1.F))),
+        limit(lesser(2 + 6 * given_over_measured(noise), 5.F) * greater(strength, 1.F)) {}
 };
 
 /// A member's weight, from the sigmoid of its logit.
@@ -78,7 +81,7 @@ AVD_SHARED float context_value(int index, float band_variance, const Member& mem
   if (index < 2 * kGroupSize) return member.frame == reference ? 1 : 0;
   if (index < 3 * kGroupSize) return member.doubt * (1.F / kFullDoubt);
   if (place == kGroupSize - 1) return is_chroma ? 1 : 0;
-  // The spectrum at frequencies 0, 1, 8, 9, 18, 36 and 63, a byte each.
+  // The spectrum at frequencies 0, 1, 8, 9, 18, 36 and 63. Packed a byte each, the list stays in a GPU's registers.
   return 0.4F * std::log(noise.spectrum[0x3F241209080100 >> 8 * place & 63] + 100 * kTiny);
 }
 

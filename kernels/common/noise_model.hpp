@@ -114,4 +114,9 @@ inline constexpr int kNoiseWindowFrames = 2 * kNoiseWindowRadius + 1;
 /// The lowest level that is ever assumed. It is below the rounding noise of 10-bit video.
 inline constexpr float kMinSigma = 0.05F;
 
+/// 1 unless a sigma was given.
+AVD_SHARED float given_over_measured(const NoiseModel& model) {
+  return model.sigma_8bit / greater(model.measured_sigma_8bit, kMinSigma);
+}
+
 }  // namespace avdenoise

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/convolution.hpp"
+#include "kernels/common/magnifier.hpp"
 #include "kernels/common/noise_model.hpp"
 #include "kernels/common/refiner_flow.hpp"
 
@@ -26,28 +27,8 @@ inline constexpr int kCount = kCoarseness + 1;
 inline constexpr float kLeastVariance = 0.01F;
 
 /// The unit of the pictures, in levels. It stays above 1, since a codec's errors exceed the noise that it leaves.
-AVD_SHARED float unit_for(float variance) { return std::sqrt(variance + 1); }
-
-/// The network learned from 8-bit video, in which noise of about a level is mostly texture, and it puts that back. In
-/// deeper video such noise is real, as in the shadows of linear light. There the picture is shown to it magnified.
-struct Magnifier {
-  /// Variances below this are drawn towards it.
-  static constexpr float kPivot = 12;
-
-  float power = 1;  ///< At 1, nothing is magnified.
-
-  [[nodiscard]] AVD_SHARED float shown(float variance) const { return raised(variance, power); }
-  [[nodiscard]] AVD_SHARED float real(float shown_variance) const { return raised(shown_variance, 1 / power); }
-  /// The unit of the pictures, in levels before magnifying.
-  static AVD_SHARED float unit(float variance, float shown_variance) {
-    return unit_for(shown_variance) * std::sqrt(variance / shown_variance);
-  }
-
- private:
-  static AVD_SHARED float raised(float variance, float exponent) {
-    return exponent == 1 || variance >= kPivot ? variance : kPivot * std::exp(exponent * std::log(variance / kPivot));
-  }
-};
+/// Where the `Magnifier` shows a larger variance, the pictures are magnified to match.
+AVD_SHARED float unit_for(float variance, float shown) { return std::sqrt(variance + variance / shown); }
 }  // namespace feature
 
 /// Makes the network's input.
@@ -63,7 +44,7 @@ struct FeatureJob {
   int plane_count = 0;
   Subsampling chroma_scale;
   FeatureMap features;  ///< Sites beyond the frame repeat its last ones.
-  feature::Magnifier magnifier{};
+  Magnifier magnifier{};
 };
 
 /// Works out the channels of one site.
@@ -142,7 +123,7 @@ class SiteFeatures {
       const float variance = variances[i] + feature::kLeastVariance;
       const float shown = job_.magnifier.shown(variance);
       channels[feature::kNoise + i] = std::log(shown) / 4;
-      scales_[i] = 1 / (feature::Magnifier::unit(variance, shown) * kSamplesPerLevel);
+      scales_[i] = 1 / (feature::unit_for(variance, shown) * kSamplesPerLevel);
     }
     const auto& spectrum = job_.noise[0].spectrum;
     channels[feature::kCoarseness] =

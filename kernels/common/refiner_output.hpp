@@ -25,14 +25,22 @@ struct MixJob {
   std::array<float, 2> limits{};
   /// Luma has four pixels for each site, and U and V have one. They cover the frame, and not the maps' padding.
   std::array<Plane<float>, kColorPlanes> refinements;
-  feature::Magnifier magnifier{};
+  Magnifier magnifier{};
   const NoiseModel* noise = nullptr;  ///< One for each plane. It is read only for the parts that have a limit.
 };
 
-/// The network sees the true noise whatever sigma is given, so it is faded out from a half to a quarter of the
-/// measured one.
-AVD_SHARED float obedience(const NoiseModel& noise) {
-  return clamped(4 * noise.sigma_8bit / greater(noise.measured_sigma_8bit, kMinSigma) - 1, 0.F, 1.F);
+/// The shares that count of what the network removes beyond the first filter, and of what it puts back.
+struct Shares {
+  float removed = 1;
+  float put_back = 1;
+};
+
+/// The network sees the true noise whatever sigma is given. So it fades out as that falls from a half to a quarter of
+/// the measured one, and stops undoing the first filter's work as it rises to one and a half times it.
+AVD_SHARED Shares obedience(const NoiseModel& noise) {
+  const float ratio = given_over_measured(noise);
+  const float share = clamped(4 * ratio - 1, 0.F, 1.F);
+  return {share, clamped((1.5F - ratio) / 0.4F, 0.F, share)};
 }
 
 /// Under luma noise of two levels, video is nearly clean, and what more the network would take is mostly aliasing.
@@ -61,15 +69,16 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Ch
     const float variance = job.magnifier.real(shown);
     const float energy = part == 0 ? energies[0] + energies[1] + energies[2] + energies[3] : energies[4] + energies[5];
     const float presence = greater(1 - kSilentVariance / variance, 0.F) * energy / (energy + kHalfSilentEnergy);
-    const float share = job.limits[part] > 0 ? obedience(job.noise[part]) : 1;
-    const float scale = feature::Magnifier::unit(variance, shown) * presence * share;
+    Shares shares = job.limits[part] > 0 ? obedience(job.noise[part]) : Shares{};
+    if (part == 0) shares.removed *= boldness(shown);
+    const float scale = feature::unit_for(variance, shown) * presence;
     const float limit = job.limits[part] > 0 ? job.limits[part] * std::sqrt(variance) : 255;
     AVD_UNROLL
     for (int i = 0; i < (part == 0 ? kSiteLuma : 2); ++i) {
       float& to = part == 0 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[1 + i].row(y)[x];
       const int value = part * kSiteLuma + i;
-      const bool removes_more = part == 0 && sums[value] * features[feature::kRemoved + value] < 0;
-      to = clamped(sums[value] * scale * (removes_more ? boldness(shown) : 1), -limit, limit);
+      const bool removes_more = sums[value] * features[feature::kRemoved + value] < 0;
+      to = clamped(sums[value] * scale * (removes_more ? shares.removed : shares.put_back), -limit, limit);
     }
   }
 }

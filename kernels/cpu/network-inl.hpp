@@ -86,8 +86,8 @@ class LearnedShrinkage {
     }
     for (int i = 0; i < kContextValues; ++i) {
       inputs_[row][kGroupValues + i] =
-          context_value(i, variance_ * bands[i % kGroupSize], group.members[i % kGroupSize], target_.reference,
-                        *target_.noise, target_.plane > 0);
+          context_value(i, target_.magnifier.shown(variance_ * bands[i % kGroupSize]), group.members[i % kGroupSize],
+                        target_.reference, *target_.noise, target_.plane > 0);
     }
   }
 
@@ -117,7 +117,7 @@ class LearnedShrinkage {
     transform_.prefetch_sums(group);
     add_local_terms(row);
     Stack& stack = stacks_[row];
-    const LearnedStrength strength(target_.strength);
+    const LearnedStrength strength(target_.strength, *target_.noise);
     const auto limit = hn::Set(kFloats, 30);
     for (std::size_t i = 0; i < kGroupValues; i += hn::Lanes(kFloats)) {
       // The gain less one is -1 / (1 + exp(logit)).

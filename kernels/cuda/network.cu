@@ -128,8 +128,8 @@ __device__ __forceinline__ Held describe(const FilterJob::Target& target, const 
     held.ratios[band] = pack_halves(ratio);
     row[band * kWarpSize + lane] = pack_halves({energy.x - kEnergyCenter, energy.y - kEnergyCenter});
   }
-  reinterpret_cast<__half*>(row)[kGroupValues + lane] =
-      __float2half(context_value(lane, variance, own, target.reference, *target.noise, target.plane > 0));
+  reinterpret_cast<__half*>(row)[kGroupValues + lane] = __float2half(
+      context_value(lane, target.magnifier.shown(variance), own, target.reference, *target.noise, target.plane > 0));
   return held;
 }
 
@@ -146,7 +146,7 @@ __device__ __forceinline__ void shrink(const FilterJob& job, const FilterJob::Ta
     differences.x += energies[band].x * (1.F / (kGroupSize - 1));
     differences.y += energies[band].y * (1.F / (kGroupSize - 1));
   }
-  const LearnedStrength strength(target.strength);
+  const LearnedStrength strength(target.strength, *target.noise);
   const float2 deviations{sqrtf(warp.spectrum().x) * strength.share, sqrtf(warp.spectrum().y) * strength.share};
   const float2 sum_neighbors = warp.neighbor_means(energies[0]);
   Coefficients corrections;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "kernels/common/filter.hpp"
 #include "kernels/common/refiner_output.hpp"
 #include "kernels/watched_backend.hpp"
 #include "src/library/pipeline/engine.hpp"
@@ -24,11 +25,17 @@ class FeatureBackend final : public WatchedBackend {
 
   void submit(Queue queue, AnyJob job) override {
     if (std::holds_alternative<const ConvolutionJob*>(job) || std::holds_alternative<const MixJob*>(job)) return;
+    // The clips come in 16 bits, but stand for 8-bit video, so neither network's input is magnified.
+    if (const auto* const* filter = std::get_if<const FilterJob*>(&job)) {
+      FilterJob plain = **filter;
+      for (FilterJob::Target& target : plain.targets) target.magnifier = {};
+      return WatchedBackend::submit(queue, &plain);
+    }
     const auto* const* features = std::get_if<const FeatureJob*>(&job);
     if ((features != nullptr || std::holds_alternative<const FlowJob*>(job)) && wanted[frame] == nullptr) return;
     if (features == nullptr) return WatchedBackend::submit(queue, job);
     FeatureJob diverted = **features;
-    diverted.magnifier = {};  // The clips come in 16 bits, but stand for 8-bit video.
+    diverted.magnifier = {};
     diverted.features.data = std::exchange(wanted[frame], nullptr);
     WatchedBackend::submit(queue, &diverted);
   }

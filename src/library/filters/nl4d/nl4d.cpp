@@ -12,7 +12,7 @@ namespace {
 constexpr int kDefaultSpatialRadius = 5;
 /// In sixteenths of the noise's cost. Higher values keep more bad matches, and lose PSNR on water and at occlusions.
 constexpr std::uint32_t kPoorMatch = 26;
-/// Each part costs a frame's accumulators and groups. A fourth would gain `fast` 3%, and `medium` nothing.
+/// Each part costs a frame's accumulators and groups. A fourth would gain `veryfast` 3%, and `fast` nothing.
 constexpr int kRotaParts = 3;
 
 /// `slow` is bound by arithmetic, not by memory.
@@ -249,7 +249,8 @@ class Nl4d final : public Filter {
                 .groups = slot.groups[set],
                 .group_count = group_count,
                 .noise = models + plane,
-                .strength = strengths_[plane]};
+                .strength = strengths_[plane],
+                .magnifier = Magnifier::for_depth(setup_.format.bit_depth)};
       for (int place = 0; place < window.count; ++place) {
         target.frames[place].samples = analysis_.samples[window.frames[place]][plane].data;
         if (plane == 0) target.frames[place].exposure = exposure(window, place);

@@ -11,7 +11,6 @@ namespace {
 /// The network judges the noise for itself, so a given sigma is enforced on its result: it may move a sample by this
 /// many standard deviations of the noise at that place. At the true sigma that hardly ever binds.
 constexpr float kLimitForGivenSigma = 1.5F;
-constexpr float kPowerForDeepVideo = 0.25F;
 
 /// The network halves its maps three times.
 int padded_sites(int pixels) { return round_up(divide_up(pixels, 2), 8); }
@@ -60,7 +59,7 @@ class Refiner final : public Filter {
                         .plane_count = setup_.plane_count,
                         .chroma_scale = setup_.chroma_scale,
                         .features = network_.input(),
-                        .magnifier = {setup_.format.bit_depth > 8 ? kPowerForDeepVideo : 1}};
+                        .magnifier = Magnifier::for_depth(setup_.format.bit_depth)};
     align_neighbors(frame, features);
     backend.run(queue, features);
 

@@ -61,14 +61,23 @@ TEST_P(RefinedPicture, BroadBlotchesOfColourGo) {
 TEST_P(RefinedPicture, AGivenSigmaLimitsWhatIsRemoved) {
   const Video input(kFormat, 3, noisy(pan_, 12));
   const Video output = denoise(input, {.luma_sigma_8bit = 2, .device = device()});
-  const Video unrefined = denoise(input, {.preset = Preset::fast, .luma_sigma_8bit = 2, .device = device()});
-  EXPECT_LT(rms_error(output, input.scene()), 1.15 * rms_error(unrefined, input.scene()));
+  EXPECT_LT(rms_error(output, input.scene()), 2.5 * 2);
 }
 
-TEST_P(RefinedPicture, FaintNoiseInDeepVideoIsNotPutBack) {
+TEST_P(RefinedPicture, AHigherSigmaRemovesMore) {
+  const Video input(kFormat, 5, noisy(pan_, 4));
+  double removed = 0;
+  for (const float sigma : {1.F, 2.F, 4.F, 8.F}) {
+    const double now = rms_error(denoise(input, {.luma_sigma_8bit = sigma, .device = device()}), input.scene());
+    EXPECT_GT(now, removed) << sigma;
+    removed = now;
+  }
+}
+
+TEST_P(RefinedPicture, FaintNoiseInDeepVideoGoes) {
   const Scene shadows = [&](int frame, int component, int x, int y) { return pan_(frame, component, x, y) / 16; };
   const Video input({.width = kFormat.width, .height = kFormat.height, .bit_depth = 16}, kFrames, noisy(shadows, 0.4));
-  EXPECT_GT(gain(with(Preset::fast, input), with(Preset::medium, input), shadows), -0.2);
+  for (const Preset preset : {Preset::fast, Preset::medium}) EXPECT_GT(gain(input, with(preset, input), shadows), 9);
 }
 
 AVD_ON_EACH_DEVICE(RefinedPicture);
