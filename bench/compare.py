@@ -99,7 +99,7 @@ class Trial:
 
 def plot(results: list[Result], title: str, chart: Path) -> None:
     figure, axes = pyplot.subplots(figsize=(8.5, 4.2), layout="constrained")
-    for result, marker in zip(results, "voD^sPX*", strict=True):
+    for result, marker in zip(results, "<voD^sPX*", strict=True):
         color = "tab:blue" if result.name.startswith("avdenoise") else "tab:gray"
         axes.scatter(result.fps, result.psnr, color=color, marker=MarkerStyle(marker), label=result.name)
     figure.legend(loc="outside right center", frameon=False)
@@ -129,7 +129,7 @@ def main() -> None:
         seconds_of(tool_command(["--report", str(report)], middle.noisy, "-"))
         device = json.loads(report.read_text())["device_name"]
 
-        runs = {f"avdenoise {preset}": ["--preset", preset] for preset in ("fast", "medium", "slow")}
+        runs = {f"avdenoise {preset}": ["--preset", preset] for preset in ("veryfast", "fast", "medium", "slow")}
         runs["avdenoise medium, CPU"] = ["--device", "cpu"]
         results = [trial.measure(name, partial(tool_command, options)) for name, options in runs.items()]
         for name, (graph, multiples) in FILTERS.items():
