@@ -38,7 +38,7 @@ const std::array kRegistered{
     stage<ProxyJob>("proxy"),
     stage<ReduceJob>("pyramid"),
     stage<MotionJob>("motion"),
-    stage<PairJob>("scene"),
+    stage<SceneJob>("scene"),
     stage<NoiseSampleJob>("noise_sample"),
     stage<NoiseFitJob>("noise_fit"),
     stage<NoiseModelJob>("noise_model"),

@@ -27,7 +27,8 @@ void time_denoiser(benchmark::State& state, const VideoFormat& format, Options o
 /// Times each frame from its `push` to the end of its `pull`, with no delay allowed, and sets counters for percentiles.
 void time_latency(benchmark::State& state, const VideoFormat& format, Options options);
 
-/// Times frames in and out with some jobs left out once the denoiser is running. The difference is what they cost a frame.
+/// Times frames in and out with some jobs left out once the denoiser is running. The difference is what they cost a
+/// frame.
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
                   const std::function<bool(AnyJob)>& is_left_out);
 

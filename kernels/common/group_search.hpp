@@ -329,9 +329,9 @@ class GroupSearch {
     AVD_NO_UNROLL
     for (int place = length; place < kGroupSize; ++place) {
       const int run = place / length;
-      const Member guide = stand_in(run == 1 ? stand_ins[0] : (run == 2 ? stand_ins[1] : stand_ins[2]));
+      const Member leader = stand_in(run == 1 ? stand_ins[0] : (run == 2 ? stand_ins[1] : stand_ins[2]));
       const Member model = group.members[place % length];
-      Member copy = member(model.frame, model.x + guide.x - x_, model.y + guide.y - y_);
+      Member copy = member(model.frame, model.x + leader.x - x_, model.y + leader.y - y_);
       copy.phases = model.phases;
       copy.doubt = model.doubt;
       group.members[place] = copy;

@@ -9,7 +9,7 @@ struct IngestJob;
 struct ProxyJob;
 struct ReduceJob;
 struct MotionJob;
-struct PairJob;
+struct SceneJob;
 struct NoiseSampleJob;
 struct NoiseFitJob;
 struct NoiseModelJob;
@@ -68,8 +68,8 @@ template <class Job>
 concept ItemJob = std::is_constructible_v<AnyItemJob, const Job*>;
 
 /// A backend has one function for all the item jobs, and one for each other job.
-using AnyJob = ItemJobOr<IngestJob, ProxyJob, ReduceJob, MotionJob, PairJob, NoiseSampleJob, NoiseFitJob, NoiseModelJob,
-                         GroupJob, FilterJob, NormalizeJob, ConvolutionJob, PairingJob, FlowJob, FeatureJob, MixJob,
-                         BlendJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
+using AnyJob = ItemJobOr<IngestJob, ProxyJob, ReduceJob, MotionJob, SceneJob, NoiseSampleJob, NoiseFitJob,
+                         NoiseModelJob, GroupJob, FilterJob, NormalizeJob, ConvolutionJob, PairingJob, FlowJob,
+                         FeatureJob, MixJob, BlendJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
 
 }  // namespace avdenoise

@@ -56,7 +56,7 @@ inline constexpr int kCutLevel = 2;
 inline constexpr int kCutSumPerLevel = 16;
 
 /// Adds to zeroed `statistics`.
-struct PairJob {
+struct SceneJob {
   std::array<Plane<const Sample>, kColorPlanes> current;
   std::array<Plane<const Sample>, kColorPlanes> previous;
   int plane_count = 0;
@@ -68,7 +68,7 @@ struct PairJob {
 
 /// Counts one cell of one plane by calling `add(counter, amount)`.
 template <class Add>
-AVD_SHARED void count_change(const PairJob& job, int plane, int cell_x, int cell_y, Add add) {
+AVD_SHARED void count_change(const SceneJob& job, int plane, int cell_x, int cell_y, Add add) {
   struct alignas(16) Row {
     Sample samples[kCellSide];
   };
@@ -113,7 +113,7 @@ AVD_SHARED void count_change(const PairJob& job, int plane, int cell_x, int cell
 }
 
 template <class Add>
-AVD_SHARED void count_cut_evidence(const PairJob& job, int cell_x, int cell_y, Add add) {
+AVD_SHARED void count_cut_evidence(const SceneJob& job, int cell_x, int cell_y, Add add) {
   const Match match = job.to_previous[kCutLevel].row(cell_y)[cell_x];
   const auto for_pixels = [&](auto visit) {
     for (int y = cell_y * kCellSide; y < (cell_y + 1) * kCellSide; ++y) {
@@ -154,7 +154,7 @@ AVD_SHARED void count_cut_evidence(const PairJob& job, int cell_x, int cell_y, A
 
 /// Counts everything that belongs to the cell (x, y), in every plane and level that has one.
 template <class Add>
-AVD_SHARED void count_cell(const PairJob& job, int x, int y, Add add) {
+AVD_SHARED void count_cell(const SceneJob& job, int x, int y, Add add) {
   for (int plane = 0; plane < job.plane_count; ++plane) {
     if (x * kCellSide < job.current[plane].width && y * kCellSide < job.current[plane].height) {
       count_change(job, plane, x, y, add);

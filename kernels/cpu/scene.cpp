@@ -9,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace avdenoise::cpu::HWY_NAMESPACE {
 
-HWY_FLATTEN void count_rows(const PairJob& job, int first, int end) {
+HWY_FLATTEN void count_rows(const SceneJob& job, int first, int end) {
   PairStatistics own{};
   for (int y = first; y < end; ++y) {
     for (int x = 0; x < job.to_previous[0].width; ++x) {
@@ -21,7 +21,7 @@ HWY_FLATTEN void count_rows(const PairJob& job, int first, int end) {
   }
 }
 
-void count_pair(const PairJob& job, ThreadPool& pool) {
+void count_pair(const SceneJob& job, ThreadPool& pool) {
   pool.for_ranges(job.to_previous[0].height, 2, [&](int first, int end) { count_rows(job, first, end); });
 }
 
@@ -30,6 +30,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace avdenoise::cpu {
-AVD_DISPATCH(PairJob, count_pair);
+AVD_DISPATCH(SceneJob, count_pair);
 }  // namespace avdenoise::cpu
 #endif

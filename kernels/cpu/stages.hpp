@@ -20,7 +20,7 @@ void run(const IngestJob& job, ThreadPool& pool);
 void run(const ProxyJob& job, ThreadPool& pool);
 void run(const ReduceJob& job, ThreadPool& pool);
 void run(const MotionJob& job, ThreadPool& pool);
-void run(const PairJob& job, ThreadPool& pool);
+void run(const SceneJob& job, ThreadPool& pool);
 void run(const NoiseSampleJob& job, ThreadPool& pool);
 void run(const NoiseFitJob& job, ThreadPool& pool);
 void run(const NoiseModelJob& job, ThreadPool& pool);

@@ -9,7 +9,7 @@ namespace {
 constexpr int kThreads = 128;
 
 /// A thread counts one cell into its block's counters, which the block then adds to the frame's.
-__global__ void __launch_bounds__(kThreads) count_pair(const __grid_constant__ PairJob job) {
+__global__ void __launch_bounds__(kThreads) count_pair(const __grid_constant__ SceneJob job) {
   __shared__ std::uint32_t counters[PairStatistics::kCounters];
   for (int i = threadIdx.x; i < PairStatistics::kCounters; i += kThreads) counters[i] = 0;
   __syncthreads();
@@ -26,7 +26,7 @@ __global__ void __launch_bounds__(kThreads) count_pair(const __grid_constant__ P
 
 }  // namespace
 
-void launch(const PairJob& job, cudaStream_t stream) {
+void launch(const SceneJob& job, cudaStream_t stream) {
   const Extent& cells = job.to_previous[0];
   count_pair<<<blocks_for(kThreads, cells.width * cells.height), kThreads, 0, stream>>>(job);
 }

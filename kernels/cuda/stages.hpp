@@ -11,7 +11,7 @@ void launch(const IngestJob& job, cudaStream_t stream);
 void launch(const ProxyJob& job, cudaStream_t stream);
 void launch(const ReduceJob& job, cudaStream_t stream);
 void launch(const MotionJob& job, cudaStream_t stream);
-void launch(const PairJob& job, cudaStream_t stream);
+void launch(const SceneJob& job, cudaStream_t stream);
 void launch(const NoiseSampleJob& job, cudaStream_t stream);
 void launch(const NoiseFitJob& job, cudaStream_t stream);
 void launch(const NoiseModelJob& job, cudaStream_t stream);

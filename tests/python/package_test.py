@@ -7,9 +7,8 @@ import sys
 import threading
 import unittest
 
-import numpy as np
-
 import avdenoise
+import numpy as np
 
 FAST = {"preset": "veryfast"}
 

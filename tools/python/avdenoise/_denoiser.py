@@ -68,7 +68,9 @@ class Engine:
         return [form.kind.shared(plane) for plane in planes]
 
     def push(self, frame: Any, reference: Any) -> None:
-        self.native.push(self.shared(frame), [] if reference is None else self.shared(reference), self.form.kind.stream())
+        self.native.push(
+            self.shared(frame), [] if reference is None else self.shared(reference), self.form.kind.stream()
+        )
 
     def pull_into(self, planes: Sequence[Array]) -> _native.FrameInfo:
         return self.native.pull([self.form.kind.shared(plane) for plane in planes], self.form.kind.stream())

@@ -59,10 +59,10 @@ void MotionStage::count_statistics(std::int64_t frame) const {
   Backend& backend = context_.backend;
   const Queue queue = context_.queues.motion;
   const Pair& pair = pairs_[frame];
-  PairJob job{.plane_count = setup_.plane_count,
-              .current_proxy = pyramids_[frame].levels[kCutLevel],
-              .previous_proxy = pyramids_[frame - 1].levels[kCutLevel],
-              .statistics = pair.statistics};
+  SceneJob job{.plane_count = setup_.plane_count,
+               .current_proxy = pyramids_[frame].levels[kCutLevel],
+               .previous_proxy = pyramids_[frame - 1].levels[kCutLevel],
+               .statistics = pair.statistics};
   std::copy(samples_[frame].begin(), samples_[frame].end(), job.current.begin());
   std::copy(samples_[frame - 1].begin(), samples_[frame - 1].end(), job.previous.begin());
   for (int level = 0; level <= kCutLevel; ++level) job.to_previous[level] = pair.levels[level].to_previous;

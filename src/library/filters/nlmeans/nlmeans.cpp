@@ -11,8 +11,12 @@ struct Radii {
   int patch;
   int search;
 };
-/// By preset. The setup has the temporal radii.
-constexpr std::array<Radii, 4> kPresetRadii{{{2, 3}, {4, 2}, {3, 2}, {2, 3}}};
+
+/// The setup has the temporal radii.
+Radii radii_for(Preset preset) {
+  if (preset == Preset::slow) return {3, 2};
+  return preset == Preset::medium ? Radii{4, 2} : Radii{2, 3};
+}
 
 // These gave the best PSNR on camera clips under white noise of sigma 4 and 20 and under film grain. Luma has more
 // detail to lose than chroma, so it prefers near pixels and frames more strongly. The jobs say what each one means.
@@ -25,7 +29,7 @@ constexpr std::array kHopCosts{0.4F, 0.2F};
 /// The part of a job that is the same for every frame.
 NlMeansJob settings_for(const Setup& setup, int pass) {
   const Options& options = setup.options;
-  const Radii preset = kPresetRadii[static_cast<int>(options.preset)];
+  const Radii preset = radii_for(options.preset);
   const int patch_radius = options.nlmeans.patch_radius.value_or(preset.patch);
   const int search_radius = options.nlmeans.search_radius.value_or(preset.search);
   // The tolerances are for 9x9 patches. Smaller ones give noisier distances; the power was fitted at radii 1 to 4.

@@ -28,7 +28,7 @@ double deviation(const std::vector<double>& values, double center) {
                          [&](double sum, double v) { return sum + std::abs(v - center); });
 }
 
-PairStatistics plain_statistics(const PairJob& job) {
+PairStatistics plain_statistics(const SceneJob& job) {
   PairStatistics result{};
   const auto count = [&](PairStatistics::Histogram histogram, double value) {
     int bin = 0;
@@ -83,10 +83,10 @@ PairStatistics plain_statistics(const PairJob& job) {
 class PairCounts : public StageTest {};
 
 TEST_P(PairCounts, EqualThePlainOnes) {
-  PairJob job{.plane_count = 3,
-              .current_proxy = proxy(19, 11, [&](int, int) { return 255 * random(0, 1); }),
-              .previous_proxy = proxy(19, 11, [&](int, int) { return random(0, 255); }),
-              .statistics = buffer<PairStatistics>(1)};
+  SceneJob job{.plane_count = 3,
+               .current_proxy = proxy(19, 11, [&](int, int) { return 255 * random(0, 1); }),
+               .previous_proxy = proxy(19, 11, [&](int, int) { return random(0, 255); }),
+               .statistics = buffer<PairStatistics>(1)};
   for (int i = 0; i < 3; ++i) {
     const Extent extent = i == 0 ? aligned_extent(75, 43) : aligned_extent(38, 22);
     const Plane<Sample> now = plane<Sample>(extent);
