@@ -46,7 +46,7 @@ check_manual_and_completion_match_help() {
   source "$1/share/bash-completion/completions/avdenoise"
   completions avdenoise - | diff options -
   [[ $(completions avdenoise --algorithm nl) == $'nl4d\nnlmeans' ]]
-  [[ $(completions avdenoise --quiet --skip) == --skip-existing ]]
+  [[ $(completions avdenoise --quiet --skip-e) == --skip-existing ]]
 }
 
 # The shared library exports the classes and functions that the headers mark, and nothing else.

@@ -36,7 +36,9 @@ TEST_P(LearnedShrinkage, GivesWhatTheTrainingCodeRecorded) {
   const char* recording = avdenoise_recording;
   const Video input = read_clip(recording);
   const Video expected = read_clip(recording);
-  const Video output = denoise(input, {.preset = Preset::fast, .device = device()});
+  // The noisy clip is in whole levels. It goes in as 8 bits, since the network sees deeper video magnified.
+  const Video shallow({.width = kFormat.width, .height = kFormat.height}, kFrames, input.scene());
+  const Video output = denoise(shallow, {.preset = Preset::fast, .output_bit_depth = 16, .device = device()});
   for (int plane = 0; plane < 3; ++plane) {
     EXPECT_GT(rms_error(input, expected.scene(), plane), 1) << "the recording shows no filtering";
     EXPECT_LT(rms_error(output, expected.scene(), plane), GetParam() == DeviceKind::cpu ? 0.005 : 0.02);
