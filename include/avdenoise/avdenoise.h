@@ -48,7 +48,7 @@ typedef struct avdenoise_frame {
   ptrdiff_t stride_bytes[AVDENOISE_MAX_PLANES]; /* From one row to the next. It may be negative. */
   void* stream;                                 /* The cudaStream_t on which a device frame is copied, in order. */
   int32_t on_device;                            /* Whether the planes are in the memory of the denoiser's GPU. */
-  int32_t reserved[5];
+  int32_t reserved[5];                          /* Must be 0. */
 } avdenoise_frame;
 
 typedef struct avdenoise_frame_info {
@@ -76,7 +76,7 @@ AVDENOISE_C_API const char* avdenoise_option_name(size_t index);
 AVDENOISE_C_API const char* avdenoise_option_help(size_t index);
 
 AVDENOISE_C_API avdenoise_status avdenoise_options_create(avdenoise_options** options);
-/* Names and values are the command line's, with underscores for dashes: "temporal_radius" and "2". A flag takes "1" or
+/* The names are those of `avdenoise_option_name`, and values are text: "temporal_radius" and "2". A flag takes "1" or
  * "0". Ranges and combinations are checked when the options are used. */
 AVDENOISE_C_API avdenoise_status avdenoise_options_set(avdenoise_options* options, const char* name, const char* value);
 AVDENOISE_C_API void avdenoise_options_destroy(avdenoise_options* options);

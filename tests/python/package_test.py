@@ -77,6 +77,7 @@ class Arrays(unittest.TestCase):
         for kind, name, given, options in (
             (ValueError, r"\(48, 64\)", video[0], {}),
             (ValueError, r"\(48, 64, 2\)", np.stack([video] * 2, -1), {}),
+            (ValueError, "one colour picture", np.stack([video[0]] * 3, -1), {}),
             (TypeError, "float64", video / 1, {}),
             (TypeError, "list", video.tolist(), {}),
             (ValueError, "sigmas", video, {"sigmas": 4}),
@@ -86,6 +87,10 @@ class Arrays(unittest.TestCase):
         ):
             with self.subTest(name), self.assertRaisesRegex(kind, name):
                 avdenoise.denoise(given, **options)
+        with self.assertWarnsRegex(UserWarning, "0 to 1"):
+            avdenoise.denoise(video.astype(np.float32), **FAST)
+        with self.assertWarnsRegex(UserWarning, "1023"):
+            avdenoise.denoise(video * np.uint16(257), bit_depth=10, **FAST)
         with self.assertWarnsRegex(UserWarning, "motion_block_size"):
             avdenoise.denoise(video, algorithm="nlmeans", preset="fast", motion_block_size=8)
 
@@ -114,6 +119,12 @@ class Streams(unittest.TestCase):
         self.assertEqual([joined(result.frame) for result in results], expected)
         self.assertEqual([(result.index, result.starts_scene) for result in results[:2]], [(0, True), (1, False)])
         self.assertAlmostEqual(results[3].sigma[0], 8, delta=1)
+
+    def test_an_abandoned_stream_leaves_nothing_in_the_next(self):
+        denoiser, video = avdenoise.Denoiser(**FAST), noisy(clean(32))
+        next(denoiser.stream(video))
+        results = [result.frame for result in denoiser.stream(video[:5])]
+        np.testing.assert_array_equal(results, avdenoise.denoise(video[:5], **FAST))
 
     def test_live_frames_come_back_at_once_and_must_all_be_alike(self):
         denoiser, video = avdenoise.Denoiser(max_delay=0, **FAST), noisy(clean())

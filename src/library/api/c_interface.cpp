@@ -91,6 +91,7 @@ VideoFormat format_of(const avdenoise_format* pointer) {
 
 FrameView view_of(const avdenoise_frame* pointer) {
   const avdenoise_frame& frame = given(pointer, "frame");
+  require(std::ranges::all_of(frame.reserved, std::logical_not()), "the frame's reserved fields must be 0");
   FrameView view{.location = {frame.on_device != 0, frame.stream}};
   for (int plane = 0; plane < kMaxPlanes; ++plane) view.planes[plane] = {frame.data[plane], frame.stride_bytes[plane]};
   return view;

@@ -124,7 +124,7 @@ void Engine::push(const ConstFrameView& frame, const ConstFrameView* reference, 
   require(!is_flushed_, "a frame was pushed after flush", ErrorCode::invalid_state);
   require(!ready(), "a frame was pushed while another was ready to be pulled", ErrorCode::invalid_state);
   require((reference != nullptr) == (setup().options.guide == Guide::reference),
-          "a reference frame must be pushed with Guide::reference, and only then");
+          "a reference frame must be pushed when the option `reference` (Guide::reference) is set, and only then");
   require_frame(input_format(), frame);
   const Queue queue = queue_for(frame.location, upload_queue_);
   if (reference != nullptr) require_frame(input_format(), *reference);

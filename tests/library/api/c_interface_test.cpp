@@ -80,8 +80,10 @@ TEST_P(CInterface, EachMistakeHasAStatusAndAMessageThatNamesIt) {
   ASSERT_EQ(create(), AVDENOISE_OK);
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "motion_block_size", avdenoise_warning(denoiser_, 0));
   const Video video(kFormat, 1);
-  const avdenoise_frame frame = c_frame(video.frame(0));
+  avdenoise_frame frame = c_frame(video.frame(0));
   EXPECT_EQ(avdenoise_pull(denoiser_, &frame, nullptr), AVDENOISE_INVALID_STATE);
+  frame.reserved[0] = 1;
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "reserved", refusal(avdenoise_push(denoiser_, &frame, nullptr, 0)));
 }
 
 AVD_ON_EACH_DEVICE(CInterface);

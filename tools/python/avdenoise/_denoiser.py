@@ -14,6 +14,7 @@ Frame = TypeVar("Frame")
 OptionValue = bool | int | float | str | tuple[int, int] | None
 Channels = Literal["rgb", "bgr"]
 FieldOrder = Literal["progressive", "top_first", "bottom_first"]
+FLOAT_MEAN_LIMIT = 8  # Highlights in linear light go far above 1, but a whole frame does not.
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,22 @@ class Engine:
             options = {**options, "device": device}
         parsed = parse_options(options)
         self.form, self.native = form, _native.Denoiser(video, parsed)
+        self.input_depth, self.is_first_frame = video.bit_depth, True
         self.output_shapes = plane_shapes(self.native.output_format, form)
         self.output_type = sample_type_for(self.native.output_format)
         for warning in filter(None, [self.native.device_warning, *parsed.warnings(video)]):
             warnings.warn(warning, stacklevel=3)
+
+    def check_range(self, frame: Any) -> None:
+        """Warns of samples on another scale than the format's. On a GPU that would mean waiting, so it is not done."""
+        depth = self.input_depth
+        if self.form.kind.gpu is not None or depth in (8, 16):
+            return
+        plane = planes_of(frame)[0]
+        mean = float((plane.detach().double() if self.form.kind.library == "torch" else plane).mean())
+        if mean > (FLOAT_MEAN_LIMIT if depth == 32 else 2**depth):
+            scale = "floats run from 0 to 1" if depth == 32 else f"{depth}-bit samples end at {2**depth - 1}"
+            warnings.warn(f"the first frame's mean is {mean:.0f}, but {scale}", stacklevel=4)
 
     def shared(self, frame: Any) -> list[object]:
         planes = planes_of(frame)
@@ -68,6 +81,9 @@ class Engine:
         return [form.kind.shared(plane) for plane in planes]
 
     def push(self, frame: Any, reference: Any) -> None:
+        if self.is_first_frame:
+            self.is_first_frame = False
+            self.check_range(frame)
         self.native.push(
             self.shared(frame), [] if reference is None else self.shared(reference), self.form.kind.stream()
         )
@@ -90,7 +106,7 @@ class Denoiser:
 
     A frame is an array of (height, width) or (height, width, 3 or 4), or a tuple of Y, U, V and maybe alpha planes. Its
     type is uint8, uint16 or float32. Floats run from 0 to 1, and chroma from -0.5 to 0.5. `bit_depth` is for uint16
-    samples of fewer than 16 bits. The options are the command line's: `preset="fast"`, `resize=(1280, 720)`.
+    samples of fewer than 16 bits. `OPTIONS` has the options: `preset="fast"`, `resize=(1280, 720)`.
 
     A frame on a GPU is read and written in order on the current stream, and never passes through the host.
     """
@@ -127,8 +143,15 @@ class Denoiser:
             self._engine.native.reset(0)
             return results
 
+    def reset(self) -> None:
+        """Drops the frames that are held back. Another video of the same form may follow."""
+        with self._lock:
+            if self._engine is not None:
+                self._engine.native.reset(0)
+
     def stream(self, frames: Iterable[Frame]) -> Iterator[Denoised[Frame]]:
-        """Pushes every frame, then flushes."""
+        """Denoises one whole video. Frames that an earlier one left behind are dropped."""
+        self.reset()
         for frame in frames:
             yield from self.push(frame)
         yield from self.flush()
@@ -153,6 +176,8 @@ def denoise(
     if clip.ndim not in (3, 4):
         shapes = "(frames, height, width) or (frames, height, width, 3 or 4)"
         raise ValueError(f"a video's shape must be {shapes}, not {tuple(clip.shape)}")
+    if clip.ndim == 3 and clip.shape[2] in (3, 4):
+        raise ValueError(f"the shape {tuple(clip.shape)} is that of one colour picture: pass picture[None]")
     whole = form_of([clip])
     if guide is not None and form_of([guide]) != whole:
         raise ValueError(f"the reference must be like the video, {whole}, not {form_of([guide])}")
