@@ -12,7 +12,7 @@ struct Veils {
   float black = 0;
   float white = 0;
 
-  [[nodiscard]] AVD_SHARED float of(int sign) const { return sign > 0 ? white : black; }
+  [[nodiscard]] AVD_SHARED float of(std::int8_t sign) const { return sign > 0 ? white : black; }
 };
 
 /// The nearest columns outside a scratch. At the frame's edge, both are on one side.
@@ -59,7 +59,7 @@ struct OpacityJob {
 
   AVD_SHARED void work(int x, int band) const {
     const int zone = zone_of_band(band, terms.height);
-    const int sign = mask.row(zone)[x];
+    const std::int8_t sign = mask.row(zone)[x];
     if (sign == 0) return void(terms.row(band)[x] = {});
     const Flanks flanks(mask, x, zone);
     const Columns columns{flanks.left - 1, flanks.left, x, flanks.right, flanks.right + 1};
@@ -176,7 +176,7 @@ struct DescratchJob {
   }
 
   [[nodiscard]] AVD_SHARED float luma_at(int x, int y, int zone) const {
-    const int sign = mask.row(zone)[x];
+    const std::int8_t sign = mask.row(zone)[x];
     const float own = source.row(y)[x];
     if (sign == 0) return own;
     const float opacity = opacity_at(x, y);

@@ -25,7 +25,7 @@ inline Scene dusty(Scene scene, int spacing = 48) {
       return std::erf(gaussian_at(7, frame, which, x / spacing, y / spacing) / 1.4);
     };
     const auto gap = [&](int place, int which) {
-      return place % spacing - spacing / 2 - (spacing / 2 - 6) * drawn(which);
+      return place % spacing - spacing / 2.0 - (spacing / 2.0 - 6) * drawn(which);
     };
     return (0.85 + 0.15 * drawn(3)) * coverage(std::hypot(gap(x, 0), gap(y, 1)), 2.5 + 1.5 * drawn(2));
   });

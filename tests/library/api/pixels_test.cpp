@@ -31,7 +31,7 @@ TEST(PixelOrder, BgrStartsWithBlue) {
 }
 
 TEST_P(Pixels, DitherKeepsAGradientsMeanAndLeavesExactSamplesAlone) {
-  const Scene ramp = [](int, int, int x, int) { return 100 + x / 16 / 4.0; };
+  const Scene ramp = [](int, int, int x, int) { return 100 + std::floor(x / 16.0) / 4; };
   const Video input({.width = 64, .height = 64, .bit_depth = 10}, 2, ramp);
   const Options options{
       .luma_strength = 0, .chroma_strength = 0, .output_bit_depth = 8, .device = device(), .dither = true};

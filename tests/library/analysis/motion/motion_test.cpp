@@ -176,7 +176,8 @@ TEST_P(Motion, SearchEqualsThePlainOne) {
       };
       MotionJob job = job_for(
           proxy(width, height, pixel),
-          proxy(width, height, [&](int x, int y) { return pixel(x + 3, y - 1) + (x / 20 - 1) * 25; }), parent_range);
+          proxy(width, height, [&](int x, int y) { return pixel(x + 3, y - 1) + (std::floor(x / 20.0) - 1) * 25; }),
+          parent_range);
       job.block_size = block_size;
       job.coarsest_radius = block_size / 8;
       run(job);
