@@ -81,5 +81,29 @@ TEST_F(Batches, ACleanFileIsNamedAndLeftOut) {
   EXPECT_EQ(output_of("ls -A out"), "noisy.mkv\n");
 }
 
+TEST_F(Batches, ImagesStayImagesAndAnAnimationBecomesAFilm) {
+  output_of("mkdir scan");
+  make("scan/%03d.png", "-c:v png", {.frames = 2});
+  make("moving.png", "-c:v apng -f apng", {.frames = 2});
+  output_of("cp scan/001.png photo.png");
+  denoise("--output-dir out scan/%03d.png photo.png moving.png");
+  denoise("--output-dir out photo.png --codec ffv1");
+  EXPECT_EQ(output_of("ls -A out | xargs"), "001.png 002.png moving.mkv photo.mkv photo.png\n");
+  expect_refusal("--output-dir out scan/001.png out/%03d.png --overwrite", 2, "would overwrite the input out/%03d.png");
+  expect_refusal("--output-dir new scan/%03d.png out/002.png", 2, "would both be written to new/002.png");
+}
+
+TEST_F(Batches, ALookAtSamplesWarnsOfTheDamageThatItMeets) {
+  make_gray("in.mkv", 12);
+  EXPECT_FALSE(contains(shell("avdenoise --analyze in.mkv").err, "damaged"));
+  const std::string whole = read("in.mkv");
+  write("cut.mkv", whole.substr(0, whole.size() * 2 / 3));
+  for (const std::string job : {"--analyze cut.mkv", "cut.mkv out.mkv --skip-below 50", "cut.mkv --preview p.png"}) {
+    const Result result = shell("avdenoise --preset veryfast " + job);
+    EXPECT_EQ(result.status, 0) << result.err;
+    EXPECT_TRUE(contains(result.err, "cut.mkv is damaged"));
+  }
+}
+
 }  // namespace
 }  // namespace avdenoise::media::test

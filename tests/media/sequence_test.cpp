@@ -113,5 +113,16 @@ TEST_F(Sequences, ASinglePictureIsReadWithoutItsNeighbors) {
   expect_refusal("in/%d.tiff out/one.png --strength 0", 1, "it holds one frame");
 }
 
+TEST_F(Sequences, NoOtherFileTakesThePlaceOfAnImage) {
+  scan("png", "-pix_fmt rgb24", 3);
+  output_of("ln -s in/101.png link.png && ln -s out alias");
+  for (const std::string job : {"--preview in/101.png", "--preview link.png", "--preview ./in/7.png",
+                                "in/102.png --frames 0:1 --overwrite", "out.mkv --grain-table in/100.png"}) {
+    expect_refusal("in/%d.png " + job, 2, "the images of in/%d.png");
+  }
+  expect_refusal("in/%d.png out/%d.png --preview alias/101.png --skip-existing", 2, "the images of out/%d.png");
+  denoise("in/%d.png out/%d.png --preview out/sheet.png");
+}
+
 }  // namespace
 }  // namespace avdenoise::media::test

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <filesystem>
 
+#include "src/media/files/pending_file.hpp"
+
 namespace avdenoise::media {
 namespace {
 
@@ -58,16 +60,26 @@ std::vector<std::int64_t> ImagePattern::existing_numbers() const {
     if (fs::exists(before_, error)) numbers.push_back(1);
     return numbers;
   }
-  const std::string folder = before_.substr(0, before_.rfind('/') + 1);
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
-    const std::string path = folder + entry.path().filename().string();
-    if (path.size() <= before_.size() + after_.size()) continue;
-    std::int64_t number = -1;
-    std::from_chars(path.data() + before_.size(), path.data() + path.size() - after_.size(), number);
-    if (number >= 0 && number <= kLargestNumber && path_of(number) == path) numbers.push_back(number);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder() + ".", error)) {
+    if (const std::optional<std::int64_t> number = number_of(entry.path().filename())) numbers.push_back(*number);
   }
   std::sort(numbers.begin(), numbers.end());
   return numbers;
+}
+
+bool ImagePattern::includes(const std::string& path) const {
+  std::vector<std::int64_t> numbers = existing_numbers();
+  if (const std::optional<std::int64_t> number = number_of(fs::path(path).filename())) numbers.push_back(*number);
+  return std::ranges::any_of(numbers, [&](std::int64_t number) { return is_same_file(path, path_of(number)); });
+}
+
+std::optional<std::int64_t> ImagePattern::number_of(const std::string& file_name) const {
+  const std::string path = folder() + file_name;
+  if (path.size() <= before_.size() + after_.size()) return std::nullopt;
+  std::int64_t number = -1;
+  std::from_chars(path.data() + before_.size(), path.data() + path.size() - after_.size(), number);
+  if (number < 0 || number > kLargestNumber || path_of(number) != path) return std::nullopt;
+  return number;
 }
 
 }  // namespace avdenoise::media

@@ -25,8 +25,14 @@ class ImagePattern {
   [[nodiscard]] std::string path_of(std::int64_t number) const;
   /// The numbers that have a file, rising. That of a single picture is 1.
   [[nodiscard]] std::vector<std::int64_t> existing_numbers() const;
+  /// Whether `path` is one of the images under any name, or would become one if it were written.
+  [[nodiscard]] bool includes(const std::string& path) const;
 
  private:
+  [[nodiscard]] std::string folder() const { return before_.substr(0, before_.rfind('/') + 1); }
+  /// The number of the image that has this name in the pattern's folder, if there can be one.
+  [[nodiscard]] std::optional<std::int64_t> number_of(const std::string& file_name) const;
+
   ImageKind kind_ = ImageKind::dpx;
   std::string before_;  ///< With the folder.
   std::string after_;

@@ -282,6 +282,18 @@ int Source::report_faults(Notifier& notifier) const {
   return count;
 }
 
+bool Source::warn_of_damage(Notifier& notifier) const {
+  const DamageLog& damage = demuxer().damage().count() > 0 ? demuxer().damage() : state_->decoder->damage();
+  if (state_->images && !state_->images->faults().empty()) {
+    notifier.warn(state_->images->faults().front());
+    return true;
+  }
+  if (damage.count() == 0) return false;
+  notifier.warn(
+      fmt::format("{} is damaged: the parts that were read have errors, such as \"{}\"", name_, damage.first_fault()));
+  return true;
+}
+
 std::int64_t Source::usual_duration() const {
   return std::max<std::int64_t>(av_rescale_q(1, av_inv_q(frame_rate_), demuxer().video().time_base), 1);
 }

@@ -56,6 +56,8 @@ class Source {
 
   /// Warns of the faults that were met so far, and returns how many were damage.
   int report_faults(Notifier& notifier) const;
+  /// For a job that reads only parts: warns if damage was met since the last seek, and returns whether it was.
+  bool warn_of_damage(Notifier& notifier) const;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& name() const { return name_; }

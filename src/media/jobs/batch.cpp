@@ -6,8 +6,10 @@
 #include <atomic>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <thread>
 
+#include "src/media/files/image_pattern.hpp"
 #include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/folder_walk.hpp"
 
@@ -23,13 +25,32 @@ std::string resolved(const fs::path& path) {
   return error ? path : result;
 }
 
+std::optional<ImagePattern> sequence_of(const std::string& name) {
+  const std::optional<ImagePattern> images = ImagePattern::parse(name);
+  return images && !images->is_single() ? images : std::nullopt;
+}
+
+/// `name` itself, or for a sequence its images that exist and those that have the numbers of `input`.
+std::set<std::string> paths_of(const std::string& name, const std::string& input) {
+  const std::optional<ImagePattern> images = sequence_of(name);
+  if (!images) return {name};
+  std::set<std::string> paths;
+  for (const ImagePattern& numbered : {*images, sequence_of(input).value_or(*images)}) {
+    for (const std::int64_t number : numbered.existing_numbers()) paths.insert(images->path_of(number));
+  }
+  return paths;
+}
+
 }  // namespace
 
-std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory,
-                                  bool recursive) {
+std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive,
+                                  bool wants_video) {
   std::vector<BatchFile> files;
   const auto add = [&](const fs::path& input, fs::path name) {
-    if (!has_usual_extension(name)) name.replace_extension(".mkv");
+    // A picture with "%20d" in its name would be written as a sequence.
+    const bool stays_images =
+        sequence_of(input) || (!wants_video && is_still_picture(input) && !sequence_of(directory / name));
+    if (!stays_images && !has_usual_extension(name)) name.replace_extension(".mkv");
     files.push_back({input, directory / name});
   };
   for (const std::string& input : inputs) {
@@ -45,15 +66,18 @@ std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const 
 
 void check_batch(const std::vector<BatchFile>& files) {
   std::map<std::string, const BatchFile*> read;
-  for (const BatchFile& file : files) read.emplace(resolved(file.input), &file);
+  for (const BatchFile& file : files) {
+    for (const std::string& path : paths_of(file.input, file.input)) read.emplace(resolved(path), &file);
+  }
   std::map<std::string, const BatchFile*> written;
   for (const BatchFile& file : files) {
-    const std::string target = resolved(file.output);
-    if (read.contains(target))
-      throw UsageError(fmt::format("{} would overwrite the input {}", file.output, read[target]->input));
-    if (const auto [other, is_new] = written.emplace(target, &file); !is_new) {
-      throw UsageError(
-          fmt::format("{} and {} would both be written to {}", other->second->input, file.input, file.output));
+    for (const std::string& path : paths_of(file.output, file.input)) {
+      const std::string target = resolved(path);
+      if (read.contains(target))
+        throw UsageError(fmt::format("{} would overwrite the input {}", path, read[target]->input));
+      if (const auto [other, is_new] = written.emplace(target, &file); !is_new) {
+        throw UsageError(fmt::format("{} and {} would both be written to {}", other->second->input, file.input, path));
+      }
     }
   }
 }

@@ -14,10 +14,13 @@ struct BatchFile {
 };
 
 /// Each input, and with `recursive` each video below an input that is a folder, with an output of the same name and
-/// place below `directory`. An extension that stands for none of the usual output containers becomes ".mkv".
-std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive);
+/// place below `directory`. An extension that stands for none of the usual output containers becomes ".mkv". A
+/// sequence keeps its own, and so does a still picture unless `wants_video`.
+std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive,
+                                  bool wants_video);
 
-/// Throws `UsageError` if two outputs would share a name, or if one is any of the inputs.
+/// Throws `UsageError` if two outputs would share a name, or if one is any of the inputs. Each image of a sequence
+/// counts.
 void check_batch(const std::vector<BatchFile>& files);
 
 enum class FileResult { done, damaged, skipped, failed, not_done };

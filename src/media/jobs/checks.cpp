@@ -18,17 +18,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Goes by the file's first bytes, and by its extension for raw video, which has no header.
-bool is_media(const std::string& path) {
+/// FFmpeg's name for the format that the file's first bytes show, or "" for none. Nothing for a file that is empty, a
+/// table or a report.
+std::optional<std::string_view> probe_format(const std::string& path) {
   constexpr int kProbedBytes = 1 << 20;  // As many as FFmpeg reads to tell a format.
   std::string head(kProbedBytes + AVPROBE_PADDING_SIZE, '\0');
   const auto size = static_cast<int>(std::ifstream(path, std::ios::binary).read(head.data(), kProbedBytes).gcount());
-  if (size == 0 || head.starts_with(grain::kTableHeader) || head.starts_with("{\n")) return false;
+  if (size == 0 || head.starts_with(grain::kTableHeader) || head.starts_with("{\n")) return std::nullopt;
 
   const AVProbeData probed{.filename = "", .buf = reinterpret_cast<unsigned char*>(head.data()), .buf_size = size};
   int score = 0;
   const AVInputFormat* format = av_probe_input_format3(&probed, 1, &score);
-  if (format != nullptr && score > AVPROBE_SCORE_RETRY) return std::string_view(format->name) != "png_pipe";
+  return format != nullptr && score > AVPROBE_SCORE_RETRY ? format->name : "";
+}
+
+/// Goes by the file's first bytes, and by its extension for raw video, which has no header.
+bool is_media(const std::string& path) {
+  const std::optional<std::string_view> format = probe_format(path);
+  if (!format) return false;
+  if (!format->empty()) return format != "png_pipe";
   const AVOutputFormat* by_name = av_guess_format(nullptr, path.c_str(), nullptr);
   return by_name != nullptr && by_name->video_codec != AV_CODEC_ID_NONE && (by_name->flags & AVFMT_NOFILE) == 0;
 }
@@ -43,7 +51,7 @@ void check_input(const Request& request) {
 
 void check_output(const Request& request) {
   if (const std::optional<ImagePattern> images = ImagePattern::parse(request.output)) {
-    if (!request.encoder.codec.empty() || request.encoder.crf || request.keeps_grain || !request.grain_table.empty()) {
+    if (asks_for_video(request)) {
       throw UsageError("--codec, --crf, --keep-grain and --grain-table are for video, and the output is images");
     }
     if (!images->is_single()) return check_sequence(request, *images);
@@ -58,6 +66,17 @@ void check_output(const Request& request) {
 
 bool has_usual_extension(const std::string& name) {
   return av_match_ext(name.c_str(), "mkv,webm,mp4,m4v,mov,ts,m2ts,mts,avi,y4m") != 0;
+}
+
+bool asks_for_video(const Request& request) {
+  return !request.encoder.codec.empty() || request.encoder.crf || request.keeps_grain || !request.grain_table.empty();
+}
+
+bool is_still_picture(const std::string& path) {
+  capture_ffmpeg_log();
+  std::error_code ignored;
+  return image_kind_of(path) && fs::is_regular_file(path, ignored) &&
+         probe_format(path).value_or("").ends_with("_pipe");
 }
 
 void check_settings(const Request& request) {
@@ -91,10 +110,14 @@ void check_files(const Request& request, const std::vector<std::string>& other_o
   if (request.output == kStandardStream) taken.emplace_back("/dev/stdout");
   std::vector<std::string> outputs = other_outputs;
   if (!request.grain_table.empty()) outputs.push_back(request.grain_table);
-  if (!request.output.empty() && request.output != kStandardStream) outputs.push_back(request.output);
+  // OUT comes first, so that the others are checked against its images.
+  if (!request.output.empty() && request.output != kStandardStream) outputs.insert(outputs.begin(), request.output);
   for (const std::string& output : outputs) {
     for (const std::string& other : taken) {
       if (is_same_file(output, other)) throw UsageError(fmt::format("{} would overwrite {}", output, other));
+      if (const auto images = ImagePattern::parse(other); images && images->includes(output)) {
+        throw UsageError(fmt::format("{} would overwrite or join the images of {}", output, other));
+      }
     }
     taken.push_back(output);
   }

@@ -12,6 +12,12 @@ namespace avdenoise::media {
 /// Whether the extension is that of a container in which a batch keeps a file.
 bool has_usual_extension(const std::string& name);
 
+/// Whether the request has an option that no output of images takes.
+bool asks_for_video(const Request& request);
+
+/// Whether the file is an image of a kind that can be written too. An animated PNG is not.
+bool is_still_picture(const std::string& path);
+
 /// Throws `UsageError` for an encoder, a pixel format or a filter graph that would be wrong for any file.
 void check_settings(const Request& request);
 
@@ -19,8 +25,8 @@ void check_settings(const Request& request);
 void refuse_pipe(const std::string& input, const std::string& option);
 
 /// Checks the settings. Throws `UsageError` if a file of the request's or of `other_outputs` would replace an input, if
-/// two outputs are one file, or if a file does not suit an option. Throws `FileError` if the output exists and may not
-/// be replaced.
+/// two outputs are one file, or if a file does not suit an option. Each name of a sequence counts as such a file.
+/// Throws `FileError` if the output exists and may not be replaced.
 void check_files(const Request& request, const std::vector<std::string>& other_outputs);
 
 /// A table, a report or a preview replaces an earlier one unasked. This throws `FileError` if `path` is a video or

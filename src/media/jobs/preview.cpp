@@ -146,6 +146,7 @@ FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
     painter.add(before, after);
     ++shown.end;
   });
+  inputs.source().warn_of_damage(notifier);
   painter.commit();
   return shown;
 }

@@ -49,13 +49,16 @@ Sample read_sample(Source& source, Importer& importer, std::int64_t start) {
   return sample;
 }
 
-void for_each_sample(Source& source, Importer& importer, const std::function<void(const Sample&)>& action) {
+void for_each_sample(Source& source, Importer& importer, Notifier& notifier,
+                     const std::function<void(const Sample&)>& action) {
   const bool can_seek = source.demuxer().seekable();
   const std::optional<std::int64_t> frames = can_seek ? source.estimated_frames() : std::nullopt;
   std::int64_t position = 0;
+  bool is_damaged = false;
   for (int number = 0; const std::optional<std::int64_t> start = start_of_sample(number, frames); ++number) {
     if (frames && *start - position > kShortestSeekFrames) source.seek_roughly(*start);
     Sample sample = read_sample(source, importer, *start);
+    is_damaged = is_damaged || source.warn_of_damage(notifier);
     if (sample.empty() && number == 0) {  // The file's duration was not the video's.
       Source again(source.path(), false, source.intake());
       return action(read_sample(again, importer, 0));
@@ -113,7 +116,7 @@ Analysis analyze(const Request& request, Device device, Notifier& notifier) {
   BarFinder bars(video.format);
   Analysis analysis = describe(source);
   float samples = 0;
-  for_each_sample(source, importer, [&](const Sample& sample) {
+  for_each_sample(source, importer, notifier, [&](const Sample& sample) {
     CombDetector combs(video.format);
     for (const Picture& picture : sample) {
       bars.add(picture.view);
@@ -134,7 +137,7 @@ Area find_picture(const Request& request, BarSearch search, Notifier& notifier) 
   Importer importer(video, {DeviceKind::cpu}, source.name(), notifier);
   BarFinder bars(video.format);
   if (search == BarSearch::samples) {
-    for_each_sample(source, importer, [&](const Sample& sample) {
+    for_each_sample(source, importer, notifier, [&](const Sample& sample) {
       for (const Picture& picture : sample) bars.add(picture.view);
     });
   }
