@@ -71,6 +71,50 @@ TEST_F(Graphs, CombingThatIsFlaggedProgressiveGetsAWarningWithTheWayOut) {
   EXPECT_FALSE(contains(log_of("drawgrid=w=iw:h=2:c=white"), "warning"));
 }
 
+TEST_F(Graphs, ATripThroughRgbKeepsTheMatrixAndTheColor) {
+  for (const std::string matrix : {"bt709", "bt2020nc"}) {
+    ffmpeg("-y -f lavfi -i nullsrc=64x48:d=0.04,format=yuv420p,geq=88:103:196 -colorspace " + matrix +
+           " -c:v ffv1 in.mkv");
+    for (const std::string job :
+         {"--vf-after curves,format=yuv420p", "--vf-before curves,scale=64:48,format=yuv420p",
+          "--vf-after curves,format=yuv444p,curves,format=yuv420p", "--vf-after curves --pixel-format yuv420p"}) {
+      SCOPED_TRACE(job);
+      EXPECT_FALSE(contains(denoise("in.mkv out.mkv --overwrite " + job + kExact), "--vf-"));
+      EXPECT_EQ(probe("out.mkv", "stream=color_space"), matrix);
+      EXPECT_LT(rms_difference(samples("out.mkv"), samples("in.mkv")), 2);  // With BT.601 one way, it is over 6.
+    }
+  }
+}
+
+TEST_F(Graphs, RgbBecomesTheYuvThatItWouldWithoutOne) {
+  ffmpeg("-f lavfi -i color=0x20c040:64x48,format=rgb24 -frames:v 1 in.png");
+  denoise("in.png plain.mkv --pixel-format yuv420p" + std::string(kExact));
+  denoise("in.png out.mkv --vf-after unsharp --pixel-format yuv420p" + std::string(kExact));
+  EXPECT_EQ(probe("out.mkv", "stream=color_space"), "bt709");
+  EXPECT_LT(rms_difference(samples("out.mkv"), samples("plain.mkv")), 1);
+}
+
+TEST_F(Graphs, AFormatThatWasNotAskedForGetsAWarning) {
+  make("in.mkv", "", {.frames = 2, .pixel_format = "yuv420p10le"});
+  const auto log_of = [](const std::string& job) { return denoise("in.mkv out.mkv --overwrite " + job + kExact); };
+  EXPECT_TRUE(contains(log_of("--vf-after curves"), "--pixel-format"));
+  EXPECT_TRUE(contains(log_of("--vf-before eq=gamma=1.1"), "--vf-before turns yuv420p10le into yuv420p"));
+  EXPECT_TRUE(contains(log_of("--vf-after eq=gamma=1.1 --pixel-format yuv420p10le"), "works in 8 bits"));
+  EXPECT_FALSE(contains(log_of("--vf-after eq=gamma=1.1,format=yuv420p"), "--vf-after"));
+  EXPECT_FALSE(contains(log_of("--vf-after hflip"), "--vf-after"));
+}
+
+TEST_F(Graphs, OneThatMeetsARotationGetsAWarning) {
+  make("plain.mp4", kH264, {.frames = 2});
+  // The track's matrix, in 16.16 fixed point, becomes that of a half turn.
+  std::string film = read("plain.mp4");
+  const std::size_t matrix = film.rfind("tkhd") + 44;
+  for (const std::size_t entry : {0, 16}) film.replace(matrix + entry, 2, "\xff\xff");
+  write("in.mp4", film);
+  EXPECT_TRUE(contains(denoise("in.mp4 a.mp4 --vf-before hflip"), "--vf-before sees it as stored"));
+  EXPECT_TRUE(contains(denoise("in.mp4 b.mp4 --vf-after hflip"), "--vf-after sees it as stored"));
+}
+
 using PixelFormats = Workspace;
 
 TEST_F(PixelFormats, EachFieldKeepsItsOwnColor) {

@@ -10,6 +10,7 @@
 #include "src/media/input/lossless.hpp"
 #include "src/media/input/track_header.hpp"
 #include "src/media/video/crop.hpp"
+#include "src/media/video/graph_warnings.hpp"
 #include "src/media/video/image_format.hpp"
 
 namespace avdenoise::media {
@@ -62,8 +63,15 @@ void Source::describe() {
   decoded_ = describe_video(demuxer().file(), demuxer().video(), *first_frame_, frame_rate_, intake_.field_order);
   decoded_.is_coded_losslessly = is_in_lossless_mode_;
   if (intake_.crop) stored_crop_ = checked_crop(decoded_, *intake_.crop);
-  video_ = stored_crop_ ? cropped(decoded_, *stored_crop_) : decoded_;
+  video_ = unfiltered();
   if (!intake_.graph_before.empty()) video_ = describe_output({kGraphOption, intake_.graph_before}, video_);
+}
+
+VideoProperties Source::unfiltered() const { return stored_crop_ ? cropped(decoded_, *stored_crop_) : decoded_; }
+
+void Source::warn_of_graph(const std::string& pixel_format, Notifier& notifier) const {
+  if (intake_.graph_before.empty()) return;
+  warn_of_surprises({kGraphOption, intake_.graph_before}, unfiltered(), video_, pixel_format, notifier);
 }
 
 void Source::read_first_frames() {
@@ -133,8 +141,7 @@ std::optional<Item> Source::next_cropped() {
 
 std::optional<Item> Source::next_filtered() {
   if (!state_->graph) {
-    state_->graph = std::make_unique<FilterGraph>(GraphText{kGraphOption, intake_.graph_before},
-                                                  stored_crop_ ? cropped(decoded_, *stored_crop_) : decoded_);
+    state_->graph = std::make_unique<FilterGraph>(GraphText{kGraphOption, intake_.graph_before}, unfiltered());
   }
   FilterGraph& graph = *state_->graph;
   // Filters go by each frame's own flags, so those must bow to the user and to the container.

@@ -54,6 +54,8 @@ class Source {
   /// Makes `next` throw rather than wait for a pipe. Any thread may call this.
   void cancel() { cancelled_ = true; }
 
+  /// Calls `warn_of_surprises` for the intake's graph, if there is one.
+  void warn_of_graph(const std::string& pixel_format, Notifier& notifier) const;
   /// Warns of the faults that were met so far, and returns how many were damage.
   int report_faults(Notifier& notifier) const;
   /// For a job that reads only parts: warns if damage was met since the last seek, and returns whether it was.
@@ -95,6 +97,7 @@ class Source {
   void restart();
   void read_first_frames();
   void describe();
+  [[nodiscard]] VideoProperties unfiltered() const;
   std::optional<Item> next_cropped();
   std::optional<Item> next_filtered();
   [[nodiscard]] std::int64_t first_image_number() const { return sequence_ ? sequence_->numbers.front() : 1; }

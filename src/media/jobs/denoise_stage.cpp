@@ -31,6 +31,7 @@ Inputs::Inputs(const Request& request, bool with_other_streams, Device device, N
       video_(source_.video()),
       picture_format_(video_.format),
       importer_(video_, device, source_.name(), notifier) {
+  source_.warn_of_graph(request.encoder.pixel_format, notifier);
   if (video_.format.field_order == FieldOrder::progressive && !request.field_order && !request.hardware_decoding) {
     combs_.emplace(video_.format);
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/video/graph_warnings.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
@@ -16,12 +17,15 @@ VideoProperties as_packed(VideoProperties video) {
 
 }  // namespace
 
-GraphStage::GraphStage(const GraphText& graph, const VideoProperties& denoised, Notifier& notifier)
+GraphStage::GraphStage(const GraphText& graph, const VideoProperties& denoised, const std::string& pixel_format,
+                       Notifier& notifier)
     : notifier_(notifier),
       input_(as_packed(denoised)),
       output_(describe_output(graph, input_)),
       graph_(graph, input_),
-      converter_(output_) {}
+      converter_(output_) {
+  warn_of_surprises(graph, input_, output_, pixel_format, notifier);
+}
 
 bool GraphStage::keeps_frames() const {
   return output_.format == input_.format && av_cmp_q(output_.frame_rate, input_.frame_rate) == 0 &&

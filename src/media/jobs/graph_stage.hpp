@@ -16,8 +16,9 @@ class GraphStage {
  public:
   using Sink = std::function<void(VideoItem)>;
 
-  /// Throws if the graph cannot take pictures of `denoised`.
-  GraphStage(const GraphText& graph, const VideoProperties& denoised, Notifier& notifier);
+  /// Throws if the graph cannot take pictures of `denoised`. `pixel_format` is that of `--pixel-format`, if any.
+  GraphStage(const GraphText& graph, const VideoProperties& denoised, const std::string& pixel_format,
+             Notifier& notifier);
 
   [[nodiscard]] const VideoProperties& output() const { return output_; }
   /// Whether frames come out in the size, the samples and the rate in which they go in.

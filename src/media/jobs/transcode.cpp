@@ -102,7 +102,9 @@ class Transcoder {
     options.device = device.device;
     if (!options.frames_in_flight && !options.max_delay) options.frames_in_flight = kFramesInFlight;
     const VideoProperties denoised = describe_denoised(request, inputs_.video(), options, notifier_);
-    if (!request.graph_after.empty()) graph_.emplace(GraphText{"--vf-after", request.graph_after}, denoised, notifier_);
+    if (!request.graph_after.empty()) {
+      graph_.emplace(GraphText{"--vf-after", request.graph_after}, denoised, request.encoder.pixel_format, notifier_);
+    }
     Output* video_file = blaming(out_name_, [&] { return open(graph_ ? graph_->output() : denoised, device.device); });
 
     plan_ = destination_->plan();

@@ -97,6 +97,14 @@ VideoProperties describe_output(const GraphText& graph, const VideoProperties& i
 
 FilterGraph::FilterGraph(const GraphText& graph, const VideoProperties& input)
     : action_(fmt::format("run {} '{}'", graph.option, graph.text)), input_(input) {
+  build(graph, {});
+  // Only a configured graph shows where it converts, and by then it cannot be changed.
+  std::vector<Conversion> from_rgb = formats().conversions;
+  std::erase_if(from_rgb, [](const Conversion& conversion) { return !conversion.leaves_rgb(); });
+  if (!from_rgb.empty()) build(graph, from_rgb);
+}
+
+void FilterGraph::build(const GraphText& graph, const std::vector<Conversion>& from_rgb) {
   const ParsedGraph parsed = parse(graph);
   graph_ = parsed.graph;
   const auto add = [&](const char* name, const std::string& arguments) {
@@ -106,15 +114,17 @@ FilterGraph::FilterGraph(const GraphText& graph, const VideoProperties& input)
           action_);
     return filter;
   };
-  source_ = add("buffer", source_arguments(input));
+  source_ = add("buffer", source_arguments(input_));
   // Most filters cannot follow a change in mid-stream. These two undo one, and otherwise pass frames untouched.
-  AVFilterContext* scale = add("scale", fmt::format("w={}:h={}", input.format.width, input.format.height));
-  AVFilterContext* format = add("format", "pix_fmts=" + name_of(input.pixel_format));
+  AVFilterContext* scale = add("scale", fmt::format("w={}:h={}", input_.format.width, input_.format.height));
+  AVFilterContext* format = add("format", "pix_fmts=" + name_of(input_.pixel_format));
   sink_ = add("buffersink", "");
   check(avfilter_link(source_, 0, scale, 0), action_);
   check(avfilter_link(scale, 0, format, 0), action_);
   check(avfilter_link(format, 0, parsed.input->filter_ctx, parsed.input->pad_idx), action_);
   check(avfilter_link(parsed.output->filter_ctx, parsed.output->pad_idx, sink_, 0), action_);
+  const AVColorSpace matrix = input_.color.stored_as(AV_PIX_FMT_YUV444P).matrix;
+  for (const Conversion& conversion : from_rgb) set_matrix(*graph_, conversion, matrix);
   check(avfilter_graph_config(graph_.get(), nullptr), action_);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "src/media/files/notifier.hpp"
+#include "src/media/video/graph_conversions.hpp"
 #include "src/media/video/video_properties.hpp"
 
 struct AVFilterContext;
@@ -26,7 +27,8 @@ void check_graph(const GraphText& graph);
 /// colour. Throws if the graph cannot take such video.
 VideoProperties describe_output(const GraphText& graph, const VideoProperties& input);
 
-/// Runs a graph. Frames of another size or format than `input` has are converted first.
+/// Runs a graph. Frames of another size or format than `input` has are converted first. Where RGB becomes YUV,
+/// it gets the matrix that it would get outside a graph.
 class FilterGraph {
  public:
   FilterGraph(const GraphText& graph, const VideoProperties& input);
@@ -42,11 +44,14 @@ class FilterGraph {
   [[nodiscard]] AVRational frame_rate() const;
   /// A frame without samples, of the size and format that come out.
   [[nodiscard]] FramePtr output_model() const;
+  [[nodiscard]] GraphFormats formats() const { return find_formats(*graph_); }
 
   /// Warns if the whole output is longer or shorter than the input, since no other stream follows it.
   void warn_of_drift(Notifier& notifier) const;
 
  private:
+  void build(const GraphText& graph, const std::vector<Conversion>& from_rgb);
+
   std::string action_;
   VideoProperties input_;
   std::shared_ptr<AVFilterGraph> graph_;

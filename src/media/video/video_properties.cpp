@@ -112,7 +112,7 @@ Color Color::stored_as(AVPixelFormat format) const {
     result.matrix = AVCOL_SPC_RGB;
     result.range = AVCOL_RANGE_JPEG;
   } else if (matrix == AVCOL_SPC_RGB) {
-    result.matrix = AVCOL_SPC_BT709;
+    result.matrix = matrix_for_yuv;
     result.range = AVCOL_RANGE_MPEG;
   }
   if (implies_full_range(format)) result.range = AVCOL_RANGE_JPEG;
@@ -151,10 +151,12 @@ VideoProperties describe_filtered(VideoProperties video, const AVFrame& frame) {
   if (frame.width != video.format.width || frame.height != video.format.height) {
     video.set_size(frame.width, frame.height);
   }
-  const AVColorTransferCharacteristic old_transfer = video.color.transfer;
+  const Color old = video.color;
+  const bool was_yuv = video.format.color_model == ColorModel::yuv;
   describe_picture(video, *make_parameters(), frame);
+  if (video.color.primaries == old.primaries) video.color.matrix_for_yuv = was_yuv ? old.matrix : old.matrix_for_yuv;
   video.format.field_order = field_order_of(frame);
-  if (old_transfer != AVCOL_TRC_UNSPECIFIED && video.color.transfer != old_transfer) {  // It has been tone-mapped.
+  if (old.transfer != AVCOL_TRC_UNSPECIFIED && video.color.transfer != old.transfer) {  // It has been tone-mapped.
     video.side_data.erase(AV_PKT_DATA_MASTERING_DISPLAY_METADATA);
     video.side_data.erase(AV_PKT_DATA_CONTENT_LIGHT_LEVEL);
   }

@@ -18,6 +18,8 @@ struct Color {
   AVColorTransferCharacteristic transfer = AVCOL_TRC_UNSPECIFIED;
   AVColorSpace matrix = AVCOL_SPC_UNSPECIFIED;
   AVChromaLocation chroma_location = AVCHROMA_LOC_UNSPECIFIED;
+  /// The matrix by which RGB becomes YUV. For RGB that a graph has made of YUV, it is the one that the YUV had.
+  AVColorSpace matrix_for_yuv = AVCOL_SPC_BT709;
 
   /// The tags of the same picture after conversion to `format`.
   [[nodiscard]] Color stored_as(AVPixelFormat format) const;
