@@ -21,8 +21,8 @@ using media::FileResult;
 using enum media::FileResult;
 
 std::vector<BatchFile> list_files(const Arguments& arguments) {
-  std::vector<BatchFile> files = media::list_batch(arguments.batch_inputs, arguments.output_directory,
-                                                   arguments.recursive, media::asks_for_video(arguments.job));
+  std::vector<BatchFile> files =
+      media::list_batch(arguments.batch_inputs, arguments.output_directory, arguments.recursive);
   if (files.empty()) print_line("avdenoise: warning: no video was found");
   return files;
 }

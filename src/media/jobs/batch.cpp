@@ -43,14 +43,11 @@ std::set<std::string> paths_of(const std::string& name, const std::string& input
 
 }  // namespace
 
-std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive,
-                                  bool wants_video) {
+std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory,
+                                  bool recursive) {
   std::vector<BatchFile> files;
   const auto add = [&](const fs::path& input, fs::path name) {
-    // A picture with "%20d" in its name would be written as a sequence.
-    const bool stays_images =
-        sequence_of(input) || (!wants_video && is_still_picture(input) && !sequence_of(directory / name));
-    if (!stays_images && !has_usual_extension(name)) name.replace_extension(".mkv");
+    if (!sequence_of(input) && !has_usual_extension(name)) name.replace_extension(".mkv");
     files.push_back({input, directory / name});
   };
   for (const std::string& input : inputs) {

@@ -15,9 +15,8 @@ struct BatchFile {
 
 /// Each input, and with `recursive` each video below an input that is a folder, with an output of the same name and
 /// place below `directory`. An extension that stands for none of the usual output containers becomes ".mkv". A
-/// sequence keeps its own, and so does a still picture unless `wants_video`.
-std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive,
-                                  bool wants_video);
+/// sequence keeps its own.
+std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive);
 
 /// Throws `UsageError` if two outputs would share a name, or if one is any of the inputs. Each image of a sequence
 /// counts.

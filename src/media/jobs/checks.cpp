@@ -72,13 +72,6 @@ bool asks_for_video(const Request& request) {
   return !request.encoder.codec.empty() || request.encoder.crf || request.keeps_grain || !request.grain_table.empty();
 }
 
-bool is_still_picture(const std::string& path) {
-  capture_ffmpeg_log();
-  std::error_code ignored;
-  return image_kind_of(path) && fs::is_regular_file(path, ignored) &&
-         probe_format(path).value_or("").ends_with("_pipe");
-}
-
 void check_settings(const Request& request) {
   const EncoderSettings& encoder = request.encoder;
   const AVCodec* codec = encoder.codec.empty() ? nullptr : &find_encoder(encoder.codec);

@@ -15,9 +15,6 @@ bool has_usual_extension(const std::string& name);
 /// Whether the request has an option that no output of images takes.
 bool asks_for_video(const Request& request);
 
-/// Whether the file is an image of a kind that can be written too. An animated PNG is not.
-bool is_still_picture(const std::string& path);
-
 /// Throws `UsageError` for an encoder, a pixel format or a filter graph that would be wrong for any file.
 void check_settings(const Request& request);
 
