@@ -23,8 +23,19 @@ TEST_F(Encoders, ANamedRateOrQuantiserReplacesTheDefaultQuality) {
     EXPECT_LT(2 * bytes_with("--encoder-option b=20k --codec " + codec), bytes_with("--codec " + codec)) << codec;
   }
   EXPECT_LT(2 * bytes_with("--codec libx265 --encoder-option qp=45"), bytes_with("--codec libx265"));
-  bytes_with("--codec libx264 --encoder-option qp=0");
-  EXPECT_TRUE(samples("out.mkv") == samples("in.y4m"));
+  for (const std::string lossless : {"libx264 --encoder-option qp=0", "libvpx-vp9 --encoder-option lossless=1"}) {
+    bytes_with("--codec " + lossless);
+    EXPECT_TRUE(samples("out.mkv") == samples("in.y4m")) << lossless;
+  }
+}
+
+TEST_F(Encoders, AZeroThatSvtTakesForItsDefaultIsRefused) {
+  if (!has_encoder("libsvtav1")) GTEST_SKIP() << "this FFmpeg has no libsvtav1";
+  make("in.y4m", "", {.frames = 2, .size = "128x96"});
+  for (const std::string zero : {"--crf 0", "--encoder-option qp=0"}) {
+    expect_refusal("in.y4m out.mkv --codec libsvtav1 " + zero, 2, "--crf 1 is its best");
+  }
+  EXPECT_GT(bytes_with("--codec libsvtav1 --crf 1"), bytes_with("--codec libsvtav1"));
 }
 
 TEST_F(Encoders, ASettingThatHasNoEffectIsNamed) {

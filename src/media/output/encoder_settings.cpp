@@ -149,8 +149,18 @@ bool replaces_constant_quality(const AVCodec& codec, const Settings& user) {
   const auto starts = [&](const char* key, const char* start) {
     return user.contains(key) && user.at(key).starts_with(start);
   };
+  if (codec.id == AV_CODEC_ID_VP9 && starts("lossless", "1")) return true;
   return is_nvenc(codec) && (user.contains("global_quality") || starts("rc", "cbr") || starts("rc", "constqp") ||
                              starts("tune", "lossless") || starts("preset", "lossless"));
+}
+
+/// FFmpeg takes a quality of 0 for none, and SVT-AV1 then runs at its default, far below the best that was meant.
+void refuse_zero_for_svt(const AVCodec& codec, const Settings& user) {
+  if (std::string_view(codec.name) != "libsvtav1" || names_bit_rate(user) || user.contains("svtav1-params")) return;
+  const auto is_unset = [&](const char* key) { return !user.contains(key) || user.at(key) == "0"; };
+  if ((user.contains("crf") || user.contains("qp")) && is_unset("crf") && is_unset("qp")) {
+    throw UsageError("to libsvtav1, a crf or qp of 0 means its default quality; --crf 1 is its best");
+  }
 }
 
 }  // namespace
@@ -171,6 +181,7 @@ void apply_settings(AVCodecContext& codec, const VideoProperties& video, const A
     throw UsageError("to NVENC, --crf 0 means automatic; --encoder-option tune=lossless loses nothing");
   }
   const Settings named = settings_of(user, *codec.codec);
+  refuse_zero_for_svt(*codec.codec, named);
   Settings settings = general_settings(codec, video, source);
   if (!replaces_constant_quality(*codec.codec, named)) settings.merge(constant_quality(codec, named));
   if (user.is_live) {
