@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 
 #include "avdenoise/error.hpp"
 #include "kernels/common/portable.hpp"
@@ -31,6 +32,12 @@ ThreadPool::ThreadPool(int threads) : shares_(threads > 0 ? threads : usable_cor
 ThreadPool::~ThreadPool() { stop(); }
 
 void ThreadPool::stop() {
+  if (getpid() != workers_process_) {
+    // A forked child has the workers' handles but not their threads. It can neither join nor detach them, so each
+    // handle is overwritten with an empty one.
+    for (std::thread& worker : workers_) std::construct_at(&worker);
+    return;
+  }
   is_stopping_ = true;
   ++loop_number_;
   loop_number_.notify_all();

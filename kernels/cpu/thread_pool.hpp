@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <atomic>
 #include <cstddef>
 #include <optional>
@@ -57,6 +59,7 @@ class ThreadPool {
   std::atomic<unsigned> workers_inside_ = 0;
   std::atomic<bool> is_stopping_ = false;
   std::vector<std::thread> workers_;
+  pid_t workers_process_ = getpid();
 };
 
 }  // namespace avdenoise::cpu

@@ -84,6 +84,7 @@ class Arrays(unittest.TestCase):
             (ValueError, "preset", video, {"preset": "quick"}),
             (ValueError, "strength", video, {"strength": -1}),
             (ValueError, "bit_depth", video, {"bit_depth": 10}),
+            (ValueError, "bit_depth", video, {"bit_depth": 8.0}),
         ):
             with self.subTest(name), self.assertRaisesRegex(kind, name):
                 avdenoise.denoise(given, **options)
@@ -133,3 +134,32 @@ class Streams(unittest.TestCase):
         with self.assertRaisesRegex(ValueError, r"\(40, 64\)"):
             denoiser.push(video[0, :40])
         self.assertEqual(denoiser.flush(), [])
+
+
+class Exits(unittest.TestCase):
+    def assert_ends_well(self, script):
+        start = """
+import os, sys, threading, avdenoise, numpy
+frame = numpy.random.default_rng(1).integers(0, 255, (48, 64), "uint8")
+denoiser = avdenoise.Denoiser(preset="veryfast", device="cpu", threads=8, max_delay=0)
+"""
+        ended = subprocess.run([sys.executable, "-c", start + script], capture_output=True, timeout=60, check=False)
+        self.assertEqual(ended.returncode, 0, ended.stderr)
+
+    def test_a_daemon_thread_may_still_be_denoising(self):
+        self.assert_ends_well("""
+started = threading.Event()
+def work():
+    while denoiser.push(frame):
+        started.set()
+threading.Thread(target=work, daemon=True).start()
+started.wait()
+""")
+
+    def test_a_forked_child_may_drop_its_parents_denoiser(self):
+        self.assert_ends_well("""
+denoiser.push(frame)
+if os.fork():
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+del denoiser
+""")

@@ -6,6 +6,7 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include "avdenoise/avdenoise.hpp"
 #include "src/library/options/given_options.hpp"
@@ -18,6 +19,25 @@ namespace nb = nanobind;
 
 using InputPlanes = std::vector<nb::ndarray<nb::ro, nb::c_contig>>;
 using OutputPlanes = std::vector<nb::ndarray<nb::c_contig>>;
+
+/// Releases the GIL for its lifetime. At exit, Python before 3.14 ends a daemon thread that asks for the GIL again by
+/// unwinding its stack, which aborts the process inside a destructor. Such a thread waits here for the exit instead.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
 
 template <class View, class Planes>
 View view_of(const VideoFormat& format, const Planes& planes, std::uintptr_t stream) {
@@ -84,7 +104,7 @@ void bind_options(nb::module_& module) {
 }
 
 void bind_denoiser(nb::module_& module) {
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+  using Unlocked = nb::call_guard<ReleasedGil>;
   nb::class_<FrameInfo>(module, "FrameInfo")
       .def_ro("index", &FrameInfo::index)
       .def_ro("starts_scene", &FrameInfo::starts_scene)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 
 from ._arrays import Array, Kind, kind_of, sample_type_of
 from ._native import ColorModel, FieldOrder, Format, Layout
@@ -73,7 +74,7 @@ def format_of(form: Form, bit_depth: int | None, channels: str, field_order: str
     if field_order not in FieldOrder.__members__:
         raise ValueError(f"field_order must be one of {', '.join(FieldOrder.__members__)}, not {field_order!r}")
     depths, sides = DEPTHS[form.sample_type], form.shapes[0][:2]
-    if bit_depth is not None and bit_depth not in depths:
+    if bit_depth is not None and (not isinstance(bit_depth, Integral) or bit_depth not in depths):
         raise ValueError(f"{form.sample_type} samples cannot have a bit_depth of {bit_depth!r}")
     if len(sides) < 2 or not all(1 <= side <= MAX_SIDE for side in sides):
         raise ValueError(f"a frame's shape must start with a height and width of 1 to {MAX_SIDE}, not {form.shapes[0]}")
