@@ -154,11 +154,14 @@ bool replaces_constant_quality(const AVCodec& codec, const Settings& user) {
                              starts("tune", "lossless") || starts("preset", "lossless"));
 }
 
-/// FFmpeg takes a quality of 0 for none, and SVT-AV1 then runs at its default, far below the best that was meant.
-void refuse_zero_for_svt(const AVCodec& codec, const Settings& user) {
-  if (std::string_view(codec.name) != "libsvtav1" || names_bit_rate(user) || user.contains("svtav1-params")) return;
-  const auto is_unset = [&](const char* key) { return !user.contains(key) || user.at(key) == "0"; };
-  if ((user.contains("crf") || user.contains("qp")) && is_unset("crf") && is_unset("qp")) {
+/// Some encoders take a quality of 0 for none, and then run at their default, far below the best that was meant.
+void refuse_ignored_zero(const AVCodec& codec, const EncoderSettings& user, const Settings& named) {
+  if (is_nvenc(codec) && user.crf == 0) {
+    throw UsageError("to NVENC, --crf 0 means automatic; --encoder-option tune=lossless loses nothing");
+  }
+  if (std::string_view(codec.name) != "libsvtav1" || names_bit_rate(named) || named.contains("svtav1-params")) return;
+  const auto is_unset = [&](const char* key) { return !named.contains(key) || named.at(key) == "0"; };
+  if ((named.contains("crf") || named.contains("qp")) && is_unset("crf") && is_unset("qp")) {
     throw UsageError("to libsvtav1, a crf or qp of 0 means its default quality; --crf 1 is its best");
   }
 }
@@ -177,11 +180,8 @@ void set_option(AVCodecContext& codec, const std::string& key, const std::string
 
 void apply_settings(AVCodecContext& codec, const VideoProperties& video, const AVCodecParameters& source,
                     const EncoderSettings& user) {
-  if (is_nvenc(*codec.codec) && user.crf == 0) {
-    throw UsageError("to NVENC, --crf 0 means automatic; --encoder-option tune=lossless loses nothing");
-  }
   const Settings named = settings_of(user, *codec.codec);
-  refuse_zero_for_svt(*codec.codec, named);
+  refuse_ignored_zero(*codec.codec, user, named);
   Settings settings = general_settings(codec, video, source);
   if (!replaces_constant_quality(*codec.codec, named)) settings.merge(constant_quality(codec, named));
   if (user.is_live) {
