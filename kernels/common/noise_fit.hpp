@@ -32,6 +32,10 @@ struct NoiseFitState {
   NoiseMapState map;
   std::array<std::array<float, 2>, 2> flicker;  ///< For each other frame, an offset and a slope over brightness.
   float mean_variance;                          ///< Of the blocks' means, beyond the flicker.
+  float linearity;                              ///< From 0 to 1, how clearly the noise is that of linear light.
+  float shadow_linearity;                       ///< The same, by the shadows alone.
+  float shot_noise;                             ///< The log level of that noise at a brightness of 1.
+  float shadow_brightness;                      ///< The typical brightness of the flat blocks.
   float mean_gain;
   float mean_curve;
   float held_blocks;
@@ -121,7 +125,7 @@ class NoiseFit {
     team_.each(kNoiseBlocks, [&](int block) {
       state_.gains[block] = 1;
       state_.map.offsets[block] = 0;
-      if (block == 0) state_.map.unevenness = 0;
+      if (block == 0) state_.map.unevenness = state_.linearity = 0;
       state_.weights[block] = is_usable(block) ? 1 : 0;
     });
     team_.sum_blocks(
@@ -144,7 +148,14 @@ class NoiseFit {
     for (int round = 1; round <= kRounds; ++round) {
       const Strictness strictness = round <= kLenientRounds ? lenient() : strict();
       weigh_blocks(strictness);
-      fit_curve(state_.log_levels, state_.weights);
+      fit_curve(state_.log_levels, state_.weights, round > kLenientRounds ? state_.linearity : 0);
+      if (round == kLenientRounds && other_count_ > 0) {
+        detect_linear_light();
+        if (state_.shadow_linearity > 0) {
+          confirm_linear_light();
+          raise_curve_to_shot_noise();
+        }
+      }
       fit_spectrum(strictness);
       if (round == kLenientRounds || round == kRounds) record(round == kRounds ? state_.floor : state_.typical);
     }
@@ -219,7 +230,8 @@ class NoiseFit {
   }
 
   /// A local straight line through the log levels at each knot. Its kernel has long tails, to reach empty ranges.
-  AVD_SHARED void fit_curve(const CellValues& log_levels, const CellValues& weights) {
+  /// The curve stays as it was by `kept_share`.
+  AVD_SHARED void fit_curve(const CellValues& log_levels, const CellValues& weights, float kept_share = 0) {
     team_.sum_blocks(
         kCurveKnots,
         [&](int knot, int block) {
@@ -230,13 +242,94 @@ class NoiseFit {
         },
         [&](int knot, const std::array<float, 5>& sums) {
           const Line line = fit_line(sums, 0.2F);
-          state_.curve[knot] = std::exp(clamped(line.y - line.slope * clamped(line.x, -2.F, 2.F), -20.F, 20.F));
+          const float fitted = clamped(line.y - line.slope * clamped(line.x, -2.F, 2.F), -20.F, 20.F);
+          state_.curve[knot] =
+              std::exp(kept_share > 0 ? mixed(fitted, std::log(state_.curve[knot]), kept_share) : fitted);
         });
+    update_gains();
+  }
+
+  AVD_SHARED void update_gains() {
     team_.each(kNoiseBlocks, [&](int block) {
       state_.gains[block] =
           is_usable(block) ? curve_at(state_.curve, samples_.brightness[block]) * std::exp(state_.map.offsets[block])
                            : 1;
     });
+  }
+
+  /// A brightness of 0 stands for the middle of the range that rounds to it.
+  static AVD_SHARED float log_of(int brightness) { return rough_log(greater(static_cast<float>(brightness), 0.25F)); }
+
+  /// How far a block's log level lies above that of shot noise.
+  [[nodiscard]] AVD_SHARED float above_shot_noise(int block) const {
+    return state_.log_levels[block] - state_.map.offsets[block] - state_.shot_noise -
+           log_of(samples_.brightness[block]);
+  }
+
+  /// Linear light has shot noise, whose variance is in proportion to the brightness. The flat blocks must show that
+  /// law in the shadows, over an octave or so.
+  AVD_SHARED void detect_linear_light() {
+    team_.sum_blocks(
+        1,
+        [&](int, int block) {
+          const float w = samples_.brightness[block] > 0 ? state_.weights[block] : 0;
+          const float x = log_of(samples_.brightness[block]);
+          const float y = state_.log_levels[block] - state_.map.offsets[block];
+          return std::array{w, w * x, w * y, w * x * x, w * x * y};
+        },
+        [&](int, const std::array<float, 5>& sums) {
+          const Line line = fit_line(sums, 1e-3F);
+          const float breadth = sums[3] * inverse_of(sums[0]) - square(line.x);
+          state_.shadow_brightness = std::exp(line.x);
+          state_.shot_noise = line.y - line.x;
+          state_.linearity = 0;
+          state_.shadow_linearity = ramp(magnitude(line.slope - 1), 0.45F, 0.3F) * ramp(breadth, 0.08F, 0.16F) *
+                                    ramp(state_.shadow_brightness, 24, 16);
+        });
+  }
+
+  /// The brighter blocks must lie on the same line, and scatter by little more than chance would. Otherwise the noise
+  /// is only clipped at black, or motion is followed too poorly for texture to show its level.
+  AVD_SHARED void confirm_linear_light() {
+    const auto say_of = [&](int block, float width) {
+      const bool is_brighter = static_cast<float>(samples_.brightness[block]) > 2 * state_.shadow_brightness;
+      return is_brighter ? likeness(above_shot_noise(block), width) : 0;
+    };
+    team_.sum_blocks(
+        1,
+        [&](int, int block) {
+          const float w = say_of(block, 0.5F);
+          return std::array{w, w * above_shot_noise(block)};
+        },
+        [&](int, const std::array<float, 2>& sums) {
+          state_.shot_noise += clamped(sums[1] * inverse_of(sums[0]), -0.5F, 0.5F);
+        });
+    team_.sum_blocks(
+        1,
+        // A block that is far off, as at an occlusion, counts neither way.
+        [&](int, int block) { return std::array{say_of(block, 1.5F), say_of(block, 0.3F)}; },
+        [&](int, const std::array<float, 2>& sums) {
+          state_.linearity = state_.shadow_linearity * ramp(sums[1] * inverse_of(sums[0]), 0.72F, 0.8F);
+        });
+  }
+
+  /// In linear light only the shadows have flat blocks, since the picture grows faster than its noise. So the curve is
+  /// raised to that of shot noise, as far as the blocks of each brightness, however textured, differ by so much.
+  AVD_SHARED void raise_curve_to_shot_noise() {
+    team_.sum_blocks(
+        kCurveKnots,
+        [&](int knot, int block) {
+          const float excess = above_shot_noise(block);
+          const float x = knot_position(samples_.brightness[block] & 255) - static_cast<float>(knot);
+          const float w = is_usable(block) ? likeness(greater(excess, 0.F), 0.7F) / square(1 + square(x)) : 0;
+          return std::array{w, w * excess};
+        },
+        [&](int knot, const std::array<float, 2>& sums) {
+          const float lawful = state_.shot_noise + log_of(knot_brightness(knot));
+          const float rise = lawful + lesser(sums[1] * inverse_of(sums[0]), 0.F) - std::log(state_.curve[knot]);
+          state_.curve[knot] *= std::exp(state_.linearity * greater(rise, 0.F));
+        });
+    update_gains();
   }
 
   AVD_SHARED void fit_spectrum(const Strictness& strictness) {
@@ -366,8 +459,8 @@ class NoiseFit {
       figures.variances[frequency] =
           (frequency == 0 ? lowest_variance(carried) : variance_at(frequency, carried)) * state_.mean_gain;
       if (frequency < kCurveKnots) {
-        figures.curve[frequency] =
-            clamped(state_.curve[frequency] * safe_reciprocal(state_.mean_curve), 1.F / 1024, 32.F);
+        figures.curve[frequency] = clamped(state_.curve[frequency] * safe_reciprocal(state_.mean_curve), 1.F / 1024,
+                                           mixed(32, 1024, state_.linearity));
       }
     });
   }
@@ -418,12 +511,15 @@ class NoiseFit {
       // Compressed noise spreads by 0.5 to 0.85. Beyond that the typical block is clean picture that motion cannot
       // follow, such as water, so the level is drawn back towards the floor. A single frame's is picture too.
       const float doubt = other_count_ == 0 ? 1 : 0.65F * ramp(state_.typical.spread, 0.85F, 1.05F) * (1 - is_keyframe);
-      const float typical_scale = std::pow(lesser(floor_level / typical_level, 1.F), doubt);
+      // In linear light the floor is only the darkest of the blocks that round to one brightness.
+      const float linearity = state_.linearity;
+      const float typical_scale = std::pow(lesser(floor_level / typical_level, 1.F), doubt * (1 - linearity));
       // Even noise spreads by under 0.25 about its floor. Where the fits nearly agree, the strict one is the better.
       const float is_patchy =
           greater(ramp(state_.floor.support, 0.04F, 0.01F), ramp(state_.floor.spread, 0.32F, 0.42F));
       // A map's own errors spread the blocks too, and a codec's noise is too patchy to get a map.
-      const float share = is_patchy * (1 - state_.map.unevenness) * ramp(typical_level / floor_level, 1.3F, 2);
+      const float share =
+          greater(is_patchy * (1 - state_.map.unevenness) * ramp(typical_level / floor_level, 1.3F, 2), linearity);
       const auto blend = [&](float strict, float lenient) { return strict + (lenient - strict) * share; };
 
       const bool is_measured = state_.usable_blocks > 0;

@@ -20,6 +20,10 @@ AVD_SHARED float knot_position(int brightness) {
   return brightness >= kKnotSpacing ? kShadowKnots + level / kKnotSpacing : greater(octaves, 0.F);
 }
 
+AVD_SHARED int knot_brightness(int knot) {
+  return knot > kShadowKnots ? (knot - kShadowKnots) * kKnotSpacing : (1 << knot) / 2;
+}
+
 AVD_SHARED float mixed(float from, float to, float share) { return from + (to - from) * share; }
 
 /// `brightness` is 0 to 255.

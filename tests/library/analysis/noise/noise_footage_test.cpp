@@ -67,6 +67,40 @@ TEST_P(FieldNoise, NoiseThatIsHalfClippedIsMeasured) {
   }
 }
 
+/// A pan whose left half is smooth and lies within 12 levels of black, and whose right half is bright, fine texture.
+double shadows_and_highlights(int frame, int /*component*/, int x, int y) {
+  const int place = x + 2 * frame;
+  if (place < 88) return 0.75 * std::exp2(y / 24.0);
+  return 128 * std::exp2((texture(2, 3 * place, 3 * y) - 128) / 100 + (y - 72) / 48.0);
+}
+
+TEST_P(FieldNoise, ShotNoiseIsMeasuredInHighlightsThatHaveNoFlatPart) {
+  VideoFormat format = kGray;
+  format.bit_depth = 16;
+  for (const double variance_per_level : {0.04, 0.15}) {
+    const Video input(format, 7, [&](int frame, int, int x, int y) {
+      const double light = shadows_and_highlights(frame, 0, x, y);
+      return light + std::sqrt(variance_per_level * light) * white(frame, x, y);
+    });
+    const NoiseEstimate noise = cleaned(input).infos[3].noise[0];
+    for (const int knot : {2, 4}) {
+      const double variance = square(noise.sigma_8bit) * noise.brightness_curve[knot];
+      EXPECT_NEAR(variance / (variance_per_level * 32 * knot), 1, 0.35) << variance_per_level << " at " << knot;
+    }
+  }
+}
+
+TEST_P(FieldNoise, NoiseThatRisesOnlyInTheShadowsIsNotTakenForShotNoise) {
+  VideoFormat format = kGray;
+  format.bit_depth = 16;
+  const Video input(format, 7, [&](int frame, int, int x, int y) {
+    const double light = shadows_and_highlights(frame, 0, x, y);
+    return light + std::sqrt(0.15 * std::min(light, 10.0)) * white(frame, x, y);
+  });
+  const NoiseEstimate noise = cleaned(input).infos[3].noise[0];
+  EXPECT_LT(square(noise.sigma_8bit) * noise.brightness_curve[4], 3 * 1.5);
+}
+
 TEST_P(FieldNoise, FloatsAboveWhiteAreCleaned) {
   VideoFormat format = kGray;
   format.bit_depth = kFloatDepth;
