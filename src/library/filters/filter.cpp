@@ -14,7 +14,7 @@ void Filter::lay_out(Arenas& arenas, int kept) {
 }
 
 void Filter::process(std::int64_t frame) {
-  if (analysis_.timeline().source(frame) == frame) correct(frame, slots_[source_count_++]);
+  analysis_.timeline().source(frame) == frame ? correct(frame, slots_[source_count_++]) : pass_repeat(frame);
   slot_numbers_[frame] = source_count_ - 1;
 }
 

@@ -25,6 +25,8 @@ class Filter : public Stage {
   virtual void lay_out_scratch(Carver& /*carver*/) {}
   /// Enqueues the work that fills `corrections` for a source frame.
   virtual void correct(std::int64_t frame, const CorrectionPlanes& corrections) = 0;
+  /// It is called for a repeat, in place of `correct`.
+  virtual void pass_repeat(std::int64_t /*frame*/) {}
 
   Analysis analysis_;
   Strengths strengths_;

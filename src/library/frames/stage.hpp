@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/common/bases.hpp"
@@ -58,8 +59,11 @@ struct Needs {
   int recall = 0;
   /// The stage runs this many frames later than its reads require, so that the host need not wait for them.
   int latency = 0;
-  /// Whether it writes its results on the filter queue, where they cannot overtake the frames that are in flight.
+  /// Whether it works on the queue of the chain's last stage, where it cannot overtake the frames that are in flight.
   bool writes_in_order = false;
+  /// Otherwise, the steps within which that queue or the host waits for its work. Without a number, the work is known
+  /// to be done only when the last stage has finished the same frame, and what it reads is kept for longer.
+  std::optional<int> awaited_within{};
 };
 
 /// One step on the way from input to output. It keeps its latest results in a ring, for later stages to read.

@@ -6,27 +6,39 @@ namespace avdenoise {
 
 void Chain::schedule(std::unique_ptr<Stage> stage) {
   const Needs needs = stage->needs();
-  Entry entry{.stage = std::move(stage), .writes_in_order = needs.writes_in_order};
+  Entry entry{.stage = std::move(stage), .needs = needs};
   for (const Read& read : needs.reads) {
     const auto is_source = [&](const Entry& earlier) { return earlier.stage.get() == read.source; };
-    Entry input;
-    Entry& source = read.source == nullptr ? input : *std::find_if(entries_.begin(), entries_.end(), is_source);
+    const Entry input{};
+    const Entry& source = read.source == nullptr ? input : *std::find_if(entries_.begin(), entries_.end(), is_source);
     entry.lag = greater(entry.lag, source.lag + read.after);
     entry.reach_before = greater(entry.reach_before, source.reach_before + read.before);
     entry.reach_after = greater(entry.reach_after, source.reach_after + read.after);
-    source.read_before = greater(source.read_before, read.before);
   }
   entry.lag += needs.latency;
   entry.reach_before += needs.recall;
   entries_.push_back(std::move(entry));
 }
 
+int Chain::last_use(const Entry& source) const {
+  // The host waits for nothing before the first output, so no slot may be used twice until then.
+  int last = lookahead();
+  for (const Entry& reader : entries_) {
+    const int wait = reader.needs.writes_in_order ? 0 : reader.needs.awaited_within.value_or(lookahead());
+    const int finished = lesser(reader.lag + wait, lookahead());
+    for (const Read& read : reader.needs.reads) {
+      if (read.source == source.stage.get()) last = greater(last, finished + read.before);
+    }
+  }
+  return last;
+}
+
 void Chain::lay_out(Arenas& arenas, int in_flight) {
   for (const Entry& entry : entries_) {
-    // No fence guards a slot against its next writer. It is kept until the host has seen the last output that could
-    // need it, by which time every reader on every queue is done.
-    const int kept = lookahead() - entry.lag + entry.read_before + 1;
-    entry.stage->lay_out(arenas, kept + (entry.writes_in_order ? 0 : in_flight));
+    // No fence guards a slot against its next writer. It is kept until the host has seen the output of the step of its
+    // last use.
+    const int kept = last_use(entry) - entry.lag + 1;
+    entry.stage->lay_out(arenas, kept + (entry.needs.writes_in_order ? 0 : in_flight));
   }
 }
 

@@ -44,14 +44,15 @@ class Chain {
  private:
   struct Entry {
     std::unique_ptr<Stage> stage;
-    bool writes_in_order = false;
+    Needs needs;
     int lag = 0;
     int reach_before = 0;
     int reach_after = 0;
-    int read_before = 0;  ///< The furthest that any later stage reads this one's results before its own frame.
   };
 
   void schedule(std::unique_ptr<Stage> stage);
+  /// Once the last stage has finished step n + this, nothing reads the results of `source` for frame n any more.
+  [[nodiscard]] int last_use(const Entry& source) const;
 
   StageContext context_;
   std::vector<Entry> entries_;

@@ -54,6 +54,22 @@ TEST_F(ChainTest, DelayReachAndRingsFollowFromTheReads) {
   EXPECT_EQ(second.kept_count, 4 + 1 + 1);
 }
 
+TEST_F(ChainTest, ARingLastsUntilItsReadersAreKnownToHaveFinished) {
+  const auto kept_for = [&](Needs reader) {
+    Chain chain(context_);
+    const auto& first = chain.add<Numbering>(Needs{});
+    reader.reads = {{&first, 7, 2}};
+    const auto& second = chain.add<Numbering>(reader);
+    chain.add<Numbering>(Needs{.reads = {{&second, 0, 8}}});
+    chain.lay_out(arenas_, 0);
+    return first.kept_count;
+  };
+  EXPECT_EQ(kept_for({.reads = {}}), 10 + 7 + 1);
+  EXPECT_EQ(kept_for({.reads = {}, .awaited_within = 20}), 10 + 7 + 1);
+  EXPECT_EQ(kept_for({.reads = {}, .awaited_within = 3}), 2 + 3 + 7 + 1);
+  EXPECT_EQ(kept_for({.reads = {}, .writes_in_order = true}), 10 + 1) << "nothing is awaited before the first output";
+}
+
 TEST_F(ChainTest, EveryStageOfARandomListFindsWhatItReads) {
   std::mt19937 generator(1);
   const auto below = [&](std::size_t end) { return static_cast<int>(generator() % end); };
@@ -63,7 +79,8 @@ TEST_F(ChainTest, EveryStageOfARandomListFindsWhatItReads) {
     while (stages.size() < 6) {
       stages.push_back(&chain.add<Numbering>(
           Needs{.reads = {{stages.back(), below(5), below(5)}, {stages[below(stages.size())], below(9), below(9)}},
-                .latency = below(3)}));
+                .latency = below(3),
+                .writes_in_order = below(2) == 0}));
     }
     chain.lay_out(arenas_, 0);
     const int first = below(100);

@@ -28,7 +28,8 @@ Needs NoiseMeter::needs() const {
   return {.reads = {{&samples_, before, after},
                     {&pyramids_, before, after},
                     {&motion_, before, after},
-                    {&scenes_, before, after}}};
+                    {&scenes_, before, after}},
+          .awaited_within = kAwaitedWithin};
 }
 
 void NoiseMeter::lay_out(Arenas& arenas, int kept) {
@@ -38,6 +39,7 @@ void NoiseMeter::lay_out(Arenas& arenas, int kept) {
 }
 
 void NoiseMeter::start() {
+  for (std::unique_ptr<Fence>& fence : sampled_) fence = context_.backend.make_fence();
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     lanes_[i].queue = context_.queues.noise[i];
     lanes_[i].fitted = context_.backend.make_fence();
@@ -50,6 +52,8 @@ Queue NoiseMeter::join() const {
 }
 
 void NoiseMeter::process(std::int64_t frame) {
+  Fence& sampled = *sampled_[frame];
+  sampled.hold(context_.queues.filter);
   if (scenes_.timeline().source(frame) != frame) return;
   const Window window = frames_to_compare(scenes_.timeline(), frame, reach());
   const std::int64_t center = window.frames[window.center];
@@ -73,6 +77,7 @@ void NoiseMeter::process(std::int64_t frame) {
   results_[frame].is_temporal = job.other_count > 0;
 
   context_.backend.run(lane.queue, job);
+  sampled.signal(lane.queue);
   context_.backend.run(lane.queue,
                        NoiseFitJob{lane.samples, setup_.plane_count, job.other_count, results_[frame].measurements});
   lane.fitted->signal(lane.queue);

@@ -36,6 +36,10 @@ class NoiseMeter final : public Stage {
     std::unique_ptr<Fence> fitted;
   };
 
+  /// The filter queue waits for a measurement this many frames later, when it has long been finished. That frees the
+  /// frames that it read.
+  static constexpr int kAwaitedWithin = 8;
+
   /// From a frame to the furthest one that its noise is measured against.
   [[nodiscard]] Reach reach() const { return setup_.analysis_reach(8); }
 
@@ -44,6 +48,7 @@ class NoiseMeter final : public Stage {
   const MotionStage& motion_;
   const SceneStage& scenes_;
   Ring<Result> results_;
+  Ring<std::unique_ptr<Fence>> sampled_{kAwaitedWithin};
   std::array<Lane, 2> lanes_;  ///< The one that measured last comes first.
 };
 

@@ -4,10 +4,9 @@ namespace avdenoise {
 
 Needs SceneStage::needs() const {
   if (!setup_.is_temporal()) return {.reads = {{&motion_}}};
-  // Two frames after a pair's statistics were enqueued, a GPU has nearly always finished them.
   return {.reads = {{&motion_, kLinkContext, lookahead()}},
           .recall = Timeline::kRepeatReach,
-          .latency = setup_.is_live() ? 0 : 2};
+          .latency = setup_.is_live() ? 0 : MotionStage::kLatency};
 }
 
 void SceneStage::reset() {

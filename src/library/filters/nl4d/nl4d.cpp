@@ -38,9 +38,11 @@ class Nl4d final : public Filter {
   /// earlier references have done their work by then, so their frames need not be kept.
   [[nodiscard]] Needs needs() const override {
     const Reach writers = writers_reach();
-    return {.reads = analysis_.reads(setup_.read_reach.before, writers.after + setup_.read_reach.after, writers.after),
-            .recall = writers.before,
-            .writes_in_order = true};
+    Needs needs{.reads = analysis_.reads(kept_before(), writers.after + setup_.read_reach.after, writers.after),
+                .recall = writers.before,
+                .writes_in_order = true};
+    needs.reads.push_back({&analysis_.scenes, setup_.read_reach.before});
+    return needs;
   }
 
   void start() override {
@@ -67,16 +69,50 @@ class Nl4d final : public Filter {
   /// From a frame to the references that write to it.
   [[nodiscard]] Reach writers_reach() const { return {setup_.write_reach.after, setup_.write_reach.before}; }
 
-  void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
-    const Timeline& timeline = analysis_.timeline();
-    // References beyond the frame's writers are taken early, as far as the setup's reach and the accumulators allow.
-    const std::int64_t end = lesser(frame + writers_reach().after + 1, timeline.decided_end());
-    const std::int64_t most = corrected_count_ + setup_.temporal_radius + parts_;
-    for (; next_reference_ < end && rota_.added_count() < most; ++next_reference_) {
-      if (timeline.source(next_reference_) == next_reference_) add_reference(next_reference_);
+  /// A reference may be filtered as soon as it could be a writer, and then reads no further back than this.
+  [[nodiscard]] int kept_before() const { return setup_.read_reach.before - writers_reach().after; }
+  /// One past the last frame that may be a reference yet.
+  [[nodiscard]] std::int64_t references_end(std::int64_t frame) const {
+    return lesser(frame + writers_reach().after + 1, analysis_.timeline().decided_end());
+  }
+  [[nodiscard]] Window window_of(std::int64_t reference) const {
+    return analysis_.timeline().window(reference, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
+  }
+
+  /// How many references must be finished at this frame, because one of them reads the oldest frame that is kept. All
+  /// the frames that they write lie in that one's window, so the accumulators suffice.
+  [[nodiscard]] std::int64_t due_count(std::int64_t frame) const {
+    std::int64_t due = rota_.finished_count();
+    std::int64_t count = corrected_count_;
+    for (std::int64_t reference = frame; reference < references_end(frame); ++reference) {
+      if (analysis_.timeline().source(reference) != reference) continue;
+      ++count;
+      if (count > due && window_of(reference).frames[0] <= frame - kept_before()) due = count;
     }
-    const Window writers = timeline.window(frame, setup_.temporal_radius, writers_reach(), Timeline::Ends::stop);
-    rota_.take_turn(corrected_count_ + writers.count - writers.center);
+    return due;
+  }
+
+  /// Adds those that may be references yet, up to a total of `most`.
+  void add_references(std::int64_t frame, std::int64_t most) {
+    for (; next_reference_ < references_end(frame) && rota_.added_count() < most; ++next_reference_) {
+      if (analysis_.timeline().source(next_reference_) == next_reference_) add_reference(next_reference_);
+    }
+  }
+
+  void pass_repeat(std::int64_t frame) override {
+    const std::int64_t due = due_count(frame);
+    add_references(frame, due);
+    rota_.finish(due);
+    release_groups();
+  }
+
+  void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
+    const std::int64_t due = due_count(frame);
+    // References beyond the frame's writers are taken early, as far as the setup's reach and the accumulators allow.
+    add_references(frame, greater(due, corrected_count_ + setup_.temporal_radius + parts_));
+    const Window writers =
+        analysis_.timeline().window(frame, setup_.temporal_radius, writers_reach(), Timeline::Ends::stop);
+    rota_.take_turn(greater(due, corrected_count_ + writers.count - writers.center));
     release_groups();
 
     const Accumulators& slot = accumulators_[corrected_count_++];
@@ -224,8 +260,7 @@ class Nl4d final : public Filter {
     rota_.finish(number + 1 - parts_);
     release_groups();
 
-    const Window window =
-        analysis_.timeline().window(frame, setup_.temporal_radius, setup_.read_reach, Timeline::Ends::slide);
+    const Window window = window_of(frame);
     const NoiseModel* models = analysis_.noise.models(frame, queues.filter);
     GroupSlot& slot = group_slots_[number];
     FilterRota::Reference reference;

@@ -86,13 +86,12 @@ struct Survey {
   [[nodiscard]] const Timeline& timeline() const { return scenes.timeline(); }
   [[nodiscard]] bool is_source(std::int64_t frame) const { return timeline().source(frame) == frame; }
 
-  /// The reads of a stage that needs all of this, and the results of `others`, within a reach.
-  [[nodiscard]] std::vector<Read> reads(Reach reach, std::initializer_list<const Stage*> others) const {
+  /// The needs of a repair that reads all of this, and the results of `others`, within a reach.
+  [[nodiscard]] Needs needs(Reach reach, std::initializer_list<const Stage*> others) const {
     std::vector<const Stage*> sources{&pyramids, &scenes, &alignment, &lighting};
     sources.insert(sources.end(), others);
-    std::vector<Read> result;
-    result.reserve(sources.size());
-    for (const Stage* source : sources) result.push_back({source, reach.before, reach.after});
+    Needs result{.reads = {}, .writes_in_order = true};
+    for (const Stage* source : sources) result.reads.push_back({source, reach.before, reach.after});
     return result;
   }
 };

@@ -12,7 +12,7 @@ class Undirt final : public SampleStage {
   Undirt(const StageContext& context, const Survey& survey, const SampleStage& samples)
       : SampleStage(context, context.setup.plane_count), survey_(survey), samples_(samples) {}
 
-  [[nodiscard]] Needs needs() const override { return {.reads = survey_.reads(setup_.dirt_reach, {&samples_})}; }
+  [[nodiscard]] Needs needs() const override { return survey_.needs(setup_.dirt_reach, {&samples_}); }
   void lay_out(Arenas& arenas, int kept) override;
   void process(std::int64_t frame) override;
 

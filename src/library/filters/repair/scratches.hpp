@@ -16,7 +16,7 @@ class Ridges final : public Stage {
   Ridges(const StageContext& context, const Survey& survey, const SampleStage& samples)
       : Stage(context), survey_(survey), samples_(samples) {}
 
-  [[nodiscard]] Needs needs() const override { return {.reads = survey_.reads({}, {&samples_})}; }
+  [[nodiscard]] Needs needs() const override { return survey_.needs({}, {&samples_}); }
   void lay_out(Arenas& arenas, int kept) override;
   void process(std::int64_t frame) override;
 
@@ -35,7 +35,7 @@ class ScratchSearch final : public Stage {
   ScratchSearch(const StageContext& context, const Survey& survey, const Ridges& ridges)
       : Stage(context), survey_(survey), ridges_(ridges) {}
 
-  [[nodiscard]] Needs needs() const override { return {.reads = survey_.reads(reach(), {&ridges_})}; }
+  [[nodiscard]] Needs needs() const override { return survey_.needs(reach(), {&ridges_}); }
   void lay_out(Arenas& arenas, int kept) override;
   void process(std::int64_t frame) override;
 
@@ -57,7 +57,7 @@ class Descratch final : public SampleStage {
   Descratch(const StageContext& context, const Survey& survey, const SampleStage& samples, const ScratchSearch& masks)
       : SampleStage(context, context.setup.plane_count), survey_(survey), samples_(samples), masks_(masks) {}
 
-  [[nodiscard]] Needs needs() const override { return {.reads = survey_.reads(reach(), {&samples_, &masks_})}; }
+  [[nodiscard]] Needs needs() const override { return survey_.needs(reach(), {&samples_, &masks_}); }
   void lay_out(Arenas& arenas, int kept) override;
   void process(std::int64_t frame) override;
 
