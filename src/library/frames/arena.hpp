@@ -68,6 +68,7 @@ class Ring {
   explicit Ring(int size) : slots_(size) {}
 
   void resize(int size) { slots_.resize(size); }
+  [[nodiscard]] int size() const { return static_cast<int>(slots_.size()); }
   T& operator[](std::int64_t index) { return slots_[static_cast<std::size_t>(index) % slots_.size()]; }
   const T& operator[](std::int64_t index) const { return slots_[static_cast<std::size_t>(index) % slots_.size()]; }
   auto begin() { return slots_.begin(); }

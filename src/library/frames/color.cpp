@@ -92,6 +92,22 @@ EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& inpu
   return job;
 }
 
+bool survives_ingest(const VideoFormat& format) {
+  return !is_rgb(format) && !format.has_alpha && format.bit_depth != kFloatDepth;
+}
+
+void read_working_planes(EgressJob& job, const VideoFormat& input_format, const SamplePlanes& planes) {
+  job.input_type = SampleType::uint16;
+  for (int plane = 0; plane < job.target_count; ++plane) {
+    EgressJob::Target& target = job.targets[plane];
+    target.input.data = reinterpret_cast<std::byte*>(planes[plane].data);
+    target.input.stride_bytes = planes[plane].stride * static_cast<std::ptrdiff_t>(sizeof(Sample));
+    target.input.step = 1;
+    // Ingest multiplied by this power of two, so nothing is rounded.
+    target.gain /= stored_coding_of(input_format, plane).scale * kSamplesPerLevel;
+  }
+}
+
 void add_dither(EgressJob& job, std::int64_t frame, int field) {
   // Components share the pattern, so that gray RGB stays gray. 17 steps move it by almost exactly half its range.
   for (EgressJob::Target& target : job.targets)

@@ -17,6 +17,11 @@ IngestJob make_ingest_job(const VideoFormat& format, const FrameView& frame, int
 EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& input, const VideoFormat& output_format,
                           const FrameView& output, int field, const Corrections& corrections);
 
+/// Whether a frame's working planes hold all that it does. A code beyond the depth's range is cut to that range.
+bool survives_ingest(const VideoFormat& format);
+/// Makes the job read the working planes of such a frame in place of the frame, with the same result.
+void read_working_planes(EgressJob& job, const VideoFormat& input_format, const SamplePlanes& planes);
+
 /// Makes the job dither one field of the frame with this index.
 void add_dither(EgressJob& job, std::int64_t frame, int field);
 

@@ -1,8 +1,11 @@
 #include "src/library/pipeline/ends.hpp"
 
+#include "src/library/options/presets.hpp"
 #include "src/library/pipeline/restoration.hpp"
 
 namespace avdenoise {
+
+bool needs_inputs(const Setup& setup) { return has_repairs(setup.options) || !survives_ingest(setup.format); }
 
 void Ingest::process(std::int64_t frame) {
   IngestJob job = make_ingest_job(setup_.format, frames_[frame], setup_.field, (*this)[frame]);
@@ -13,7 +16,8 @@ void Ingest::process(std::int64_t frame) {
 Needs Egress::needs() const {
   // A repeat has the corrections and the noise of the frame that it repeats.
   const int repeat_reach = setup_.is_temporal() ? Timeline::kRepeatReach : 0;
-  Needs needs{.reads = {{&analysis_.scenes}, {&analysis_.noise, repeat_reach}}, .recall = repeat_reach};
+  Needs needs{.reads = {{&analysis_.samples}, {&analysis_.scenes}, {&analysis_.noise, repeat_reach}},
+              .recall = repeat_reach};
   if (filter_ != nullptr) needs.reads.push_back({filter_});
   return needs;
 }
@@ -26,6 +30,7 @@ void Egress::process(std::int64_t frame) {
   if (restoration_ != nullptr) corrections = restoration_->with_repairs(frame, corrections);
   EgressJob job = make_egress_job(setup_.format, ports_.inputs[frame], ports_.output_format, ports_.outputs[frame],
                                   setup_.field, corrections);
+  if (!needs_inputs(setup_)) read_working_planes(job, setup_.format, analysis_.samples[frame]);
   if (setup_.options.dither) add_dither(job, frame, setup_.field);
   context_.backend.run(queue, job);
 }

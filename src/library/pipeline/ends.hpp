@@ -10,11 +10,14 @@ class Restoration;
 
 /// The device's frames in the caller's formats. The engine owns them, because both fields' chains use them.
 struct Ports {
-  Ring<FrameView> inputs;
+  Ring<FrameView> inputs;      ///< They last until their output if `needs_inputs`, and otherwise until ingested.
   Ring<FrameView> references;  ///< Used with `Guide::reference` only.
   Ring<FrameView> outputs;
   VideoFormat output_format;  ///< It has the input's size, since any resize comes after the chains.
 };
+
+/// Whether the output is made from the input frames. Otherwise the working planes take their place.
+bool needs_inputs(const Setup& setup);
 
 /// Turns one field of each of `frames` into working planes.
 class Ingest final : public SampleStage {

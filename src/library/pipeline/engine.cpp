@@ -8,6 +8,9 @@
 namespace avdenoise {
 namespace {
 
+/// With this many, an upload need not wait for the analysis, which the host lets fall two frames behind.
+constexpr int kUploadSlots = MotionStage::kLatency + 1;
+
 VideoFormat output_format_for(VideoFormat format, const Options& options) {
   if (options.resize) {
     format.width = options.resize->width;
@@ -43,6 +46,7 @@ Engine::Engine(const VideoFormat& format, const Options& options, std::unique_pt
   in_flight_ = options.frames_in_flight.value_or(setup().is_temporal() ? 2 : 0);
   if (options.max_delay) in_flight_ = lesser(in_flight_, *options.max_delay - chains_.front().lookahead());
   tags_.resize(delay() + 1);
+  ingested_.resize(lesser(kUploadSlots, delay() + 1));
 }
 
 Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo device, std::unique_ptr<Backend> backend)
@@ -62,6 +66,7 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
     output.finished = backend_->make_fence();
     output.downloaded = backend_->make_fence();
   }
+  for (std::unique_ptr<Fence>& fence : ingested_) fence = backend_->make_fence();
   const Bases bases = make_bases();
   backend_->copy_bytes(upload_queue_, bases_, &bases, sizeof(bases));
   for (Chain& chain : chains_) chain.start(bases_);
@@ -93,9 +98,8 @@ void Engine::lay_out(Arenas& arenas) {
     for (FrameView& frame : ring) frame = carve_frame(arenas.device, format);
   };
   const Options& options = setup().options;
-  // Output is the input plus corrections, so each input frame stays until its output has been pulled.
-  carve_ring(ports_.inputs, delay() + 1, input_format());
-  if (options.guide == Guide::reference) carve_ring(ports_.references, delay() + 1, input_format());
+  carve_ring(ports_.inputs, needs_inputs(setup()) ? delay() + 1 : ingested_.size(), input_format());
+  if (options.guide == Guide::reference) carve_ring(ports_.references, ingested_.size(), input_format());
   // A resize follows at once on the same queue, so one frame is enough to feed it.
   carve_ring(ports_.outputs, options.resize ? 1 : in_flight_ + 1, ports_.output_format);
   outputs_.resize(in_flight_ + 1);
@@ -114,8 +118,10 @@ Queue Engine::queue_for(const FrameLocation& location, Queue fallback) const {
   return {location.stream};
 }
 
-void Engine::upload(Queue queue, const FrameView& to, const ConstFrameView& from) {
-  copy_frame(*backend_, queue, input_format(), to, from);
+void Engine::upload(Queue queue, const Ring<FrameView>& slots, std::int64_t index, const ConstFrameView& from) {
+  // In a ring that spans the delay, the frame that last used the slot has been pulled.
+  if (slots.size() <= delay()) ingested_[index]->hold(queue);
+  copy_frame(*backend_, queue, input_format(), slots[index], from);
   uploaded_->signal(queue);
   uploaded_->hold(queues_.analysis);
 }
@@ -130,16 +136,16 @@ void Engine::push(const ConstFrameView& frame, const ConstFrameView* reference, 
   if (reference != nullptr) require_frame(input_format(), *reference);
   const Queue reference_queue = reference != nullptr ? queue_for(reference->location, upload_queue_) : queue;
 
-  // The frame that last used these slots has been pulled, so the device has finished with them.
   const std::int64_t index = pushed_end_++;
   tags_[index] = tag;
   if (reference != nullptr) {
-    upload(reference_queue, ports_.references[index], *reference);
+    upload(reference_queue, ports_.references, index, *reference);
     // Where both are host frames, they share a queue, and the wait below covers both.
     if (!reference->location.on_device && frame.location.on_device) uploaded_->wait();
   }
-  upload(queue, ports_.inputs[index], frame);
+  upload(queue, ports_.inputs, index, frame);
   step();
+  ingested_[index]->signal(queues_.analysis);
   if (!frame.location.on_device) uploaded_->wait();
 }
 

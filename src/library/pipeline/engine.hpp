@@ -49,7 +49,7 @@ class Engine {
   /// The queue that a frame of the caller's is copied on: its own stream, or else `fallback`.
   [[nodiscard]] Queue queue_for(const FrameLocation& location, Queue fallback) const;
   /// Copies a frame to the device, ahead of any analysis that is enqueued later.
-  void upload(Queue queue, const FrameView& to, const ConstFrameView& from);
+  void upload(Queue queue, const Ring<FrameView>& slots, std::int64_t index, const ConstFrameView& from);
   /// Enqueues the chains' next step. The output slot that it would write must be free.
   void step();
   /// After a flush, takes as many of the remaining steps as have a free output slot.
@@ -68,6 +68,7 @@ class Engine {
   Ring<std::int64_t> tags_;
   Ring<Output> outputs_;
   std::unique_ptr<Fence> uploaded_;
+  Ring<std::unique_ptr<Fence>> ingested_;  ///< They guard the slots of frames that are kept only until ingested.
   std::optional<Scaler> scaler_;
   Bases* bases_ = nullptr;
   Buffer device_memory_{nullptr, nullptr};
