@@ -14,15 +14,48 @@ AVD_SHARED constexpr int window_tap(int position) {
 }
 inline constexpr int kMaxWindow = 16;
 
-/// One frame's plane of fixed-point sums. Both parts have the plane's extent. Sums may wrap; weights cannot.
+/// One frame's plane of fixed-point sums. Both parts have the plane's extent. Either may wrap, and `NormalizeJob` can
+/// tell where.
 struct Accumulator {
   /// Of correction in levels x weight x window x scale, in two's complement.
   std::uint32_t* sums = nullptr;
   /// Of the weights of the patches whose first pixel is here. They are spread by the window when normalising.
-  std::uint32_t* weights = nullptr;
+  /// Their plane is followed by a 32-bit total for each cell of 8x8 weights, which cannot wrap.
+  std::uint16_t* weights = nullptr;
+
+  /// The elements of `weights`, with the totals.
+  static std::size_t weight_count(const Extent& plane) {
+    const std::size_t pixels = static_cast<std::size_t>(plane.stride) * round_up(plane.height, kPatchSide);
+    return pixels + 2 * pixels / kPatchArea;
+  }
+
+  [[nodiscard]] AVD_SHARED std::uint32_t* total(const Extent& plane, int cell_x, int cell_y) const {
+    auto* totals = reinterpret_cast<std::uint32_t*>(weights + plane.stride * ((plane.height + 7) & ~7));
+    return totals + (cell_y * (plane.stride >> 3) + cell_x);
+  }
+
+  /// The weights of a cell then fall short of its total, even if one has carried into the next.
+  [[nodiscard]] AVD_SHARED bool has_wrapped(const Extent& plane, int cell_x, int cell_y) const {
+    std::uint32_t rest = *total(plane, cell_x, cell_y);
+    if (rest <= 0xFFFF) return false;
+    const std::uint16_t* cell = weights + (cell_y * plane.stride + cell_x) * kPatchSide;
+    AVD_NO_UNROLL
+    for (int i = 0; i < kPatchArea; ++i) rest -= cell[i / kPatchSide * plane.stride + i % kPatchSide];
+    return rest != 0;
+  }
+
+  /// Whether a weight has wrapped in any cell whose patches reach into this one.
+  [[nodiscard]] AVD_SHARED bool is_spoiled(const Extent& plane, int cell_x, int cell_y) const {
+    const int left = greater(cell_x - 1, 0);
+    const int above = greater(cell_y - 1, 0);
+    const std::uint32_t any_bits = *total(plane, left, above) | *total(plane, cell_x, above) |
+                                   *total(plane, left, cell_y) | *total(plane, cell_x, cell_y);
+    return any_bits > 0xFFFF && (has_wrapped(plane, left, above) || has_wrapped(plane, cell_x, above) ||
+                                 has_wrapped(plane, left, cell_y) || has_wrapped(plane, cell_x, cell_y));
+  }
 };
 
-/// Turns accumulators into corrections in levels, and zeroes their sums.
+/// Turns accumulators into corrections in levels, and zeroes their sums. A spoiled cell gets no correction.
 struct NormalizeJob {
   struct Target {
     Accumulator accumulator;
@@ -34,12 +67,9 @@ struct NormalizeJob {
   int scale = 1;
 };
 
-/// Weights are cut to this before they are spread, so that the spread cannot wrap either. It is past every limit.
-inline constexpr std::uint32_t kSaturatedWeight = 1U << 22;
-
 /// The largest spread weight under which a sum cannot have wrapped.
 AVD_SHARED std::uint32_t safe_weight_limit(int scale) {
-  return lesser(0x7FFFFFFFU / static_cast<std::uint32_t>(kMaxCorrection * scale), kSaturatedWeight);
+  return 0x7FFFFFFFU / static_cast<std::uint32_t>(kMaxCorrection * scale);
 }
 
 /// No correction where nothing was added, or so much that the sum may have wrapped.

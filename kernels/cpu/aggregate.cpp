@@ -1,4 +1,7 @@
 #include "kernels/common/aggregate.hpp"
+
+#include <algorithm>
+
 #include "kernels/cpu/stages.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -19,10 +22,9 @@ void normalize_row(const NormalizeJob::Target& target, int scale, int y) {
     const int count = lesser(kRun, plane.width - start);
     std::array<std::uint32_t, kLead + kRun> columns{};
     for (int tap = 0; tap <= lesser(kLead, y); ++tap) {
-      const std::uint32_t* weights = target.accumulator.weights + (y - tap) * plane.stride + start;
+      const std::uint16_t* weights = target.accumulator.weights + (y - tap) * plane.stride + start;
       const std::uint32_t window = window_tap(tap);
-      for (int x = start == 0 ? 0 : -kLead; x < count; ++x)
-        columns[kLead + x] += window * lesser(weights[x], kSaturatedWeight);
+      for (int x = start == 0 ? 0 : -kLead; x < count; ++x) columns[kLead + x] += window * weights[x];
     }
     std::uint32_t* HWY_RESTRICT sums = target.accumulator.sums + y * plane.stride + start;
     float* HWY_RESTRICT corrections = plane.row(y) + start;
@@ -35,10 +37,22 @@ void normalize_row(const NormalizeJob::Target& target, int scale, int y) {
   }
 }
 
+/// Finishes one row of cells.
+void normalize_cells(const NormalizeJob::Target& target, int scale, int cell_y) {
+  const Plane<float>& plane = target.correction;
+  const int top = cell_y * kPatchSide;
+  const int end = lesser(top + kPatchSide, plane.height);
+  for (int y = top; y < end; ++y) normalize_row(target, scale, y);
+  for (int x = 0; x < plane.width; x += kPatchSide) {
+    if (!target.accumulator.is_spoiled(plane, x / kPatchSide, cell_y)) continue;
+    for (int y = top; y < end; ++y) std::fill_n(plane.row(y) + x, kPatchSide, 0.F);
+  }
+}
+
 void normalize(const NormalizeJob& job, ThreadPool& pool) {
   for (int plane = 0; plane < job.target_count; ++plane) {
-    pool.for_ranges(job.targets[plane].correction.height, 8, [&](int first, int end) {
-      for (int y = first; y < end; ++y) normalize_row(job.targets[plane], job.scale, y);
+    pool.for_ranges(divide_up(job.targets[plane].correction.height, kPatchSide), 1, [&](int first, int end) {
+      for (int cell_y = first; cell_y < end; ++cell_y) normalize_cells(job.targets[plane], job.scale, cell_y);
     });
   }
 }

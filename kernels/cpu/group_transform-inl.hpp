@@ -132,6 +132,7 @@ class GroupTransform {
       const BandLocks::Guard guard(locks_, target_.number - target_.reference + member.frame, member.y);
       for (int y = 0; y < kPatchSide; ++y) add_row(sums + y * target_.extent.stride, stack[k], y, weights[k]);
       accumulator.weights[offset_of(member)] += weights[k];
+      *accumulator.total(target_.extent, member.x / kPatchSide, member.y / kPatchSide) += weights[k];
     }
   }
 

@@ -11,16 +11,16 @@ constexpr int kRows = kPatchSide;
 constexpr dim3 kBlock(32, 4);
 
 /// The weights of one row, spread across over the thread's columns.
-__device__ __forceinline__ std::array<std::uint32_t, kColumns> spread_across(const std::uint32_t* row, int x) {
+__device__ __forceinline__ std::array<std::uint32_t, kColumns> spread_across(const std::uint16_t* row, int x) {
   std::uint32_t weights[kPatchSide + kColumns];
   AVD_UNROLL
   for (int i = 0; i < kPatchSide + kColumns; i += 4) {
     const int from = x - kPatchSide + i;
-    const uint4 four = from < 0 ? uint4{} : __ldg(reinterpret_cast<const uint4*>(row + from));
-    weights[i] = lesser(four.x, kSaturatedWeight);
-    weights[i + 1] = lesser(four.y, kSaturatedWeight);
-    weights[i + 2] = lesser(four.z, kSaturatedWeight);
-    weights[i + 3] = lesser(four.w, kSaturatedWeight);
+    const uint2 four = from < 0 ? uint2{} : __ldg(reinterpret_cast<const uint2*>(row + from));
+    weights[i] = four.x & 0xFFFF;
+    weights[i + 1] = four.x >> 16;
+    weights[i + 2] = four.y & 0xFFFF;
+    weights[i + 3] = four.y >> 16;
   }
   std::array<std::uint32_t, kColumns> spread{};
   AVD_UNROLL
@@ -31,7 +31,7 @@ __device__ __forceinline__ std::array<std::uint32_t, kColumns> spread_across(con
   return spread;
 }
 
-/// A thread finishes 4 x 8 pixels with 16-byte accesses, which the planes' padding allows. The depth is the plane.
+/// A thread finishes 4 x 8 pixels with wide accesses, which the planes' padding allows. The depth is the plane.
 __global__ void __launch_bounds__(kBlock.x* kBlock.y) normalize(const __grid_constant__ NormalizeJob job) {
   const NormalizeJob::Target& target = job.targets[blockIdx.z];
   const Plane<float>& plane = target.correction;
@@ -59,7 +59,8 @@ __global__ void __launch_bounds__(kBlock.x* kBlock.y) normalize(const __grid_con
     }
   }
 
-  const std::uint32_t limit = safe_weight_limit(job.scale);
+  const bool is_spoiled = target.accumulator.is_spoiled(plane, x / kPatchSide, top / kPatchSide);
+  const std::uint32_t limit = is_spoiled ? 0 : safe_weight_limit(job.scale);
   const auto scale = static_cast<float>(job.scale);
   AVD_UNROLL
   for (int row = 0; row < kRows; ++row) {

@@ -149,7 +149,7 @@ class GroupWarp {
     const Accumulator& accumulator = target_.frames[own.frame].accumulator;
     std::uint32_t* own_sums = accumulator.sums + offset_of(own);
     const unsigned written = __ballot_sync(kWholeWarp, accumulator.sums != nullptr);
-    if (lane_ < kGroupSize && accumulator.sums != nullptr) add(accumulator.weights + offset_of(own), own_weight);
+    if (lane_ < kGroupSize && accumulator.sums != nullptr) add_weight(accumulator, own, own_weight);
 
     const int column_window = window_tap(lane_ / 4) * job_.scale;
     const auto upper_window = static_cast<float>(column_window * window_tap(lane_ % 4 * 2));
@@ -176,6 +176,13 @@ class GroupWarp {
  private:
   [[nodiscard]] __device__ int offset_of(const Member& member) const {
     return member.y * target_.extent.stride + member.x;
+  }
+
+  /// Atomics work on whole words, each of which holds two weights. The stride is even.
+  __device__ __forceinline__ void add_weight(const Accumulator& accumulator, const Member& member, int weight) const {
+    add(reinterpret_cast<std::uint32_t*>(accumulator.weights) + (offset_of(member) >> 1),
+        weight << (member.x & 1) * 16);
+    add(accumulator.total(target_.extent, member.x / kPatchSide, member.y / kPatchSide), weight);
   }
 
   /// Multiplies each member's coefficients by the factor that the lanes which keep that member give.

@@ -124,7 +124,7 @@ class Nl4d final : public Filter {
 
   struct Accumulators {
     std::array<Accumulator, kColorPlanes> planes;
-    std::uint32_t* weights = nullptr;  ///< Those of all planes, which lie together.
+    std::uint16_t* weights = nullptr;  ///< Those of all planes, which lie together.
   };
   struct GroupSlot {
     std::array<Group*, 2> groups{};  ///< Luma's and chroma's.
@@ -149,9 +149,10 @@ class Nl4d final : public Filter {
       for_filtered_planes(
           [&](int plane) { slot.planes[plane].sums = carver.plane<std::uint32_t>(setup_.extents[plane]).data; });
       const std::size_t start = carver.bytes();
-      slot.weights = carver.take<std::uint32_t>(0);
-      for_filtered_planes(
-          [&](int plane) { slot.planes[plane].weights = carver.plane<std::uint32_t>(setup_.extents[plane]).data; });
+      slot.weights = carver.take<std::uint16_t>(0);
+      for_filtered_planes([&](int plane) {
+        slot.planes[plane].weights = carver.take<std::uint16_t>(Accumulator::weight_count(setup_.extents[plane]));
+      });
       weight_bytes_ = carver.bytes() - start;
     }
     for (GroupSlot& slot : group_slots_) {

@@ -11,7 +11,8 @@ constexpr std::array kWindow{1, 3, 4, 4, 4, 4, 3, 1};
 class Normalize : public StageTest {
  protected:
   NormalizeJob::Target target_for(const Extent& extent) {
-    return {{plane<std::uint32_t>(extent).data, plane<std::uint32_t>(extent).data}, plane<float>(extent)};
+    return {{plane<std::uint32_t>(extent).data, buffer<std::uint16_t>(Accumulator::weight_count(extent))},
+            plane<float>(extent)};
   }
 
   /// Adds `count` equal patches as the filter would, wrapping included.
@@ -19,6 +20,7 @@ class Normalize : public StageTest {
                           int scaled_correction) {
     const int stride = target.correction.stride;
     target.accumulator.weights[top * stride + left] += count * weight;
+    *target.accumulator.total(target.correction, left / 8, top / 8) += count * weight;
     for_each_pixel({8, 8}, [&](int x, int y) {
       target.accumulator.sums[(top + y) * stride + left + x] +=
           count * weight * kWindow[x] * kWindow[y] * scaled_correction;
@@ -72,6 +74,21 @@ TEST_P(Normalize, PiledUpPatchesGiveTheirMeanOrNothingButNeverAWildValue) {
   }
 }
 
+TEST_P(Normalize, OnlyAWeightThatWrapsCostsTheCellsThatItsPatchesReach) {
+  constexpr int kMostPatches = 0xFFFF / kMaxWeight;
+  for (const int pile : {kMostPatches - 1, kMostPatches}) {
+    const NormalizeJob job{.targets = {target_for(aligned_extent(40, 37))}, .target_count = 1, .scale = 1};
+    const NormalizeJob::Target& target = job.targets[0];
+    for_each_pixel({33, 30}, [&](int x, int y) { add_patches(target, x, y, 1, kMaxWeight, 3); });
+    add_patches(target, 14, 9, pile, kMaxWeight, 3);
+    run(job);
+    for_each_pixel(target.correction, [&](int x, int y) {
+      const bool is_lost = pile == kMostPatches && x >= 8 && x < 24 && y >= 8 && y < 24;
+      ASSERT_NEAR(target.correction.row(y)[x], is_lost ? 0 : 3, 1e-4) << pile << " at " << x << ", " << y;
+    });
+  }
+}
+
 AVD_ON_EACH_DEVICE(Normalize);
 
 TEST(AccumulatorScale, IsTheLargestPowerOfTwoWithHalfTheRangeToSpare) {
@@ -84,9 +101,10 @@ TEST(AccumulatorScale, IsTheLargestPowerOfTwoWithHalfTheRangeToSpare) {
       EXPECT_LT(worst, std::ldexp(1, 30));
       EXPECT_GE(worst, std::ldexp(1, 29));
       EXPECT_GE(scale * kMaxWindow, 128) << "a sum would round more coarsely than a 16-bit sample";
-      // Every reference within the bound on displacement, from every frame in reach, on one position.
-      const double piled = square(2.0 * kMaxDisplacement / step + 2) * (2 * radius + 1) * kMaxWeight;
-      EXPECT_LT(piled, std::ldexp(1, 32)) << "a weight could wrap";
+      // All the members of every group within the bound on displacement, from every frame in reach, in one cell.
+      const double piled =
+          square((2.0 * kMaxDisplacement + kPatchSide) / step + 2) * (2 * radius + 1) * kGroupSize * kMaxWeight;
+      EXPECT_LT(piled, std::ldexp(1, 32)) << "a total could wrap";
     }
   }
 }

@@ -139,7 +139,8 @@ class Filter : public StageTest {
                      [&](int x, int y) { samples.row(y)[x] = std::clamp<double>(256 * level(frame, x, y), 0, 65535); });
       target.frames[frame].samples = samples.data;
       if (frame > 0)
-        target.frames[frame].accumulator = {plane<std::uint32_t>(extent).data, plane<std::uint32_t>(extent).data};
+        target.frames[frame].accumulator = {plane<std::uint32_t>(extent).data,
+                                            buffer<std::uint16_t>(Accumulator::weight_count(extent))};
     }
     return target;
   }
@@ -148,6 +149,16 @@ class Filter : public StageTest {
     FilterJob job{.target_count = static_cast<int>(targets.size()), .scale = 32, .bases = copy_of(make_bases())};
     std::copy(targets.begin(), targets.end(), job.targets.begin());
     return job;
+  }
+
+  static void expect_true_totals(const Accumulator& accumulator, const Extent& extent) {
+    for_each_pixel({divide_up(extent.width, 8), divide_up(extent.height, 8)}, [&](int cell_x, int cell_y) {
+      std::uint32_t total = 0;
+      for_each_pixel({8, 8}, [&](int x, int y) {
+        total += accumulator.weights[(8 * cell_y + y) * extent.stride + 8 * cell_x + x];
+      });
+      ASSERT_EQ(*accumulator.total(extent, cell_x, cell_y), total);
+    });
   }
 
   /// Half precision on tensor cores may tip a coefficient over the threshold, so that backend is judged as a whole.
@@ -167,6 +178,7 @@ class Filter : public StageTest {
           weight_error += std::abs(found.weights[at] - plain.weights[frame][at]);
           weight += plain.weights[frame][at];
         }
+        expect_true_totals(found, job.targets[i].extent);
       }
       EXPECT_LT(std::sqrt(error / size), GetParam() == DeviceKind::cpu ? 1e-2 : 4e-2);
       EXPECT_LE(weight_error / weight, GetParam() == DeviceKind::cpu ? 0 : 2e-2);
@@ -208,8 +220,8 @@ TEST_P(Filter, AFlatPictureGetsNoCorrectionAndFullWeight) {
   const Accumulator& own = job.targets[0].frames[4].accumulator;
   const std::size_t count = Carver::element_count(job.targets[0].extent);
   EXPECT_EQ(std::count(own.sums, own.sums + count, 0U), count);
-  EXPECT_EQ(*std::max_element(own.weights, own.weights + count) % kMaxWeight, 0U);
-  EXPECT_GT(*std::max_element(own.weights, own.weights + count), 0U);
+  EXPECT_EQ(*std::max_element(own.weights, own.weights + count) % kMaxWeight, 0);
+  EXPECT_GT(*std::max_element(own.weights, own.weights + count), 0);
 }
 
 TEST_P(Filter, AnUnusableVarianceStillGivesBoundedCorrections) {

@@ -186,7 +186,8 @@ class LearnedFilter : public StageTest {
       for_each_pixel(samples, [&](int x, int y) {
         samples.row(y)[x] = std::clamp<double>(kSamplesPerLevel * level(x % kPitch, y), 0, 65535);
       });
-      frame = {samples.data, {plane<std::uint32_t>(samples).data, plane<std::uint32_t>(samples).data}};
+      frame = {samples.data,
+               {plane<std::uint32_t>(samples).data, buffer<std::uint16_t>(Accumulator::weight_count(samples))}};
     }
     target.frames[0].accumulator = {};
     return target;
