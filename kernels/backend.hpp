@@ -13,7 +13,7 @@ using Buffer = std::unique_ptr<std::byte, void (*)(std::byte*)>;
 
 enum class Memory {
   device,  ///< What jobs read and write.
-  host,    ///< The host memory that the device copies fastest.
+  host,    ///< The host memory that the device copies fastest. Jobs can read and write it too, slowly.
 };
 
 /// Work on one queue runs in order. Queues run side by side unless a fence orders them. On a GPU, this is a stream.

@@ -43,7 +43,7 @@ struct MemoryNeeds {
   std::size_t host_bytes = 0;    ///< Pinned, for a GPU.
 };
 
-/// Allocates little and opens no GPU. Throws `invalid_argument`.
+/// Allocates little and opens no GPU. It answers for a GPU unless the options name the CPU. Throws `invalid_argument`.
 AVDENOISE_API MemoryNeeds memory_needs(const VideoFormat& format, const Options& options = {});
 
 /// Denoises a stream of frames in bounded memory.

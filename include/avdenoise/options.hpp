@@ -110,6 +110,11 @@ struct Options {
   float deflicker = 0;
   /// For an audit: paints what `dirt` and `scratches` repaired magenta, or in gray video black or white.
   bool mark_repairs = false;
+
+  /// The most that a denoiser should allocate on a GPU, in MiB, apart from CUDA's context. Beyond it, frames wait in
+  /// pinned host memory, which is slower. A limit that cannot be met gives the least need. The result does not depend
+  /// on it. Default: 6500, which suits a card of 8 GB, or no limit if that cannot be met.
+  std::optional<int> gpu_memory_mib{};
 };
 
 /// Throws `invalid_argument`, naming the option and its range, unless every option is in range and every

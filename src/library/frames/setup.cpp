@@ -35,10 +35,12 @@ void share_delay(Setup& setup, int delay) {
 
 }  // namespace
 
-Setup::Setup(const VideoFormat& video_format, const Options& given, int field_index)
+Setup::Setup(const VideoFormat& video_format, const Options& given, int field_index, Saving wanted)
     : format(video_format),
       options(given),
       field(field_index),
+      // The other algorithms read each sample many times, and have no copy of their window.
+      saving(options.algorithm == Algorithm::nl4d ? wanted : lesser(wanted, Saving::originals)),
       plane_count(color_count(format)),
       chroma_scale(avdenoise::chroma_scale(format)),
       temporal_radius(temporal_radius_for(options)),

@@ -15,13 +15,26 @@ struct Reach {
   int after = 0;
 };
 
+/// How far a denoiser goes to save a GPU's memory. Each step includes those before it, and costs more time for what it
+/// saves. From `inputs` on, each moves a ring to the host's pinned memory, which kernels read and write in place.
+enum class Saving {
+  none,
+  rota,  ///< NL4D filters one reference at a time.
+  inputs,
+  originals,    ///< The working planes before the repairs.
+  samples,      ///< Those that are denoised, and the guides. NL4D copies its window to the device.
+  corrections,  ///< NL4D's, while they wait for the refiner.
+  retouched,    ///< The planes between one repair and the next.
+};
+
 /// All that follows from the options and the format, for one field of the video.
 struct Setup {
-  Setup(const VideoFormat& video_format, const Options& given, int field_index);
+  Setup(const VideoFormat& video_format, const Options& given, int field_index, Saving wanted = Saving::none);
 
   VideoFormat format;
   Options options;
   int field;
+  Saving saving;
 
   int plane_count;
   std::array<Extent, kColorPlanes> extents{};  ///< Of the working planes.

@@ -40,7 +40,10 @@ struct StageContext {
 /// Where a stage takes its buffers from.
 struct Arenas {
   Carver device;
-  Carver host;  ///< For results that the host reads back.
+  Carver host;  ///< For results that the host reads back, and for what the device has no room for.
+
+  /// For a ring that `step` moves to the host.
+  Carver& at(const Setup& setup, Saving step) { return setup.saving >= step ? host : device; }
 };
 
 class Stage;
@@ -93,14 +96,15 @@ class Stage {
 /// A stage whose result is a frame's working planes.
 class SampleStage : public Stage {
  public:
-  /// It fills the first `plane_count` planes.
-  SampleStage(const StageContext& context, int plane_count) : Stage(context), plane_count_(plane_count) {}
+  /// It fills the first `plane_count` planes. `saving` is the step that moves them to the host.
+  SampleStage(const StageContext& context, int plane_count, Saving saving = Saving::samples)
+      : Stage(context), plane_count_(plane_count), saving_(saving) {}
 
   void lay_out(Arenas& arenas, int kept) override {
     frames_.resize(kept);
     for (SamplePlanes& planes : frames_) {
       for (int plane = 0; plane < plane_count_; ++plane)
-        planes[plane] = arenas.device.plane<Sample>(setup_.extents[plane]);
+        planes[plane] = arenas.at(setup_, saving_).plane<Sample>(setup_.extents[plane]);
     }
   }
 
@@ -110,6 +114,7 @@ class SampleStage : public Stage {
   int plane_count_;
 
  private:
+  Saving saving_;
   Ring<SamplePlanes> frames_;
 };
 

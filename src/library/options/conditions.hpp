@@ -91,6 +91,8 @@ inline constexpr Condition kRetouching{
 /// With the device left to the library, threads are a fair thing to give in case there is no GPU.
 inline constexpr Condition kCpuIsPossible{
     [](const Situation& now) { return now.given.options().device.kind != DeviceKind::cuda; }, "on a GPU"};
+inline constexpr Condition kGpuIsPossible{
+    [](const Situation& now) { return now.given.options().device.kind != DeviceKind::cpu; }, "on the CPU"};
 
 }  // namespace when
 }  // namespace avdenoise

@@ -172,6 +172,10 @@ std::vector<OptionRow> make_table() {
       {.name = "frames_in_flight", .section = expert, .field = number<&Options::frames_in_flight>(from(0, 8)),
        .help = "Frames that a GPU works on while others are copied; each adds a frame of delay",
        .automatic = "2, or 0 where each frame is treated alone"},
+
+      {.name = "gpu_memory", .section = running, .field = number<&Options::gpu_memory_mib>(from(0, 1000000)),
+       .help = "MiB to use on a GPU at most. Beyond it, frames wait in the host's memory, which is slower",
+       .automatic = "6500, if that can be met", .needs = {&kGpuIsPossible}},
   };
   // clang-format on
 }

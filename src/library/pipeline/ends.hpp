@@ -22,8 +22,8 @@ bool needs_inputs(const Setup& setup);
 /// Turns one field of each of `frames` into working planes.
 class Ingest final : public SampleStage {
  public:
-  Ingest(const StageContext& context, const Ring<FrameView>& frames, int plane_count)
-      : SampleStage(context, plane_count), frames_(frames) {}
+  Ingest(const StageContext& context, const Ring<FrameView>& frames, int plane_count, Saving saving = Saving::samples)
+      : SampleStage(context, plane_count, saving), frames_(frames) {}
 
   [[nodiscard]] Needs needs() const override { return {}; }
   void process(std::int64_t frame) override;

@@ -10,6 +10,8 @@ namespace {
 
 /// With this many, an upload need not wait for the analysis, which the host lets fall two frames behind.
 constexpr int kUploadSlots = MotionStage::kLatency + 1;
+/// With CUDA's context of about 500 MiB, a process then stays within 7 GiB, which a card of 8 GB can give.
+constexpr int kDefaultGpuMemoryMib = 6500;
 
 VideoFormat output_format_for(VideoFormat format, const Options& options) {
   if (options.resize) {
@@ -29,7 +31,7 @@ VideoFormat as_floats(VideoFormat format) {
 
 }  // namespace
 
-Engine::Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend)
+Engine::Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend, bool is_for_gpu)
     : output_format_(output_format_for(format, options)),
       backend_(std::move(backend)),
       queues_(*backend_),
@@ -47,10 +49,11 @@ Engine::Engine(const VideoFormat& format, const Options& options, std::unique_pt
   if (options.max_delay) in_flight_ = lesser(in_flight_, *options.max_delay - chains_.front().lookahead());
   tags_.resize(delay() + 1);
   ingested_.resize(lesser(kUploadSlots, delay() + 1));
+  if (is_for_gpu) save_memory();
 }
 
 Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo device, std::unique_ptr<Backend> backend)
-    : Engine(format, options, std::move(backend)) {
+    : Engine(format, options, std::move(backend), device.device.kind == DeviceKind::cuda) {
   device_ = std::move(device);
   const MemoryNeeds needs = measure();
   device_memory_ = backend_->allocate(needs.device_bytes, Memory::device);
@@ -74,16 +77,28 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
 }
 
 MemoryNeeds Engine::memory_needs(const VideoFormat& format, const Options& options) {
-  return Engine(format, options, make_backend({DeviceKind::cpu}, 1)).measure();
+  return Engine(format, options, make_backend({DeviceKind::cpu}, 1), options.device.kind != DeviceKind::cpu).measure();
 }
 
-void Engine::build_chains(const VideoFormat& format, const Options& options) {
+void Engine::build_chains(const VideoFormat& format, const Options& options, Saving saving) {
   chains_.clear();
   egresses_.clear();
   for (int field = 0; field < field_count(format); ++field) {
-    Chain& chain = chains_.emplace_back(StageContext{*backend_, queues_, Setup(format, options, field)});
+    Chain& chain = chains_.emplace_back(StageContext{*backend_, queues_, Setup(format, options, field, saving)});
     egresses_.push_back(&add_stages(chain, ports_));
   }
+}
+
+void Engine::save_memory() {
+  const Setup given = setup();
+  const std::optional<int> asked_mib = given.options.gpu_memory_mib;
+  const std::size_t limit = static_cast<std::size_t>(asked_mib.value_or(kDefaultGpuMemoryMib)) << 20;
+  const auto fits = [&] { return measure().device_bytes <= limit; };
+  for (int step = 1; step <= static_cast<int>(Saving::retouched) && !fits(); ++step) {
+    build_chains(given.format, given.options, static_cast<Saving>(step));
+  }
+  // Frames that are too large for the default need a larger card anyway, which is not slowed unless it asks.
+  if (!asked_mib && !fits()) build_chains(given.format, given.options);
 }
 
 MemoryNeeds Engine::measure() {
@@ -93,15 +108,19 @@ MemoryNeeds Engine::measure() {
 }
 
 void Engine::lay_out(Arenas& arenas) {
-  const auto carve_ring = [&](Ring<FrameView>& ring, int size, const VideoFormat& format) {
+  const auto carve_ring = [](Carver& carver, Ring<FrameView>& ring, int size, const VideoFormat& format) {
     ring.resize(size);
-    for (FrameView& frame : ring) frame = carve_frame(arenas.device, format);
+    for (FrameView& frame : ring) frame = carve_frame(carver, format);
   };
   const Options& options = setup().options;
-  carve_ring(ports_.inputs, needs_inputs(setup()) ? delay() + 1 : ingested_.size(), input_format());
-  if (options.guide == Guide::reference) carve_ring(ports_.references, ingested_.size(), input_format());
+  if (needs_inputs(setup())) {
+    carve_ring(arenas.at(setup(), Saving::inputs), ports_.inputs, delay() + 1, input_format());
+  } else {
+    carve_ring(arenas.device, ports_.inputs, ingested_.size(), input_format());
+  }
+  if (options.guide == Guide::reference) carve_ring(arenas.device, ports_.references, ingested_.size(), input_format());
   // A resize follows at once on the same queue, so one frame is enough to feed it.
-  carve_ring(ports_.outputs, options.resize ? 1 : in_flight_ + 1, ports_.output_format);
+  carve_ring(arenas.device, ports_.outputs, options.resize ? 1 : in_flight_ + 1, ports_.output_format);
   outputs_.resize(in_flight_ + 1);
   for (int i = 0; i <= in_flight_; ++i) {
     outputs_[i].frame = options.resize ? carve_frame(arenas.device, output_format_) : ports_.outputs[i];

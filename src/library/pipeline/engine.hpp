@@ -40,8 +40,10 @@ class Engine {
   };
 
   /// Builds the chains, and allocates nothing on the device.
-  Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend);
-  void build_chains(const VideoFormat& format, const Options& options);
+  Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend, bool is_for_gpu);
+  void build_chains(const VideoFormat& format, const Options& options, Saving saving = Saving::none);
+  /// Builds the chains anew with the least saving that meets the limit on a GPU's memory.
+  void save_memory();
   MemoryNeeds measure();
 
   [[nodiscard]] const Setup& setup() const { return chains_.front().context().setup; }

@@ -13,12 +13,13 @@ Setup setup_for_repairs(const Setup& setup) {
   return {
       setup.format,
       {.max_delay = given.max_delay, .dirt = given.dirt, .scratches = given.scratches, .deflicker = given.deflicker},
-      setup.field};
+      setup.field,
+      setup.saving};
 }
 
 void add_repairs(Chain& chain, const Ring<FrameView>& frames, Ring<RepairedFrame>& results) {
   const Setup& setup = chain.context().setup;
-  const SampleStage& originals = chain.add<Ingest>(frames, setup.plane_count);
+  const SampleStage& originals = chain.add<Ingest>(frames, setup.plane_count, Saving::originals);
   const auto& pyramids = chain.add<PyramidStage>(originals);
   const auto& motion = chain.add<MotionStage>(originals, pyramids);
   const auto& alignment = chain.add<Alignment>(pyramids, motion);

@@ -5,6 +5,7 @@
 #include "src/library/filters/nl4d/layout.hpp"
 #include "src/library/filters/nl4d/network.hpp"
 #include "src/library/filters/nl4d/rota.hpp"
+#include "src/library/filters/nl4d/window_cache.hpp"
 
 namespace avdenoise {
 namespace {
@@ -17,7 +18,8 @@ constexpr int kRotaParts = 3;
 
 /// `slow` is bound by arithmetic, not by memory.
 int rota_parts(const Setup& setup) {
-  return setup.options.preset == Preset::slow ? 1 : lesser(kRotaParts, setup.temporal_radius + 1);
+  if (setup.options.preset == Preset::slow || setup.saving >= Saving::rota) return 1;
+  return lesser(kRotaParts, setup.temporal_radius + 1);
 }
 
 /// A frame's correction is complete once every source frame within the temporal radius has been the reference. Source
@@ -63,6 +65,7 @@ class Nl4d final : public Filter {
     next_reference_ = context_.first;
     released_count_ = corrected_count_ = 0;
     rota_.reset();
+    for (WindowCache& cache : caches_) cache.reset();
   }
 
  private:
@@ -143,7 +146,14 @@ class Nl4d final : public Filter {
     return plane > 0 && setup_.chroma_scale.shift_x + setup_.chroma_scale.shift_y > 0;
   }
 
+  /// The rota then has one part, so each reference is filtered before the next one's window is fetched.
+  [[nodiscard]] bool caches_window() const { return setup_.saving >= Saving::samples; }
+
   void lay_out_scratch(Carver& carver) override {
+    if (caches_window()) {
+      for_filtered_planes(
+          [&](int plane) { caches_[plane].lay_out(carver, setup_.extents[plane], 2 * setup_.temporal_radius + 1); });
+    }
     if (setup_.options.preset != Preset::veryfast) network_ = carver.take<Network>(1);
     for (Accumulators& slot : accumulators_) {
       for_filtered_planes(
@@ -288,11 +298,11 @@ class Nl4d final : public Filter {
                 .strength = strengths_[plane],
                 .magnifier = Magnifier::for_depth(setup_.format.bit_depth)};
       for (int place = 0; place < window.count; ++place) {
-        target.frames[place].samples = analysis_.samples[window.frames[place]][plane].data;
+        const std::int64_t other = number + place - window.center;
+        const Plane<Sample>& samples = analysis_.samples[window.frames[place]][plane];
+        target.frames[place].samples = caches_window() ? caches_[plane].fetch(context_, other, samples) : samples.data;
         if (plane == 0) target.frames[place].exposure = exposure(window, place);
-        if (is_written(window, place)) {
-          target.frames[place].accumulator = accumulators_[number + place - window.center].planes[plane];
-        }
+        if (is_written(window, place)) target.frames[place].accumulator = accumulators_[other].planes[plane];
       }
     });
     grouped_->signal(queues.matching);
@@ -306,6 +316,7 @@ class Nl4d final : public Filter {
   Ring<Accumulators> accumulators_;
   std::size_t weight_bytes_ = 0;
   Ring<GroupSlot> group_slots_;  ///< One is filled while the others are filtered.
+  std::array<WindowCache, kColorPlanes> caches_;
   Network* network_ = nullptr;
   std::unique_ptr<Fence> grouped_;
   FilterRota rota_;

@@ -10,7 +10,7 @@ namespace avdenoise {
 class Undirt final : public SampleStage {
  public:
   Undirt(const StageContext& context, const Survey& survey, const SampleStage& samples)
-      : SampleStage(context, context.setup.plane_count), survey_(survey), samples_(samples) {}
+      : SampleStage(context, context.setup.plane_count, Saving::retouched), survey_(survey), samples_(samples) {}
 
   [[nodiscard]] Needs needs() const override { return survey_.needs(setup_.dirt_reach, {&samples_}); }
   void lay_out(Arenas& arenas, int kept) override;

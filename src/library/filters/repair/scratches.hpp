@@ -55,7 +55,10 @@ class ScratchSearch final : public Stage {
 class Descratch final : public SampleStage {
  public:
   Descratch(const StageContext& context, const Survey& survey, const SampleStage& samples, const ScratchSearch& masks)
-      : SampleStage(context, context.setup.plane_count), survey_(survey), samples_(samples), masks_(masks) {}
+      : SampleStage(context, context.setup.plane_count, Saving::retouched),
+        survey_(survey),
+        samples_(samples),
+        masks_(masks) {}
 
   [[nodiscard]] Needs needs() const override { return survey_.needs(reach(), {&samples_, &masks_}); }
   void lay_out(Arenas& arenas, int kept) override;
