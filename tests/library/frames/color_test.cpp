@@ -117,6 +117,44 @@ TEST_P(FrameIo, OpaqueAlphaStaysOpaqueAtAnotherDepth) {
   EXPECT_EQ(output.at(0, 0, 1, 1), 255);
 }
 
+TEST_P(FrameIo, EgressGivesTheSameBitsFromWorkingPlanesAsFromTheInput) {
+  std::vector<VideoFormat> formats = kFormats;
+  formats.push_back({.width = 5, .height = 7, .color_model = ColorModel::gray, .bit_depth = 16});
+  formats.push_back({.width = 21, .height = 27, .bit_depth = 10, .field_order = FieldOrder::top_first});
+  std::erase_if(formats, std::not_fn(survives_ingest));
+  ASSERT_EQ(formats.size(), 5U);
+  for (VideoFormat format : formats) {
+    const Video input = random_frame(format);
+    const auto samples = planes_for<Sample>(input);
+    const auto noise = planes_for<float>(input);
+    for (const Plane<float>& plane : noise) {
+      for_each_pixel(plane, [&](int x, int y) { plane.row(y)[x] = static_cast<float>(gaussian(5)); });
+    }
+    for (const int depth : {8, 10, 16, kFloatDepth}) {
+      if (depth == kFloatDepth && format.layout == Layout::semi_planar) continue;
+      for (const bool full_range : {false, true}) {
+        format.full_range = full_range;
+        VideoFormat output_format = format;
+        output_format.bit_depth = depth;
+        const Video expected(output_format, 1, device());
+        const Video found(output_format, 1, device());
+        for (int field = 0; field < field_count(format); ++field) {
+          const auto job_for = [&](const Video& output) {
+            return make_egress_job(format, input.frame(0), output_format, output.frame(0), field,
+                                   {noise[0], noise[1], {}});
+          };
+          run(job_for(expected));
+          run(make_ingest_job(format, input.frame(0), field, samples));
+          EgressJob job = job_for(found);
+          read_working_planes(job, format, samples);
+          run(job);
+        }
+        EXPECT_TRUE(found == expected) << format.width << " wide, to depth " << depth << ", full range " << full_range;
+      }
+    }
+  }
+}
+
 AVD_ON_EACH_DEVICE(FrameIo);
 
 }  // namespace

@@ -17,15 +17,31 @@ constexpr VideoFormat kFormat{.width = 32, .height = 24, .bit_depth = 16};
 /// The engines take frames on a caller's queue only from a GPU, which is what the deferring backend stands for.
 const DeviceInfo kGpu{{DeviceKind::cuda}};
 
-/// A dusty, flickering pan with cuts, short and long holds, and noise whose level changes with every frame, so that no
-/// stale result can pass for the right one.
-Video eventful_video(const VideoFormat& format, int frames, double sigma) {
+/// The number of the picture that a frame shows. Every sixteenth picture starts a scene.
+using Timing = int (*)(int frame);
+
+int with_a_few_holds(int frame) { return frame >= 20 && frame < 26 ? 20 : frame - (frame % 13 == 5); }
+
+/// These holds stretch windows to their full reach, in the middle of a scene and at its end.
+int with_irregular_holds(int frame) {
+  constexpr std::string_view kLengths =
+      "1124111411111111"
+      "3333333333333333"
+      "2217134441216112";
+  int picture = 0;
+  while ((frame -= kLengths[picture % kLengths.size()] - '0') >= 0) ++picture;
+  return picture;
+}
+
+/// A dusty, flickering pan with cuts, holds, and noise whose level changes with every picture, so that no stale result
+/// can pass for the right one.
+Video eventful_video(const VideoFormat& format, int frames, double sigma, Timing timing = with_a_few_holds) {
   const Scene pan = [](int time, int component, int x, int y) {
     return texture(time / 16 * 3 + component, x + 0.7 * time, y + 0.3 * time);
   };
   const Scene film = dusty(exposed(pan, [](int time, int) { return 1 + flicker_at(time); }), 24);
   return {format, frames, [=](int frame, int component, int x, int y) {
-            const int time = frame >= 20 && frame < 26 ? 20 : frame - (frame % 13 == 5);
+            const int time = timing(frame);
             const double level = film(time, component, x, y);
             return level + sigma * (1 + 0.02 * time) * gaussian_at(1, time, component, x, y);
           }};
@@ -97,13 +113,15 @@ bool same_infos(const std::vector<FrameInfo>& first, const std::vector<FrameInfo
 /// Denoises one clip on the plain backend, and compares deferred runs with that.
 class Trial {
  public:
-  explicit Trial(const Options& options, Places places = {}, const VideoFormat& format = kFormat, int least_frames = 0)
+  explicit Trial(const Options& options, Places places = {}, const VideoFormat& format = kFormat, int least_frames = 0,
+                 Timing timing = with_a_few_holds)
       : options_(options),
         places_(places),
         plain_(format, options, {{DeviceKind::cpu}}, make_backend({DeviceKind::cpu}, 1)),
         // This is long enough for slots to be used again while frames are still being pushed.
-        input_(eventful_video(format, greater(plain_.delay() + (plain_.reach() > 0 ? 12 : 4), least_frames), 6)),
-        reference_(eventful_video(format, has_reference() ? input_.size() : 0, 2)),
+        input_(
+            eventful_video(format, greater(plain_.delay() + (plain_.reach() > 0 ? 12 : 4), least_frames), 6, timing)),
+        reference_(eventful_video(format, has_reference() ? input_.size() : 0, 2, timing)),
         expected_(plain_.output_format(), input_.size()) {
     for (int i = 0; i < input_.size(); ++i) {
       const ConstFrameView reference = has_reference() ? reference_.frame(i) : FrameView{};
@@ -194,6 +212,27 @@ TEST(Fences, KeepTheResultThroughCutsRepeatsAndResets) {
 }
 
 TEST(Fences, KeepTheResultAtTheDefaultRadius) { Trial(kMethods.front().options()).check(); }
+
+TEST(Fences, KeepTheResultOfIrregularHoldsInTheShortestRings) {
+  for (Options options : {Options{.preset = Preset::veryfast}, Options{.temporal_radius = 1},
+                          Options{.preset = Preset::veryfast, .temporal_radius = 2, .dirt = 1, .scratches = 1}}) {
+    // Each frame in flight makes the rings one longer.
+    options.frames_in_flight = 8;
+    const Trial roomy(options, {}, kFormat, 120, with_irregular_holds);
+    ASSERT_GT(std::ranges::count_if(roomy.expected().infos, &FrameInfo::is_repeat), 60);
+    options.frames_in_flight = 0;
+    const Trial tight(options, {}, kFormat, 120, with_irregular_holds);
+    EXPECT_TRUE(tight.expected() == roomy.expected());
+    if (!options.temporal_radius) tight.check();
+  }
+}
+
+TEST(Fences, KeepTheResultWithEveryRingOnTheHost) {
+  // Only the deferred runs stand for a GPU, so the plain one saves nothing.
+  Trial({.preset = Preset::veryfast, .temporal_radius = 2, .gpu_memory_mib = 0}, {}, kFormat, 60, with_irregular_holds)
+      .check();
+  Trial({.temporal_radius = 1, .dirt = 1, .scratches = 1, .deflicker = 1, .gpu_memory_mib = 0}).check();
+}
 
 TEST(Fences, KeepTheResultWithEveryGuide) {
   for (const Algorithm algorithm : {Algorithm::nl4d, Algorithm::nlmeans}) {
