@@ -9,7 +9,7 @@ namespace avdenoise {
 namespace {
 
 /// With this many, an upload need not wait for the analysis, which the host lets fall two frames behind.
-constexpr int kUploadSlots = MotionStage::kLatency + 1;
+constexpr int kUploadSlots = kMotionLatency + 1;
 /// With CUDA's context of about 500 MiB, a process then stays within 7 GiB, which a card of 8 GB can give.
 constexpr int kDefaultGpuMemoryMib = 6500;
 

@@ -4,8 +4,7 @@ namespace avdenoise {
 
 Needs MotionStage::needs() const {
   const int before = setup_.is_temporal() ? 1 : 0;
-  // The scene stage waits for each pair before it decides on it. Frames that are treated alone have no pairs.
-  return {.reads = {{&samples_, before}, {&pyramids_, before}}, .awaited_within = kLatency + kLinkContext};
+  return {.reads = {{&samples_, before}, {&pyramids_, before}}, .awaited_within = kMotionAwaitedWithin};
 }
 
 void MotionStage::lay_out(Arenas& arenas, int kept) {

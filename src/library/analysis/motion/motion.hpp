@@ -9,10 +9,6 @@ namespace avdenoise {
 /// tell cuts and repeats. Where frames are treated alone, it compares nothing.
 class MotionStage final : public Stage {
  public:
-  /// The host reads a pair's statistics this many frames after they were enqueued, when a GPU has nearly always
-  /// finished them.
-  static constexpr int kLatency = 2;
-
   MotionStage(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids)
       : Stage(context), samples_(samples), pyramids_(pyramids) {}
 

@@ -3,17 +3,29 @@
 #include "kernels/common/pyramid.hpp"
 
 namespace avdenoise {
+namespace {
 
-Pyramid carve_pyramid(Carver& carver, const Setup& setup) {
+constexpr int kFineLevels = 2;
+
+Pyramid carve_levels(Carver& carver, const Setup& setup, int first, int end) {
   const Extent& luma = setup.extents[0];
   Pyramid pyramid{};
-  for (int level = 0; level < setup.pyramid_levels; ++level) {
+  for (int level = first; level < end; ++level) {
     pyramid.levels[level] = carver.proxy(divide_up(luma.width, 1 << level), divide_up(luma.height, 1 << level));
   }
+  return pyramid;
+}
+
+Pyramid carve_up_to(Carver& carver, const Setup& setup, int level_count) {
+  Pyramid pyramid = carve_levels(carver, setup, 0, level_count);
   pyramid.at_chroma_size = has_own_chroma_proxy(setup) ? carver.proxy(setup.extents[1].width, setup.extents[1].height)
                                                        : pyramid.levels[chroma_level(setup)];
   return pyramid;
 }
+
+}  // namespace
+
+Pyramid carve_pyramid(Carver& carver, const Setup& setup) { return carve_up_to(carver, setup, setup.pyramid_levels); }
 
 void build_pyramid(const StageContext& context, Plane<const Sample> luma, const Pyramid& pyramid) {
   const Setup& setup = context.setup;
@@ -28,7 +40,17 @@ void build_pyramid(const StageContext& context, Plane<const Sample> luma, const 
 
 void PyramidStage::lay_out(Arenas& arenas, int kept) {
   pyramids_.resize(kept);
-  for (Pyramid& pyramid : pyramids_) pyramid = carve_pyramid(arenas.device, setup_);
+  for (Pyramid& pyramid : pyramids_) pyramid = carve_up_to(arenas.device, setup_, kFineLevels);
+  // The motion of the next frame is the last to read them.
+  coarse_.resize(lesser(kept, kMotionAwaitedWithin + 2));
+  for (Pyramid& pyramid : coarse_) pyramid = carve_levels(arenas.device, setup_, kFineLevels, setup_.pyramid_levels);
+}
+
+void PyramidStage::process(std::int64_t frame) {
+  Pyramid& pyramid = pyramids_[frame];
+  for (int level = kFineLevels; level < setup_.pyramid_levels; ++level)
+    pyramid.levels[level] = coarse_[frame].levels[level];
+  build_pyramid(context_, guides_[frame][0], pyramid);
 }
 
 }  // namespace avdenoise

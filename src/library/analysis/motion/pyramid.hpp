@@ -1,5 +1,6 @@
 #pragma once
 
+#include "src/library/analysis/scene/link.hpp"
 #include "src/library/frames/stage.hpp"
 
 namespace avdenoise {
@@ -25,24 +26,31 @@ inline bool has_own_chroma_proxy(const Setup& setup) {
   return scale.shift_x + scale.shift_y > 0;
 }
 
+/// The host reads a pair's statistics this many frames after they were enqueued, when a GPU has nearly always finished
+/// them.
+inline constexpr int kMotionLatency = 2;
+/// The scene stage has waited for a frame's motion by the time that it decides on the frame.
+inline constexpr int kMotionAwaitedWithin = kMotionLatency + kLinkContext;
+
 Pyramid carve_pyramid(Carver& carver, const Setup& setup);
 /// Fills a pyramid from `luma`, on the analysis queue.
 void build_pyramid(const StageContext& context, Plane<const Sample> luma, const Pyramid& pyramid);
 
-/// Makes the pyramid of each frame's guide.
+/// Makes the pyramid of each frame's guide. Levels past the first two last only until the motion stage has read them.
 class PyramidStage final : public Stage {
  public:
   PyramidStage(const StageContext& context, const SampleStage& guides) : Stage(context), guides_(guides) {}
 
   [[nodiscard]] Needs needs() const override { return {.reads = {{&guides_}}}; }
   void lay_out(Arenas& arenas, int kept) override;
-  void process(std::int64_t frame) override { build_pyramid(context_, guides_[frame][0], pyramids_[frame]); }
+  void process(std::int64_t frame) override;
 
   const Pyramid& operator[](std::int64_t frame) const { return pyramids_[frame]; }
 
  private:
   const SampleStage& guides_;
   Ring<Pyramid> pyramids_;
+  Ring<Pyramid> coarse_;  ///< These have only the coarse levels, which they lend to the others.
 };
 
 }  // namespace avdenoise

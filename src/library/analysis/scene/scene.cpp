@@ -6,7 +6,7 @@ Needs SceneStage::needs() const {
   if (!setup_.is_temporal()) return {.reads = {{&motion_}}};
   return {.reads = {{&motion_, kLinkContext, lookahead()}},
           .recall = Timeline::kRepeatReach,
-          .latency = setup_.is_live() ? 0 : MotionStage::kLatency};
+          .latency = setup_.is_live() ? 0 : kMotionLatency};
 }
 
 void SceneStage::reset() {
