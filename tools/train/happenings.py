@@ -17,14 +17,14 @@ def times_of(video: Tensor) -> Tensor:
 def particles(like: Tensor, rng: np.random.Generator, sigma: float) -> Tensor:
     """Stars that drift together, snow, sparks and balls that fly apart, or rain that is new in each frame."""
     frames, height, width = like.shape
-    kind = rng.choice(["stars", "flying", "rain"], p=[0.4, 0.3, 0.3])
+    kind = rng.choice(["stars", "flying", "rain"], p=[0.4, 0.35, 0.25])
     count = int(log_uniform(rng, 25, 700) * height * width / 256**2) + 1
     radius = log_uniform(rng, 0.4, 1.1 if kind != "flying" else 2.5)
     length = radius if kind == "stars" or rng.random() < (0.6 if kind == "flying" else 0.1) else rng.uniform(2, 7)
     if length > radius:
         radius = log_uniform(rng, 0.3, 0.8)
     if radius > 1.2:
-        count = count // 8 + 1
+        count = count // 5 + 1
     places = torch.rand(frames if kind == "rain" else 1, count, 2) * max(height, width)
     speeds = torch.randn(2) * (0.5 if kind == "stars" else 9)
     places = places + times_of(like) * (speeds + torch.randn(count, 2) * (kind == "flying") * rng.uniform(0, 6))
@@ -38,7 +38,9 @@ def particles(like: Tensor, rng: np.random.Generator, sigma: float) -> Tensor:
     sideways = across * math.cos(angle) - down[:, None] * math.sin(angle)
     spectrum *= torch.exp(((along * length) ** 2 + (sideways * radius) ** 2) * (-2 * math.pi**2))
     peak = max(sigma, 2.5) * log_uniform(rng, 2, 9) * (1 if rng.random() < 0.85 else -1)
-    return torch.fft.irfft2(spectrum, (height, width)) * (2 * math.pi * radius * length * peak)
+    spots = torch.fft.irfft2(spectrum, (height, width)) * (2 * math.pi * radius * length)
+    # A solid thing that is large enough to be resolved has an edge.
+    return (torch.sigmoid(spots * 12 - 5) if radius > 1.2 and rng.random() < 0.6 else spots) * peak
 
 
 def pencil_lines(like: Tensor, rng: np.random.Generator, sigma: float) -> Tensor:
@@ -76,9 +78,9 @@ def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: 
         moving = for_planes(rectangle(clean[0], rng) * (rng.random() < 0.75))
         clean = [torch.lerp(plane[:1], plane, mask) for plane, mask in zip(clean, moving, strict=True)]
     luma = clean[0]
-    if rng.random() < 0.3:
+    if rng.random() < 0.33:
         if rng.random() < 0.4:  # Against a night sky or fog, the faintest of them can be seen.
-            luma = log_uniform(rng, 25, 160) + (luma - luma.mean()) * rng.uniform(0, 0.15)
+            luma = log_uniform(rng, 25, 160) + (luma - luma.mean()) * (0.2 * rng.random() ** 2)
         luma = luma + particles(luma, rng, sigma)
     if rng.random() < 0.04:
         luma = luma + pencil_lines(luma, rng, sigma)
@@ -90,8 +92,13 @@ def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: 
 
 
 def overlay(videos: list[Planes], rng: np.random.Generator) -> None:
-    """Lays the same clean things over each video, as an editor does after the noise: lettering, bars or gray."""
+    """Lays the same clean things over each video, after the noise: stuck pixels, lettering, bars or gray."""
     frames, height, width = videos[0][0].shape
+    if rng.random() < 0.04:  # Stuck pixels may stay, but must not spoil the picture round them.
+        stuck = (torch.rand(height, width) < log_uniform(rng, 2e-4, 4e-3)) * torch.rand(height, width).sqrt()
+        stuck *= log_uniform(rng, 40, 200)
+        for planes in videos:
+            planes[0] = planes[0] + stuck
     if rng.random() < 0.12:
         size, rows, first = int(rng.integers(1, 4)), int(rng.integers(8, 40)), int(rng.integers(-8, frames))
         top, ink = int(rng.integers(max(height - rows, 1))), torch.zeros(frames, height, width)
