@@ -29,6 +29,7 @@ void time_without_noise(benchmark::State& state, Device device) {
 }
 
 const std::array kRegistered{
+    benchmark::RegisterBenchmark("Denoise/clip/1080p8", describe_clip)->Iterations(1) != nullptr,
     on_each_device("WithoutNoiseMeasurement/veryfast/1080p8", time_without_noise),
     register_preset("veryfast", Preset::veryfast),
     register_preset("fast", Preset::fast),

@@ -5,6 +5,7 @@
 #include <map>
 #include <thread>
 
+#include "bench/search_rate.hpp"
 #include "kernels/watched_backend.hpp"
 #include "src/library/pipeline/engine.hpp"
 
@@ -15,27 +16,34 @@
 namespace avdenoise::bench {
 namespace {
 
-/// The clip plays forwards and backwards. The frames on the way back have noise of their own.
+/// A shot plays forwards and backwards. The frames on the way back have noise of their own.
 constexpr int kLoopFrames = 24;
+constexpr int kShotFrames = 3 * kLoopFrames;
 
-std::vector<test::Video> render_loop(const VideoFormat& format, Device device) {
+/// The loop of the first shot, and then its negative, which is the second.
+std::vector<test::Video> render_loops(const VideoFormat& format, Device device) {
   const test::Scene ground = test::panning(1, 2.3, 0.6);
-  const test::Scene object = test::panning(2, -7.4, 3.1);
+  const test::Scene object = test::panning(2, -17.4, 7.1);
   const auto scene = [&](int frame, int component, int x, int y) {
     const int time = std::min(frame, kLoopFrames - frame);
     const double scale = component == 0 ? 1 : 2;
     const double distance =
-        std::hypot(scale * x - 7.4 * time - format.width / 2.0, scale * y + 3.1 * time - format.height / 2.0);
-    return (distance < format.height / 3.0 ? object : ground)(time, component, x, y) +
-           6 * test::gaussian_at(1, frame, component, x, y);
+        std::hypot(scale * x - 17.4 * time - format.width / 2.0, scale * y + 7.1 * time - format.height / 3.0);
+    const double level = (distance < format.height / 4.0 ? object : ground)(time, component, x, y);
+    // No one vector follows both the ground and its ripples.
+    const bool is_water = component == 0 && y > format.height / 2;
+    const double ripple = is_water ? 14 * std::sin(x / 4.0 + 3 * std::sin(y / 5.0 + time) + 1.3 * time) : 0;
+    return level + ripple + 6 * test::gaussian_at(1, frame, component, x, y);
   };
   std::vector<test::Video> frames;
-  for (int i = 0; i < kLoopFrames; ++i) frames.emplace_back(format, 0);
+  for (int i = 0; i < 2 * kLoopFrames; ++i) frames.emplace_back(format, 0);
   std::vector<std::jthread> threads;
   for (int i = 0; i < kLoopFrames; ++i) {
     threads.emplace_back([&, i] {
       frames[i] =
           test::Video(format, 1, [&](int, int component, int x, int y) { return scene(i, component, x, y); }, device);
+      const auto negative = [&](int, int component, int x, int y) { return 255 - frames[i].at(0, component, x, y); };
+      frames[kLoopFrames + i] = test::Video(format, 1, negative, device);
     });
   }
   threads.clear();
@@ -93,8 +101,8 @@ ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64
   // It is never freed, since CUDA may be gone by the time statics are destroyed.
   static auto& loops = *new std::map<std::tuple<int, int, DeviceKind>, std::vector<test::Video>>;
   std::vector<test::Video>& frames = loops[{format.width, format.bit_depth, device.kind}];
-  if (frames.empty()) frames = render_loop(format, device);
-  return frames[index % kLoopFrames].frame(0);
+  if (frames.empty()) frames = render_loops(format, device);
+  return frames[index / kShotFrames % 2 * kLoopFrames + index % kLoopFrames].frame(0);
 }
 
 void time_denoiser(benchmark::State& state, const VideoFormat& format, Options options) {
@@ -110,6 +118,31 @@ void time_denoiser(benchmark::State& state, const VideoFormat& format, Options o
   for ([[maybe_unused]] auto iteration : state) step();
   if (options.device.kind == DeviceKind::cuda) state.counters["gpu_MiB"] = used_device_mib(options.device) - before;
   state.counters["fps"] = benchmark::Counter(static_cast<double>(state.iterations()), benchmark::Counter::kIsRate);
+}
+
+void describe_clip(benchmark::State& state) {
+  const Device cpu{DeviceKind::cpu};
+  double groups = 0;
+  double searches = 0;
+  double cuts = 0;
+  const auto observe = [&](AnyJob any) {
+    if (const auto* const* job = std::get_if<const GroupJob*>(&any)) {
+      for (int index = 0; index < (*job)->grid.count(); index += 17, ++groups) searches += is_searched(**job, index);
+      return false;
+    }
+    return !std::holds_alternative<const FilterJob*>(any);
+  };
+  Engine engine(k1080p8, {.preset = Preset::veryfast}, {cpu},
+                std::make_unique<WatchedBackend>(make_backend(cpu, 0), observe));
+  Feeder feeder(k1080p8, k1080p8, cpu);
+  for ([[maybe_unused]] auto iteration : state) {
+    for (int i = 0; i < kShotFrames + engine.delay() + 1; ++i) {
+      engine.push(feeder.next_input(), nullptr, 0);
+      if (const auto info = engine.pull(feeder.output())) cuts += info->index > 0 && info->starts_scene;
+    }
+  }
+  state.counters["search_rate"] = searches / groups;
+  state.counters["frames_a_cut"] = static_cast<double>(state.iterations() * kShotFrames) / cuts;
 }
 
 void time_latency(benchmark::State& state, const VideoFormat& format, Options options) {

@@ -17,9 +17,13 @@ inline constexpr VideoFormat k2160p10{.width = 3840, .height = 2160, .bit_depth 
 /// Returns true, to initialise a static.
 bool on_each_device(const std::string& name, const std::function<void(benchmark::State&, Device)>& body);
 
-/// Endless 4:2:0 video in memory that suits the device: a textured pan with an object that crosses it, under white
-/// noise of sigma 6. No frame repeats one within a denoiser's window.
+/// Endless 4:2:0 video in memory that suits the device: a textured pan with a fast object and rippling water, under
+/// white noise of sigma 6, with a cut every three seconds. No frame repeats one within a denoiser's window.
 ConstFrameView moving_frame(const VideoFormat& format, Device device, std::int64_t index);
+
+/// Sets counters for how hard that video is: the share of groups that go to the spatial search, and how often a cut is
+/// found.
+void describe_clip(benchmark::State& state);
 
 /// Times one frame in and one frame out through the public interface, and sets the `fps` counter.
 void time_denoiser(benchmark::State& state, const VideoFormat& format, Options options);
