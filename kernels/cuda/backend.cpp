@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "kernels/common/portable.hpp"
@@ -83,9 +85,17 @@ class EventFence final : public Fence {
     const DeviceScope scope(device_);
     check(cudaStreamWaitEvent(stream_of(queue), event_.get()), "order two streams");
   }
+  /// CUDA's own wait spins, and keeps a core from the encoder. This one polls only for as long as a frame's copy takes,
+  /// since waking takes as long, and then sleeps between looks.
   void wait() override {
+    using namespace std::chrono_literals;
     const DeviceScope scope(device_);
-    check(cudaEventSynchronize(event_.get()), "finish its work");
+    const auto drowsy = std::chrono::steady_clock::now() + 200us;
+    cudaError_t status = cudaSuccess;
+    while ((status = cudaEventQuery(event_.get())) == cudaErrorNotReady) {
+      std::chrono::steady_clock::now() < drowsy ? std::this_thread::yield() : std::this_thread::sleep_for(30us);
+    }
+    check(status, "finish its work");
   }
 
  private:
