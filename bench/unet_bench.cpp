@@ -23,8 +23,8 @@ class Workbench {
   }
 
   void fill(const FeatureMap& map) {
-    const std::vector<Half> row = test::random_halves(map.offset(0, 1), 1, generator);
-    for (int y = 0; y < map.height; ++y) upload(map.pixel(0, y), row.data(), row.size());
+    const std::vector<Half> part = test::random_halves(map.size() / map.channels, 1, generator);
+    for (int i = 0; i < map.channels; ++i) upload(map.data + i * part.size(), part.data(), part.size());
   }
 
   void time(benchmark::State& state, const std::function<void()>& enqueue) const {

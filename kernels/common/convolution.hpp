@@ -5,18 +5,47 @@
 
 namespace avdenoise {
 
-/// A picture of many channels, with no gaps, and each pixel's channels together. `data` is aligned to 16 bytes.
+/// An octet is this many successive channels of one pixel, which a GPU moves in one access.
+constexpr int kOctetChannels = 8;
+struct alignas(16) Octet {
+  std::array<Half, kOctetChannels> halves;
+};
+
+/// A picture of many channels, with no gaps. It is a plane of every pixel's first octet, then one of the second, and so
+/// on, so that threads at successive pixels touch successive memory. `data` is aligned to 16 bytes.
 struct FeatureMap {
   int width = 0;
   int height = 0;
   int channels = 0;
   Half* data = nullptr;
 
-  [[nodiscard]] AVD_SHARED std::ptrdiff_t offset(int x, int y) const {
-    return (static_cast<std::ptrdiff_t>(y) * width + x) * channels;
+  [[nodiscard]] AVD_SHARED std::ptrdiff_t offset(int x, int y, int octet = 0) const {
+    return ((static_cast<std::ptrdiff_t>(octet) * height + y) * width + x) * kOctetChannels;
   }
-  [[nodiscard]] AVD_SHARED Half* pixel(int x, int y) const { return data + offset(x, y); }
-  [[nodiscard]] AVD_SHARED std::size_t size() const { return offset(0, height); }
+  [[nodiscard]] AVD_SHARED Half& at(int x, int y, int channel) const {
+    return data[offset(x, y, channel / kOctetChannels) + channel % kOctetChannels];
+  }
+  [[nodiscard]] AVD_SHARED std::size_t size() const { return offset(0, 0, channels / kOctetChannels); }
+
+  /// The first `kCount` channels of a pixel.
+  template <int kCount>
+  [[nodiscard]] AVD_SHARED std::array<float, kCount> channels_at(int x, int y) const {
+    std::array<float, kCount> values;
+    AVD_UNROLL
+    for (int first = 0; first < kCount; first += kOctetChannels) {
+      const Octet octet = *reinterpret_cast<const Octet*>(&at(x, y, first));
+      AVD_VECTOR_LOOP
+      for (int i = 0; i < kOctetChannels; ++i) values[first + i] = from_half(octet.halves[i]);
+    }
+    return values;
+  }
+  /// Writes the octet that begins at channel `first` of a pixel.
+  AVD_SHARED void store(int x, int y, int first, const float* values) const {
+    Octet octet;
+    AVD_VECTOR_LOOP
+    for (int i = 0; i < kOctetChannels; ++i) octet.halves[i] = to_half(values[i]);
+    *reinterpret_cast<Octet*>(&at(x, y, first)) = octet;
+  }
 };
 
 /// Weights are stored in blocks, which join a chunk of inputs to a panel of sums. Channels come in whole chunks.
@@ -27,11 +56,12 @@ constexpr int kBlockWeights = kChunkInputs * kPanelSums;
 enum class LayerKind {
   same,  ///< 3x3, with zeros beyond the edges.
   down,  ///< 2x2 with a stride of 2, which halves the width and the height.
-  up,    ///< 1x1, which doubles them. Sum `(dy * 2 + dx) * outputs + c` is channel c of pixel (2x + dx, 2y + dy).
+  up,    ///< 1x1, which doubles them. Its sums are the channels of 2x2 pixels.
 };
 
 /// A layer as a matrix product. At each position it takes `depth()` inputs from each of `taps()` places, and makes
-/// `sums()` sums. A `down` layer counts its four pixels as one place that is four times as deep.
+/// `sums()` sums. A `down` layer counts its four pixels as one place that is four times as deep. The numbers of such a
+/// square of pixels run through the first octet of each, row by row, then through the second, and so on.
 struct LayerShape {
   LayerKind kind = LayerKind::same;
   int inputs = 0;   ///< Channels.
@@ -71,6 +101,7 @@ struct ConvolutionJob {
   const Half* weights = nullptr;  ///< Packed for the device, with the biases, and aligned to 16 bytes.
   bool accumulates = false;       ///< Adds to what the output holds, which makes a residual or a skip connection.
   bool rectifies = false;         ///< Stores negative results as 0.
+  bool runs_upwards = false;      ///< Asks for the last rows first. It changes no result.
 
   [[nodiscard]] AVD_SHARED LayerShape shape() const { return {kind, input.channels, output.channels}; }
   /// The positions at which sums are made are the pixels of the smaller map.
@@ -78,20 +109,23 @@ struct ConvolutionJob {
   [[nodiscard]] AVD_SHARED int rows() const { return lesser(input.height, output.height); }
   [[nodiscard]] AVD_SHARED float lowest_output() const { return rectifies ? 0 : -kLargestHalf; }
 
-  // An input or a sum lies at the offset of its position plus the offset of its number.
+  // An octet of inputs or of sums lies at the offset of its position plus the offset of its number.
   [[nodiscard]] AVD_SHARED std::ptrdiff_t input_offset(int x, int y) const {
     return input.offset(x, y) * (kind == LayerKind::down ? 2 : 1);
   }
   [[nodiscard]] AVD_SHARED std::ptrdiff_t output_offset(int x, int y) const {
     return output.offset(x, y) * (kind == LayerKind::up ? 2 : 1);
   }
-  [[nodiscard]] AVD_SHARED int offset_of_input(int number) const { return offset_in_square(input, number); }
-  [[nodiscard]] AVD_SHARED int offset_of_sum(int number) const { return offset_in_square(output, number); }
+  [[nodiscard]] AVD_SHARED std::ptrdiff_t offset_of_inputs(int octet) const {
+    return offset_of(input, octet, kind == LayerKind::down);
+  }
+  [[nodiscard]] AVD_SHARED std::ptrdiff_t offset_of_sums(int octet) const {
+    return offset_of(output, octet, kind == LayerKind::up);
+  }
 
  private:
-  /// Numbers run through the channels of 2x2 pixels, row by row.
-  static AVD_SHARED int offset_in_square(const FeatureMap& map, int number) {
-    return number < 2 * map.channels ? number : number + (map.width - 2) * map.channels;
+  static AVD_SHARED std::ptrdiff_t offset_of(const FeatureMap& map, int octet, bool is_square) {
+    return is_square ? map.offset(octet % 2, octet / 2 % 2, octet / 4) : map.offset(0, 0, octet);
   }
 };
 

@@ -45,18 +45,40 @@ struct FeatureJob {
   Subsampling chroma_scale;
   FeatureMap features;  ///< Sites beyond the frame repeat its last ones.
   Magnifier magnifier{};
+  int top = 0;  ///< The row of sites that the first row of `features` describes.
+
+  [[nodiscard]] AVD_SHARED int site_x(int column) const { return lesser(column, center.chroma.width - 1); }
+  [[nodiscard]] AVD_SHARED int site_y(int row) const { return lesser(top + row, center.chroma.height - 1); }
 };
 
-/// Works out the channels of one site.
+/// A site's local means are those of the sites up to this far away.
+inline constexpr int kMeanRadius = 2;
+using ColorSums = std::array<int, kColorPlanes>;
+
+/// Of the denoised Y, U and V, over the sites within `kMeanRadius` above and below (x, y), which may be in the border.
+AVD_SHARED ColorSums column_sums(const PairedFrame& frame, int x, int y) {
+  ColorSums sums{};
+  AVD_UNROLL
+  for (int dy = -kMeanRadius; dy <= kMeanRadius; ++dy) {
+    AVD_UNROLL
+    for (int i = 0; i < kSiteLuma; ++i) sums[0] += frame.luma.row(2 * (y + dy) + i / 2)[2 * x + i % 2].values[0];
+    const Paired<2> chroma = frame.chroma.row(y + dy)[x];
+    sums[1] += chroma.values[0];
+    sums[2] += chroma.values[1];
+  }
+  return sums;
+}
+
+/// Works out the channels of one pixel of the network's input.
 class SiteFeatures {
  public:
-  using Channels = std::array<float, feature::kCount>;
+  AVD_SHARED SiteFeatures(const FeatureJob& job, int column, int row)
+      : job_(job), column_(column), row_(row), x_(job.site_x(column)), y_(job.site_y(row)) {}
 
-  AVD_SHARED SiteFeatures(const FeatureJob& job, int x, int y)
-      : job_(job), x_(lesser(x, job.center.chroma.width - 1)), y_(lesser(y, job.center.chroma.height - 1)) {}
-
-  AVD_SHARED void describe(Channels& channels) {
-    const std::array<float, kColorPlanes> level = local_means();
+  /// `columns` points at the site's own `column_sums`, among those of its row.
+  AVD_SHARED void write(const ColorSums* columns) {
+    Channels channels;
+    const std::array<float, kColorPlanes> level = local_means(columns);
     describe_noise(lesser(static_cast<int>(level[0] * (1.F / kSamplesPerLevel) + 0.5F), 255), channels);
 
     const Paired<2> chroma = job_.center.chroma.row(y_)[x_];
@@ -72,11 +94,23 @@ class SiteFeatures {
     channels[feature::kLevel] = (level[0] - kMiddle) * (1.F / (40 * kSamplesPerLevel));
     channels[feature::kLevel + 1] = compressed((level[1] - kMiddle) * scales_[1] / 2);
     channels[feature::kLevel + 2] = compressed((level[2] - kMiddle) * scales_[1] / 2);
+    // Each octet is stored once it is whole, which leaves a GPU registers for more threads.
+    int stored = 0;
     AVD_UNROLL
-    for (int neighbor = 0; neighbor < kNeighbors; ++neighbor) describe_neighbor(neighbor, channels);
+    for (int neighbor = 0; neighbor < kNeighbors; ++neighbor) {
+      describe_neighbor(neighbor, channels);
+      const int end =
+          neighbor == kNeighbors - 1 ? feature::kCount : feature::kAligned + (neighbor + 1) * 2 * kSiteValues;
+      AVD_UNROLL
+      for (; stored + kOctetChannels <= end; stored += kOctetChannels) {
+        job_.features.store(column_, row_, stored, &channels[stored]);
+      }
+    }
   }
 
  private:
+  using Channels = std::array<float, feature::kCount>;
+
   /// Nearly linear within a few units, and like a square root beyond.
   static AVD_SHARED float compressed(float units) {
     return clamped(0.7F * units / std::sqrt(1 + magnitude(units) * (1.F / 3)), -16.F, 16.F);
@@ -87,22 +121,16 @@ class SiteFeatures {
     return clamped((sample - denoised_[i]) * scales_[i >= kSiteLuma], -8.F, 8.F);
   }
 
-  /// Of the denoised Y, U and V over 5x5 sites, in samples.
-  [[nodiscard]] AVD_SHARED std::array<float, kColorPlanes> local_means() const {
-    std::array<int, kColorPlanes> sums{};
-    for (int y = 2 * y_ - 4; y < 2 * y_ + 6; ++y) {
-      AVD_UNROLL
-      for (int x = -4; x < 6; ++x) sums[0] += job_.center.luma.row(y)[2 * x_ + x].values[0];
+  /// In samples.
+  static AVD_SHARED std::array<float, kColorPlanes> local_means(const ColorSums* columns) {
+    ColorSums sums{};
+    AVD_UNROLL
+    for (int dx = -kMeanRadius; dx <= kMeanRadius; ++dx) {
+      sums = {sums[0] + columns[dx][0], sums[1] + columns[dx][1], sums[2] + columns[dx][2]};
     }
-    for (int y = y_ - 2; y <= y_ + 2; ++y) {
-      AVD_UNROLL
-      for (int x = -2; x <= 2; ++x) {
-        const Paired<2> chroma = job_.center.chroma.row(y)[x_ + x];
-        sums[1] += chroma.values[0];
-        sums[2] += chroma.values[1];
-      }
-    }
-    return {static_cast<float>(sums[0]) / 100, static_cast<float>(sums[1]) / 25, static_cast<float>(sums[2]) / 25};
+    constexpr float kShare = 1.F / square(2 * kMeanRadius + 1);
+    return {static_cast<float>(sums[0]) * (kShare / kSiteLuma), static_cast<float>(sums[1]) * kShare,
+            static_cast<float>(sums[2]) * kShare};
   }
 
   AVD_SHARED void describe_noise(int brightness, Channels& channels) {
@@ -132,12 +160,17 @@ class SiteFeatures {
 
   /// The four vectors round the site, blended by their nearness.
   [[nodiscard]] AVD_SHARED Flow flow_at(const Plane<const Flow>& flows) const {
+    // The site's middle, in pixels from the middle of the block before the first.
+    const int across = 2 * x_ + 1 + kFlowBlockSide / 2;
+    const int down = 2 * y_ + 1 + kFlowBlockSide / 2;
+    const float part_x = static_cast<float>(across % kFlowBlockSide) * (1.F / kFlowBlockSide);
+    const float part_y = static_cast<float>(down % kFlowBlockSide) * (1.F / kFlowBlockSide);
     Flow flow;
     AVD_UNROLL
     for (int i = 0; i < 4; ++i) {
-      const int x = clamped((x_ + i % 2 * (x_ % 2 * 2 - 1)) >> 1, 0, flows.width - 1);
-      const int y = clamped((y_ + i / 2 * (y_ % 2 * 2 - 1)) >> 1, 0, flows.height - 1);
-      const float weight = (i % 2 == 0 ? 0.75F : 0.25F) * (i / 2 == 0 ? 0.75F : 0.25F);
+      const int x = clamped(across / kFlowBlockSide - 1 + i % 2, 0, flows.width - 1);
+      const int y = clamped(down / kFlowBlockSide - 1 + i / 2, 0, flows.height - 1);
+      const float weight = (i % 2 == 0 ? 1 - part_x : part_x) * (i / 2 == 0 ? 1 - part_y : part_y);
       const Flow block = flows.row(y)[x];
       flow = {flow.dx + weight * block.dx, flow.dy + weight * block.dy, flow.mismatch + weight * block.mismatch};
     }
@@ -145,11 +178,12 @@ class SiteFeatures {
   }
 
   /// Keys' cubic at a = -0.6, which keeps more fine detail than Catmull-Rom and still follows a ramp closely.
-  static AVD_SHARED std::array<float, 4> cubic_taps(float part) {
+  static AVD_SHARED std::array<float, 4> cubic_taps(float part, float gain) {
     constexpr float kA = -0.6F;
     const float rest = 1 - part;
-    const auto inner = [](float t) { return ((kA + 2) * t - (kA + 3)) * t * t + 1; };
-    return {kA * part * rest * rest, inner(part), inner(rest), kA * rest * part * part};
+    const auto inner = [=](float t) { return ((kA + 2) * gain * t - (kA + 3) * gain) * t * t + gain; };
+    const float outer = kA * gain * part * rest;
+    return {outer * rest, inner(part), inner(rest), outer * part};
   }
 
   /// The square of `kSide` pixels at (x + dx, y + dy), as [row][pixel][value].
@@ -158,8 +192,8 @@ class SiteFeatures {
     constexpr int kValues = 2 * kPlanes;
     const float whole_x = std::floor(dx);
     const float whole_y = std::floor(dy);
-    const std::array<float, 4> across = cubic_taps(dx - whole_x);
-    const std::array<float, 4> down = cubic_taps(dy - whole_y);
+    const std::array<float, 4> across = cubic_taps(dx - whole_x, kTinyGain);
+    const std::array<float, 4> down = cubic_taps(dy - whole_y, kLaterTinyGain);
     const Paired<kPlanes>* pixels =
         window_at(plane, x + static_cast<int>(whole_x) - 1, y + static_cast<int>(whole_y) - 1, kSide + 3);
     std::array<std::array<float, kSide * kValues>, kSide> result{};
@@ -170,7 +204,7 @@ class SiteFeatures {
       for (int tap = 0; tap < 4; ++tap) {
         const auto run = run_of<kSide>(pixels + row * plane.stride + tap);
         AVD_VECTOR_LOOP
-        for (int i = 0; i < kSide * kValues; ++i) line[i] += across[tap] * as_float(run[i]);
+        for (int i = 0; i < kSide * kValues; ++i) line[i] += across[tap] * as_tiny_float(run[i]);
       }
       AVD_UNROLL
       for (int to = 0; to < kSide; ++to) {
@@ -224,6 +258,8 @@ class SiteFeatures {
   }
 
   const FeatureJob& job_;
+  int column_;
+  int row_;
   int x_;
   int y_;
   std::array<float, kSiteValues> denoised_;  ///< In samples.

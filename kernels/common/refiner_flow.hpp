@@ -10,8 +10,9 @@ inline constexpr int kFlowSteps = 3;
 inline constexpr int kFlowReach = 1 << (kFlowSteps - 1);
 /// Neighbour `2 * step + side` is `1 << step` frames away, where side 0 is the past.
 inline constexpr int kNeighbors = 2 * kFlowSteps;
-/// There is one vector for each block of this many luma pixels a side.
-inline constexpr int kFlowBlockSide = 4;
+/// There is one vector for each block of this many luma pixels a side. Half the side gains 0.01 dB for four times the
+/// work.
+inline constexpr int kFlowBlockSide = 8;
 
 /// Where a block is in another frame.
 struct alignas(16) Flow {
@@ -33,7 +34,7 @@ struct FlowJob {
   std::array<Side, 2> sides;
 };
 
-/// Follows one block, by the window of 8x8 pixels round it.
+/// Follows one block.
 class BlockTracker {
  public:
   AVD_SHARED BlockTracker(const Plane<Paired<1>>& center, int block_x, int block_y)
@@ -76,7 +77,7 @@ class BlockTracker {
       Flow first_seed;
       Flow last_seed;
       AVD_NO_UNROLL
-      for (int index = 0; index < (step == 0 ? 5 : 2); ++index) {
+      for (int index = 0; index < (step == 0 ? 6 : 2); ++index) {
         const Flow from = step == 0 ? near_seed(side.hops[0], index) : far_seed(side, step, nearer, index);
         if (index > 0 && (is_close(from, first_seed) || is_close(from, last_seed))) continue;
         if (index == 0) first_seed = from;
@@ -90,7 +91,7 @@ class BlockTracker {
   }
 
  private:
-  static constexpr int kSide = 8;
+  static constexpr int kSide = kFlowBlockSide;
   static constexpr float kLargestMismatch = 1e6F;
   template <int kTerms>
   using Sums = std::array<std::array<float, kSumLanes>, kTerms>;
@@ -110,8 +111,8 @@ class BlockTracker {
     return result;
   }
 
-  [[nodiscard]] AVD_SHARED int left() const { return block_x_ * kFlowBlockSide + (kFlowBlockSide - kSide) / 2; }
-  [[nodiscard]] AVD_SHARED int top() const { return block_y_ * kFlowBlockSide + (kFlowBlockSide - kSide) / 2; }
+  [[nodiscard]] AVD_SHARED int left() const { return block_x_ * kSide; }
+  [[nodiscard]] AVD_SHARED int top() const { return block_y_ * kSide; }
   [[nodiscard]] AVD_SHARED float slope_x(int x, int y) const { return (window_[y + 1][x + 2] - window_[y + 1][x]) / 2; }
   [[nodiscard]] AVD_SHARED float slope_y(int x, int y) const { return (window_[y + 2][x + 1] - window_[y][x + 1]) / 2; }
   static AVD_SHARED bool is_close(const Flow& a, const Flow& b) {
@@ -125,11 +126,10 @@ class BlockTracker {
     return {flow.dx + match.dx, flow.dy + match.dy};
   }
 
-  /// The vector of the block's own cell, those of the three cells nearest to it, and no motion.
+  /// The vector of the block's own cell, those of the four cells beside it, and no motion.
   [[nodiscard]] AVD_SHARED Flow near_seed(const MotionField& field, int index) const {
-    if (index == 4) return {};
-    return hop(field, {}, index % 2 * (block_x_ % 2 == 0 ? -kCellSide : kCellSide),
-               index / 2 * (block_y_ % 2 == 0 ? -kCellSide : kCellSide));
+    if (index == 5) return {};
+    return hop(field, {}, ((index == 2) - (index == 1)) * kCellSide, ((index == 4) - (index == 3)) * kCellSide);
   }
 
   /// The nearer vector continued at the same speed, or along the pipeline's fields.

@@ -78,4 +78,16 @@ AVD_SHARED float as_float(Sample sample) {
 #endif
 }
 
+/// The sample over `kTinyGain` and over `kLaterTinyGain`, for sums whose weights can make up for that. A GPU takes the
+/// bits as they are, since it multiplies subnormal numbers at its full rate.
+#ifdef __CUDA_ARCH__
+inline constexpr float kTinyGain = 0x1p100F;
+inline constexpr float kLaterTinyGain = 0x1p49F;
+AVD_SHARED float as_tiny_float(Sample sample) { return __uint_as_float(sample); }
+#else
+inline constexpr float kTinyGain = 1;
+inline constexpr float kLaterTinyGain = 1;
+AVD_SHARED float as_tiny_float(Sample sample) { return sample; }
+#endif
+
 }  // namespace avdenoise

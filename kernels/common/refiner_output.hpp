@@ -27,6 +27,7 @@ struct MixJob {
   std::array<Plane<float>, kColorPlanes> refinements;
   Magnifier magnifier{};
   const NoiseModel* noise = nullptr;  ///< One for each plane. It is read only for the parts that have a limit.
+  int top = 0;                        ///< The row of the maps that gives the first row of the refinements.
 };
 
 /// The shares that count of what the network removes beyond the first filter, and of what it puts back.
@@ -46,8 +47,9 @@ AVD_SHARED Shares obedience(const NoiseModel& noise) {
 /// Under luma noise of two levels, video is nearly clean, and what more the network would take is mostly aliasing.
 AVD_SHARED float boldness(float variance) { return clamped(variance / 4, 0.5F, 1.F); }
 
-AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteFeatures::Channels& features,
-                         const std::array<float, kRefinerOutputs>& outputs) {
+AVD_SHARED void mix_site(const MixJob& job, int x, int y) {
+  const auto features = job.features.channels_at<feature::kCount>(x, job.top + y);
+  const auto outputs = job.outputs.channels_at<kRefinerOutputs>(x, job.top + y);
   std::array<float, kSiteValues> sums;
   std::array<float, kSiteValues> energies{};
   AVD_UNROLL

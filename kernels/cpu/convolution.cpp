@@ -18,8 +18,9 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::CappedTag<float, kChunkInputs>;
-using Halves = hn::Rebind<hwy::float16_t, Floats>;
 constexpr int kLanes = hn::MaxLanes(Floats());
+/// For the maps, whose channels lie together only within an octet.
+using MapFloats = hn::CappedTag<float, kOctetChannels>;
 
 /// A run is the positions whose sums stay in registers, two vectors each. AVX-512 has 32 registers, and AVX2 has 16.
 constexpr int kLongestRun = kLanes == 16 ? 12 : 6;
@@ -31,12 +32,15 @@ constexpr int kShortestRun = kLongestRun / 3;
 constexpr int kTileColumns = 48;
 constexpr int kTileRows = 4;
 
-HWY_INLINE hn::Vec<Floats> load_halves(const Half* from) {
-  return hn::PromoteTo(Floats(), hn::LoadU(Halves(), reinterpret_cast<const hwy::float16_t*>(from)));
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> load_halves(Tag tag, const Half* from) {
+  return hn::PromoteTo(tag,
+                       hn::LoadU(hn::Rebind<hwy::float16_t, Tag>(), reinterpret_cast<const hwy::float16_t*>(from)));
 }
 
-HWY_INLINE void widen(const Half* from, int count, float* to) {
-  for (int i = 0; i < count; i += kLanes) hn::Store(load_halves(from + i), Floats(), to + i);
+template <class Tag>
+HWY_INLINE void widen(Tag tag, const Half* from, int count, float* to) {
+  for (int i = 0; i < count; i += hn::MaxLanes(tag)) hn::Store(load_halves(tag, from + i), tag, to + i);
 }
 
 /// Makes the sums for a tile of positions, a panel at a time, going through the layer's depth chunk by chunk. The
@@ -57,27 +61,29 @@ class Tile {
     const int sum_count = lesser(kPanelSums, shape_.sums() - panel * kPanelSums);
     start_sums(panel);
     for (int chunk = 0; chunk < shape_.chunks(); ++chunk) {
-      widen(job_.weights + shape_.block_offset(panel, chunk), kSide * kSide * kBlockWeights, weights_);
-      read_inputs(chunk);
+      widen(Floats(), job_.weights + shape_.block_offset(panel, chunk), kSide * kSide * kBlockWeights, weights_);
+      for (int input = 0; input < kChunkInputs; input += kOctetChannels) read_inputs(chunk, input);
       for (int sum = 0; sum < sum_count; sum += 2 * kLanes) {
         for (int y = 0; y < rows_; ++y) add_row(y, sum);
       }
     }
-    for (int sum = 0; sum < sum_count; sum += kLanes) store_sums(panel, sum);
+    for (int sum = 0; sum < sum_count; sum += hn::MaxLanes(MapFloats())) store_sums(panel, sum);
   }
 
  private:
   void start_sums(int panel) {
     const Half* biases = job_.weights + shape_.bias_offset() + panel * kPanelSums;
     for (int sum = 0; sum < kPanelSums; sum += kLanes) {
-      const auto bias = load_halves(biases + sum);
+      const auto bias = load_halves(Floats(), biases + sum);
       for (int y = 0; y < rows_; ++y) {
         for (int x = 0; x < padded_columns_; ++x) hn::Store(bias, Floats(), &sums_[y][x][sum]);
       }
     }
   }
 
-  void read_inputs(int chunk) {
+  /// Reads the octet that begins at `input` within the chunk.
+  void read_inputs(int chunk, int input) {
+    const Half* data = job_.input.data + job_.offset_of_inputs((chunk * kChunkInputs + input) / kOctetChannels);
     const int left = left_ - kSide / 2;
     const int width = padded_columns_ + kSide - 1;
     const std::ptrdiff_t step = job_.input_offset(1, 0);
@@ -85,13 +91,12 @@ class Tile {
       const int row = top_ - kSide / 2 + y;
       const int first = greater(-left, 0);
       const int end = row >= 0 && row < job_.rows() ? lesser(width, job_.columns() - left) : first;
-      const std::ptrdiff_t start = job_.input_offset(left, row) + job_.offset_of_input(chunk * kChunkInputs);
-      const Half* data = job_.input.data;
+      const std::ptrdiff_t start = job_.input_offset(left, row);
       for (int x = 0; x < width; ++x) {
         if (x >= first && x < end) {
-          widen(data + (start + x * step), kChunkInputs, inputs_[y][x]);
+          widen(MapFloats(), data + (start + x * step), kOctetChannels, &inputs_[y][x][input]);
         } else {
-          std::fill_n(inputs_[y][x], kChunkInputs, 0.F);
+          std::fill_n(&inputs_[y][x][input], kOctetChannels, 0.F);
         }
       }
     }
@@ -139,17 +144,20 @@ class Tile {
   }
 
   void store_sums(int panel, int sum) const {
-    const Floats floats;
+    const MapFloats floats;
+    const hn::Rebind<hwy::float16_t, MapFloats> halves;
+    Half* data =
+        job_.output.data + job_.offset_of_sums((panel * kPanelSums + sum) / kOctetChannels) + sum % kOctetChannels;
     const auto lowest = hn::Set(floats, job_.lowest_output());
     const auto highest = hn::Set(floats, kLargestHalf);
     const bool accumulates = job_.accumulates;
     const std::ptrdiff_t step = job_.output_offset(1, 0);
     for (int y = 0; y < rows_; ++y) {
-      Half* row = job_.output.data + job_.output_offset(left_, top_ + y) + job_.offset_of_sum(panel * kPanelSums + sum);
+      Half* row = data + job_.output_offset(left_, top_ + y);
       for (int x = 0, end = columns_; x < end; ++x) {
         auto result = hn::Load(floats, &sums_[y][x][sum]);
-        if (accumulates) result = hn::Add(result, load_halves(row + x * step));
-        hn::StoreU(hn::DemoteTo(Halves(), hn::Min(hn::Max(result, lowest), highest)), Halves(),
+        if (accumulates) result = hn::Add(result, load_halves(floats, row + x * step));
+        hn::StoreU(hn::DemoteTo(halves, hn::Min(hn::Max(result, lowest), highest)), halves,
                    reinterpret_cast<hwy::float16_t*>(row + x * step));
       }
     }

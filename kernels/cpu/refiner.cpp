@@ -1,3 +1,5 @@
+#include <vector>
+
 #include "kernels/common/refiner_output.hpp"
 #include "kernels/cpu/stages.hpp"
 
@@ -33,27 +35,18 @@ void find_flows(const FlowJob& job, ThreadPool& pool) {
 }
 
 void make_features(const FeatureJob& job, ThreadPool& pool) {
-  for_pixels(pool, {job.features.width, job.features.height}, 0, [&](int x, int y) {
-    SiteFeatures::Channels channels;
-    SiteFeatures(job, x, y).describe(channels);
-    Half* halves = job.features.pixel(x, y);
-    for (int i = 0; i < feature::kCount; ++i) halves[i] = to_half(channels[i]);
+  pool.for_ranges(job.features.height, 2, [&](int first, int end) HWY_FLATTEN {
+    std::vector<ColorSums> columns(job.center.chroma.width + 2 * kMeanRadius);
+    for (int y = first; y < end; ++y) {
+      for (int i = 0; i < std::ssize(columns); ++i)
+        columns[i] = column_sums(job.center, i - kMeanRadius, job.site_y(y));
+      for (int x = 0; x < job.features.width; ++x) SiteFeatures(job, x, y).write(&columns[job.site_x(x) + kMeanRadius]);
+    }
   });
-}
-
-template <int kChannels>
-HWY_INLINE std::array<float, kChannels> channels_at(const FeatureMap& map, int x, int y) {
-  std::array<float, kChannels> channels;
-  const Half* halves = map.pixel(x, y);
-  for (int i = 0; i < kChannels; ++i) channels[i] = from_half(halves[i]);
-  return channels;
 }
 
 void mix(const MixJob& job, ThreadPool& pool) {
-  for_pixels(pool, job.refinements[1], 0, [&](int x, int y) {
-    mix_site(job, x, y, channels_at<feature::kCount>(job.features, x, y),
-             channels_at<kRefinerOutputs>(job.outputs, x, y));
-  });
+  for_pixels(pool, job.refinements[1], 0, [&](int x, int y) { mix_site(job, x, y); });
 }
 
 void blend(const BlendJob& job, ThreadPool& pool) {

@@ -14,7 +14,7 @@ constexpr int kProducts = kPanelSums / 8;
 constexpr int kThreads = 4 * kWarpSize;
 
 /// Memory moves in pieces of 16 bytes.
-constexpr int kPieceHalves = 8;
+constexpr int kPieceHalves = kOctetChannels;
 constexpr int kChunkPieces = kChunkInputs / kPieceHalves;
 constexpr int kBlockPieces = kBlockWeights / kPieceHalves;
 
@@ -72,7 +72,7 @@ class SliceReader {
     for (int turn = 0; turn < kInputTurns; ++turn) {
       const int row = index_at(turn) / T::kRowPieces;
       const int column = column_at(turn);
-      offsets_[turn] = static_cast<int>(job.input_offset(column, row)) + piece_at(turn) * kPieceHalves;
+      offsets_[turn] = static_cast<int>(job.input_offset(column, row) + job.offset_of_inputs(piece_at(turn)));
       is_inside_[turn] =
           left + column >= 0 && left + column < job.columns() && top + row >= 0 && top + row < job.rows();
     }
@@ -98,7 +98,7 @@ class SliceReader {
   }
 
   __device__ __forceinline__ void start_inputs(int chunk, int chunks_left, typename T::Slice& slice) const {
-    const Half* inputs = origin_ + job_.offset_of_input(chunk * kChunkInputs);
+    const Half* inputs = origin_ + job_.offset_of_inputs(chunk * kChunkPieces);
     AVD_UNROLL
     for (int turn = 0; turn < kInputTurns; ++turn) {
       if (index_at(turn) >= T::kInputPieces) break;
@@ -138,7 +138,7 @@ class LaneSums {
     const int first_sum = warp.panel * kPanelSums + lane() % 4 * kPieceHalves;
     const bool exists = first_sum < job.shape().sums();
     const int x = warp.x + lane() / 4;
-    output_ = job.output.data + job.output_offset(x, warp.y) + job.offset_of_sum(first_sum);
+    output_ = job.output.data + job.output_offset(x, warp.y) + job.offset_of_sums(first_sum / kPieceHalves);
     columns_left_ = exists ? job.columns() - x : 0;
     rows_left_ = job.rows() - warp.y;
 
@@ -252,7 +252,8 @@ template <class T>
 __global__ void __launch_bounds__(kThreads, 2) convolve(const __grid_constant__ ConvolutionJob job) {
   extern __shared__ __align__(128) uint4 shared_pieces[];
   auto* slices = reinterpret_cast<typename T::Slice*>(shared_pieces);
-  const Corner tile{static_cast<int>(blockIdx.y) * T::kColumns, static_cast<int>(blockIdx.z) * T::kRows,
+  const unsigned tile_row = job.runs_upwards ? gridDim.z - 1 - blockIdx.z : blockIdx.z;
+  const Corner tile{static_cast<int>(blockIdx.y) * T::kColumns, static_cast<int>(tile_row) * T::kRows,
                     static_cast<int>(blockIdx.x) * T::kPanels};
   const int beside = threadIdx.x / kWarpSize % 2;
   const int below = threadIdx.x / kWarpSize / 2;

@@ -6,13 +6,8 @@
 namespace avdenoise::cuda {
 namespace {
 
-constexpr dim3 kBlock(32, 4);
+constexpr dim3 kBlock(kWarpSize, 4);
 constexpr int kThreads = kBlock.x * kBlock.y;
-
-/// Eight channels, which one access moves.
-struct alignas(16) Octet {
-  Half halves[8];
-};
 
 /// A thread fills one site's chroma and luma, counted from the corner of each one's border.
 __global__ void __launch_bounds__(kThreads) pair_frame(const __grid_constant__ PairingJob job) {
@@ -39,39 +34,24 @@ __global__ void __launch_bounds__(kThreads) find_flows(const __grid_constant__ F
   BlockTracker(job.center, thread_x(), thread_y()).follow(side);
 }
 
-/// A thread makes all the channels of one site.
-__global__ void __launch_bounds__(kThreads) make_features(const __grid_constant__ FeatureJob job) {
+/// A thread makes all the channels of one site. A warp is a row of sites, which shares its sums of columns.
+__global__ void __launch_bounds__(kThreads, 5) make_features(const __grid_constant__ FeatureJob job) {
+  constexpr int kColumns = kWarpSize + 2 * kMeanRadius;
+  __shared__ ColorSums columns[kBlock.y][kColumns];
+  const int left = job.site_x(blockIdx.x * kWarpSize) - kMeanRadius;
+  for (int i = threadIdx.y * kWarpSize + threadIdx.x; i < kBlock.y * kColumns; i += kThreads) {
+    const int x = lesser(left + i % kColumns, job.center.chroma.width + kMeanRadius);
+    columns[i / kColumns][i % kColumns] = column_sums(job.center, x, job.site_y(blockIdx.y * kBlock.y + i / kColumns));
+  }
+  __syncthreads();
   if (thread_x() >= job.features.width || thread_y() >= job.features.height) return;
-  SiteFeatures::Channels channels;
-  SiteFeatures(job, thread_x(), thread_y()).describe(channels);
-  auto* octets = reinterpret_cast<Octet*>(job.features.pixel(thread_x(), thread_y()));
-  AVD_UNROLL
-  for (int first = 0; first < feature::kCount; first += 8) {
-    Octet octet;
-    AVD_UNROLL
-    for (int i = 0; i < 8; ++i) octet.halves[i] = to_half(channels[first + i]);
-    octets[first / 8] = octet;
-  }
+  SiteFeatures(job, thread_x(), thread_y()).write(&columns[threadIdx.y][job.site_x(thread_x()) - left]);
 }
 
-template <int kChannels>
-__device__ __forceinline__ std::array<float, kChannels> own_channels(const FeatureMap& map) {
-  const auto* octets = reinterpret_cast<const Octet*>(map.pixel(thread_x(), thread_y()));
-  std::array<float, kChannels> channels;
-  AVD_UNROLL
-  for (int first = 0; first < kChannels; first += 8) {
-    const Octet octet = octets[first / 8];
-    AVD_UNROLL
-    for (int i = 0; i < 8; ++i) channels[first + i] = from_half(octet.halves[i]);
-  }
-  return channels;
-}
-
-/// A thread mixes one site.
+/// A thread mixes one site. The last rows come first, since the network has left those in the cache.
 __global__ void __launch_bounds__(kThreads) mix(const __grid_constant__ MixJob job) {
-  if (thread_x() >= job.refinements[1].width || thread_y() >= job.refinements[1].height) return;
-  mix_site(job, thread_x(), thread_y(), own_channels<feature::kCount>(job.features),
-           own_channels<kRefinerOutputs>(job.outputs));
+  const int y = job.refinements[1].height - 1 - thread_y();
+  if (thread_x() < job.refinements[1].width && y >= 0) mix_site(job, thread_x(), y);
 }
 
 constexpr int kBlendRows = 4;

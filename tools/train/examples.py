@@ -22,6 +22,7 @@ from scenes import SceneMaker
 
 LENGTH = 14
 FRAMES_TAKEN = 5
+OCTET = 8  # The product keeps a plane for each run of this many channels.
 
 
 class Setting(NamedTuple):
@@ -71,12 +72,14 @@ class FeatureTap:
 
         samples = (torch.cat([plane.flatten() for plane in noisy]) * SAMPLES_PER_LEVEL).int().short()
         filtered = torch.empty_like(samples)
-        features = torch.empty(len(frames), height // 2, width // 2, refiner.FEATURES, dtype=torch.half, device=device)
+        shape = (len(frames), refiner.FEATURES // OCTET, height // 2, width // 2, OCTET)
+        features = torch.empty(shape, dtype=torch.half, device=device)
         wanted = (ctypes.c_void_p * length)()
         for place, frame in enumerate(frames):
             wanted[frame] = features.data_ptr() + place * features.stride(0) * features.element_size()
         pointers = (ctypes.c_void_p(tensor.data_ptr()) for tensor in (samples, filtered))
         self.library.avdenoise_features(self.handles[key], *pointers, length, wanted)
+        features = features.permute(0, 2, 3, 1, 4).flatten(3)
 
         levels = ((filtered.int() & 0xFFFF) / SAMPLES_PER_LEVEL).split([plane.numel() for plane in target])
         errors = as_sites([aim - found.view(aim.shape) for aim, found in zip(target, levels, strict=True)]).half()

@@ -1,6 +1,7 @@
 #include "src/library/filters/refiner/refiner.hpp"
 
 #include "kernels/common/refiner_output.hpp"
+#include "src/library/filters/refiner/strips.hpp"
 #include "src/library/filters/refiner/unet.hpp"
 #include "src/library/filters/refiner/weights.hpp"
 #include "src/library/options/require.hpp"
@@ -12,8 +13,14 @@ namespace {
 /// many standard deviations of the noise at that place. At the true sigma that hardly ever binds.
 constexpr float kLimitForGivenSigma = 1.5F;
 
-/// The network halves its maps three times.
-int padded_sites(int pixels) { return round_up(divide_up(pixels, 2), 8); }
+int padded_sites(int pixels) { return round_up(divide_up(pixels, 2), UNet::kSizeMultiple); }
+
+/// A frame of up to a million sites is taken whole. A larger one is cut, but only so finely that the overlaps add a
+/// sixth to the work.
+Strips strips_for(const UNet& whole) {
+  const FeatureMap map = whole.input();
+  return cut_strips(map.height, whole.margin(), greater((1 << 20) / map.width, 12 * whole.margin()));
+}
 
 class Refiner final : public Filter {
  public:
@@ -22,7 +29,9 @@ class Refiner final : public Filter {
         pairs_(pairs),
         radius_(lesser(setup_.temporal_radius, kFlowReach)),
         network_(refiner_weights(setup_.options.preset), padded_sites(setup_.extents[0].width),
-                 padded_sites(setup_.extents[0].height)) {
+                 padded_sites(setup_.extents[0].height)),
+        strips_(strips_for(network_)) {
+    network_.resize(network_.input().width, strips_.height);
     require(network_.input().channels == feature::kCount && network_.output().channels == kRefinerOutputs,
             "the refiner's weights are for other features");
   }
@@ -61,15 +70,7 @@ class Refiner final : public Filter {
                         .features = network_.input(),
                         .magnifier = Magnifier::for_depth(setup_.format.bit_depth)};
     align_neighbors(frame, features);
-    backend.run(queue, features);
-
-    const auto limit = [&](int plane) { return setup_.fixed_sigmas[plane] > 0 ? kLimitForGivenSigma : 0; };
-    backend.run(queue, MixJob{network_.input(),
-                              network_.run(backend, queue),
-                              {limit(0), limit(1)},
-                              refinements_,
-                              features.magnifier,
-                              features.noise});
+    for (const Strips::Strip& strip : strips_.strips) refine(strip, features);
 
     BlendJob blend;
     const Subsampling chroma{1 - setup_.chroma_scale.shift_x, 1 - setup_.chroma_scale.shift_y};
@@ -80,6 +81,29 @@ class Refiner final : public Filter {
                                              corrections[plane]};
     }
     backend.run(queue, blend);
+  }
+
+  /// Enqueues the work that fills a strip's rows of the refinements.
+  void refine(const Strips::Strip& strip, FeatureJob features) const {
+    Backend& backend = context_.backend;
+    const Queue queue = context_.queues.filter;
+    features.top = strip.top;
+    backend.run(queue, features);
+
+    const auto limit = [&](int plane) { return setup_.fixed_sigmas[plane] > 0 ? kLimitForGivenSigma : 0; };
+    MixJob mix{.features = network_.input(),
+               .outputs = network_.run(backend, queue),
+               .limits = {limit(0), limit(1)},
+               .magnifier = features.magnifier,
+               .noise = features.noise,
+               .top = strip.first_kept - strip.top};
+    const int rows = lesser(strip.kept_end, refinements_[1].height) - strip.first_kept;
+    for (int plane = 0; plane < kColorPlanes; ++plane) {
+      const Plane<float>& whole = refinements_[plane];
+      const int scale = plane == 0 ? 2 : 1;
+      mix.refinements[plane] = {{whole.width, scale * rows, whole.stride}, whole.row(scale * strip.first_kept)};
+    }
+    backend.run(queue, mix);
   }
 
   /// Enqueues the search for the flow to each neighbour that the frame has, and enters those in `features`.
@@ -106,6 +130,7 @@ class Refiner final : public Filter {
   const Pairing& pairs_;
   int radius_;
   UNet network_;
+  Strips strips_;
   std::array<Plane<Flow>, kNeighbors> flows_;
   std::array<Plane<float>, kColorPlanes> refinements_;
 };

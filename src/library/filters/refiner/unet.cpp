@@ -11,8 +11,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "the weights file is read as it lies");
 
 constexpr int kMostLevels = 4;
-/// Each level below the top halves the size.
-constexpr int kSizeMultiple = 1 << (kMostLevels - 1);
+static_assert(UNet::kSizeMultiple == 1 << (kMostLevels - 1));
 /// With these limits, offsets within a GPU's tile and within a layer's weights fit in 32 bits.
 constexpr int kLargestSize = 8192;
 constexpr int kMostChannels = 1024;
@@ -60,6 +59,12 @@ class WeightsReader {
   std::span<const std::byte> rest_;
 };
 
+/// A file numbers the channels of 2x2 pixels pixel by pixel, and a job does so octet by octet.
+int number_in_square(int number_in_file, int channels) {
+  const int channel = number_in_file % channels;
+  return (channel / kOctetChannels * 4 + number_in_file / channels) * kOctetChannels + channel % kOctetChannels;
+}
+
 }  // namespace
 
 std::size_t stored_size(const LayerShape& shape) {
@@ -67,36 +72,56 @@ std::size_t stored_size(const LayerShape& shape) {
 }
 
 void pack_layer(const LayerShape& shape, DeviceKind device, const Half* stored, Half* packed) {
-  for (int sum = 0; sum < shape.sums(); ++sum) {
-    std::array<int, kChunkInputs> places{};
-    for (int input = 0; input < kChunkInputs; ++input) places[input] = place_in_block(device, sum % kPanelSums, input);
-    for (int tap = 0; tap < shape.taps(); ++tap) {
-      for (int chunk = 0; chunk < shape.chunks(); ++chunk) {
-        Half* block = packed + shape.block_offset(sum / kPanelSums, chunk) + tap * kBlockWeights;
-        for (const int place : places) block[place] = *stored++;
-      }
+  const Half* biases = stored + stored_size(shape) - shape.sums();
+  std::vector<int> places(shape.depth());
+  for (int row = 0; row < shape.sums(); ++row) {
+    const int sum = shape.kind == LayerKind::up ? number_in_square(row, shape.outputs) : row;
+    for (int column = 0; column < shape.depth(); ++column) {
+      const int input = shape.kind == LayerKind::down ? number_in_square(column, shape.inputs) : column;
+      places[column] = shape.block_offset(sum / kPanelSums, input / kChunkInputs) +
+                       place_in_block(device, sum % kPanelSums, input % kChunkInputs);
     }
+    for (int tap = 0; tap < shape.taps(); ++tap) {
+      for (const int place : places) packed[tap * kBlockWeights + place] = *stored++;
+    }
+    packed[shape.bias_offset() + sum] = biases[row];
   }
-  std::copy_n(stored, shape.sums(), packed + shape.bias_offset());
 }
 
 UNet::UNet(std::span<const std::byte> weights_file, int width, int height) {
-  for (const int size : {width, height}) {
-    require_range("the refiner's width and height", size, kSizeMultiple, kLargestSize);
-    require(size % kSizeMultiple == 0, "the refiner's width and height must be multiples of 8");
-  }
   WeightsReader file(weights_file);
-  maps_.push_back({width, height, file.channels()});
-  maps_.push_back({width, height, file.channels()});
+  maps_.push_back({.channels = file.channels()});
+  maps_.push_back({.channels = file.channels()});
   std::vector<int> pair_counts(file.count("the refiner's level count", 1, kMostLevels));
-  for (std::size_t level = 0; level < pair_counts.size(); ++level) {
-    maps_.insert(maps_.end(), 2, {width >> level, height >> level, file.channels()});
-    pair_counts[level] = file.count("the refiner's pair counts", 0, kMostPairs);
+  for (int& pair_count : pair_counts) {
+    maps_.insert(maps_.end(), 2, {.channels = file.channels()});
+    pair_count = file.count("the refiner's pair counts", 0, kMostPairs);
   }
+  resize(width, height);
   list_layers(pair_counts);
   std::size_t size = 0;
   for (const Layer& layer : layers_) size += stored_size(shape_of(layer));
   host_weights_ = file.weights(size);
+}
+
+void UNet::resize(int width, int height) {
+  for (const int size : {width, height}) {
+    require_range("the refiner's width and height", size, kSizeMultiple, kLargestSize);
+    require(size % kSizeMultiple == 0, "the refiner's width and height must be multiples of 8");
+  }
+  for (int map = 0; map < std::ssize(maps_); ++map) {
+    maps_[map].width = width >> level_of(map);
+    maps_[map].height = height >> level_of(map);
+  }
+}
+
+int UNet::margin() const {
+  int rows = 0;
+  for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
+    const int pitch = 1 << level_of(layer->from);
+    rows = layer->kind == LayerKind::same ? rows + pitch : round_up(rows, pitch);
+  }
+  return round_up(rows, kSizeMultiple);
 }
 
 void UNet::list_layers(std::span<const int> pair_counts) {
@@ -159,9 +184,12 @@ void UNet::upload(Backend& backend, Queue queue) {
 
 FeatureMap UNet::run(Backend& backend, Queue queue) const {
   const Half* weights = weights_;
+  // A map is larger than a GPU's cache, so each layer starts with the rows that were written last.
+  bool runs_upwards = false;
   for (const Layer& layer : layers_) {
+    runs_upwards = !runs_upwards;
     backend.run(queue, ConvolutionJob{layer.kind, maps_[layer.from], maps_[layer.to], weights, layer.accumulates,
-                                      layer.rectifies});
+                                      layer.rectifies, runs_upwards});
     weights += shape_of(layer).packed_size();
   }
   return maps_[kOutput];

@@ -16,12 +16,21 @@ namespace avdenoise {
 ///
 /// The weights file is little-endian. It has the bytes "AVDU"; 32-bit counts of the input channels, the output channels
 /// and the levels; and each level's 32-bit counts of channels and of pairs. Then come the layers in the order in which
-/// they run, each with half-precision weights, as [sum][y][x][input], and a bias for each sum.
+/// they run, each with half-precision weights, as [sum][y][x][input], and a bias for each sum. In an `up` layer, sum
+/// `(dy * 2 + dx) * outputs + c` is channel c of pixel (2x + dx, 2y + dy).
 class UNet {
  public:
+  /// Each level below the top halves the size.
+  static constexpr int kSizeMultiple = 8;
+
   /// The size is that of the top level, in multiples of 8 up to 8192. Throws `invalid_argument` for another size, or
   /// for a damaged file. The file is not needed after the call.
   UNet(std::span<const std::byte> weights_file, int width, int height);
+
+  /// Changes the size. Call this before `lay_out`.
+  void resize(int width, int height);
+  /// How far beyond a band of output rows its inputs reach, where its edges are at multiples of 8. So is the result.
+  [[nodiscard]] int margin() const;
 
   /// Takes the device memory for the weights and the maps.
   void lay_out(Carver& carver);
@@ -41,6 +50,7 @@ class UNet {
   static constexpr int kOutput = 1;
   static constexpr int features_of(int level) { return 2 + 2 * level; }
   static constexpr int middle_of(int level) { return 3 + 2 * level; }
+  static constexpr int level_of(int map) { return greater(map / 2 - 1, 0); }
 
   struct Layer {
     LayerKind kind = LayerKind::same;

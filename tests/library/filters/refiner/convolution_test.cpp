@@ -33,16 +33,16 @@ class Convolution : public StageTest {
     const double* next = weights.data();
     const PlainMap sums = plain_layer(shape.kind, PlainMap::of(input), shape.outputs, next);
     const PlainMap before = PlainMap::of(output);
-    run(ConvolutionJob{shape.kind, input, output, packed, test.accumulates, test.rectifies});
+    run(ConvolutionJob{shape.kind, input, output, packed, test.accumulates, test.rectifies, test.rows % 2 == 1});
+    const PlainMap after = PlainMap::of(output);
 
     for (std::size_t i = 0; i < output.size(); ++i) {
       const double expected = std::clamp<double>(sums.values[i] + (test.accumulates ? before.values[i] : 0),
                                                  test.rectifies ? 0 : -kLargestHalf, kLargestHalf);
       // One step of half precision, whether normal or subnormal, and the rounding of a long sum of floats.
       const double tolerance = std::abs(expected) * 0x1p-10 + 0x1p-24 + 3e-5 * test.deviation;
-      ASSERT_NEAR(from_half(output.data[i]), expected, tolerance)
-          << "channel " << i % output.channels << " of pixel " << i / output.channels << ", in rows of "
-          << output.width;
+      ASSERT_NEAR(after.values[i], expected, tolerance) << "channel " << i % output.channels << " of pixel "
+                                                        << i / output.channels << ", in rows of " << output.width;
     }
   }
 

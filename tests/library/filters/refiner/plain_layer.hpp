@@ -15,7 +15,10 @@ struct PlainMap {
 
   static PlainMap of(const FeatureMap& map) {
     PlainMap result{map.width, map.height, map.channels};
-    std::transform(map.data, map.data + map.size(), result.values.begin(), from_half);
+    for (int i = 0; i < std::ssize(result.values); ++i) {
+      const int pixel = i / map.channels;
+      result.values[i] = from_half(map.at(pixel % map.width, pixel / map.width, i % map.channels));
+    }
     return result;
   }
   [[nodiscard]] int index(int x, int y, int channel) const { return (y * width + x) * channels + channel; }

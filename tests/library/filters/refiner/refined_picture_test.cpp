@@ -58,6 +58,24 @@ TEST_P(RefinedPicture, BroadBlotchesOfColourGo) {
   EXPECT_GT(gain(with(Preset::fast, input), with(Preset::medium, input), gray, 1), 0.5);
 }
 
+TEST_P(RefinedPicture, EveryStripOfALargeFrameIsRefined) {
+  const VideoFormat tall{.width = 1024, .height = 4200};
+  const Scene waves = [](int, int component, int x, int y) {
+    return component > 0 ? 128 : 128 + 40 * std::sin(x / 5.0 + y / 7.0);
+  };
+  const Video input(tall, 1, noisy(waves, 8));
+  const Video plain = with(Preset::fast, input);
+  const Video refined = with(Preset::medium, input);
+  for (int top = 0; top < tall.height; top += 30) {
+    double lead = 0;
+    for_each_pixel({tall.width, 30}, [&](int x, int y) {
+      const double truth = waves(0, 0, x, top + y);
+      lead += square(plain.at(0, 0, x, top + y) - truth) - square(refined.at(0, 0, x, top + y) - truth);
+    });
+    ASSERT_GT(lead, 0) << "from row " << top;
+  }
+}
+
 TEST_P(RefinedPicture, AGivenSigmaLimitsWhatIsRemoved) {
   const Video input(kFormat, 3, noisy(pan_, 12));
   const Video output = denoise(input, {.luma_sigma_8bit = 2, .device = device()});

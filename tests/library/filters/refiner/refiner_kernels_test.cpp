@@ -59,7 +59,7 @@ class RefinerKernels : public StageTest {
       side.hops.fill(filled<Match>({10, 7, 10}, [&](int, int) { return hop; }));
       for (int step = 0; step < kFlowSteps; ++step) {
         side.frames[step] = luma_at(1 << step);
-        side.flows[step] = plane<Flow>(aligned_extent(20, 14));
+        side.flows[step] = plane<Flow>(aligned_extent(10, 7));
       }
     }
     run(job);
@@ -104,8 +104,8 @@ TEST_P(RefinerKernels, FlowIsFoundToAFractionOfAPixelUnderAChangeOfBrightness) {
       [&](int distance, int x, int y) { return waves(x - 2.3 * distance, y + 0.6 * distance) + 3 * distance; },
       {.dx = 2, .dy = -1});
   for (int step = 0; step < kFlowSteps; ++step) {
-    for_each_pixel({14, 10}, [&](int x, int y) {
-      const Flow flow = job.sides[1].flows[step].row(y + 2)[x + 2];
+    for_each_pixel({7, 5}, [&](int x, int y) {
+      const Flow flow = job.sides[1].flows[step].row(y + 1)[x + 1];
       ASSERT_NEAR(flow.dx, 2.3 * (1 << step), 0.05);
       ASSERT_NEAR(flow.dy, -0.6 * (1 << step), 0.05);
       ASSERT_LT(flow.mismatch, 1.5);
@@ -116,12 +116,12 @@ TEST_P(RefinerKernels, FlowIsFoundToAFractionOfAPixelUnderAChangeOfBrightness) {
 TEST_P(RefinerKernels, FlowStaysOnTheStripeThatItStartsFrom) {
   const FlowJob job =
       flows_for([](int distance, int x, int) { return 120 + 40 * std::sin(1.3 * (x - 3 * distance)); }, {.dx = 3});
-  for_each_pixel({12, 14}, [&](int x, int y) { ASSERT_NEAR(job.sides[0].flows[2].row(y)[x + 2].dx, 12, 0.1); });
+  for_each_pixel({6, 7}, [&](int x, int y) { ASSERT_NEAR(job.sides[0].flows[2].row(y)[x + 1].dx, 12, 0.1); });
 }
 
 TEST_P(RefinerKernels, UnrelatedFramesAndWildVectorsGiveALargeFiniteMismatch) {
   const FlowJob job = flows_for([&](int, int, int) { return 255 * random(0, 1); }, {.dx = -3000, .dy = 3000});
-  for_each_pixel({19, 13}, [&](int x, int y) {
+  for_each_pixel({9, 6}, [&](int x, int y) {
     const Flow flow = job.sides[0].flows[2].row(y)[x];
     ASSERT_TRUE(std::isfinite(flow.dx + flow.dy) && flow.mismatch > 30 && flow.mismatch < 256) << flow.mismatch;
   });
@@ -154,7 +154,7 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
   const Extent& sites = job.center.chroma;
   for_each_pixel({job.features.width, job.features.height}, [&](int column, int row) {
     const int x = std::min(column, sites.width - 1);
-    const int y = std::min(row, sites.height - 1);
+    const int y = std::min(job.top + row, sites.height - 1);
     std::array<double, 3> means{};
     for_each_pixel({25, 6}, [&](int place, int i) {
       means[std::max(i - 3, 0)] += site_value(job.center, x + place % 5 - 2, y + place / 5 - 2, i, false) / 25;
@@ -178,9 +178,9 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
       const auto flow = [&](float Flow::* part) {
         double sum = 0;
         for_each_pixel({3, 3}, [&](int i, int j) {
-          const auto weight = [](int block, int site) { return std::max(1 - std::abs(block - (site - 0.5) / 2), 0.0); };
-          const int block_x = x / 2 + i - 1;
-          const int block_y = y / 2 + j - 1;
+          const auto weight = [](int block, int site) { return std::max(1 - std::abs(block - (site - 1.5) / 4), 0.0); };
+          const int block_x = x / 4 + i - 1;
+          const int block_y = y / 4 + j - 1;
           sum += weight(block_x, x) * weight(block_y, y) * clamped_at(neighbor.flow, block_x, block_y).*part;
         });
         return sum;
@@ -201,7 +201,7 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
     for (int i = 0; i < 2; ++i) plain[93 + i] = std::log(variances[i]) / 4;
     plain[95] = std::log(3.05 / 1.05) / 3;
     for (int i = 0; i < 96; ++i) {
-      ASSERT_NEAR(from_half(job.features.pixel(column, row)[i]), plain[i], 2e-3 + 1e-3 * std::abs(plain[i]))
+      ASSERT_NEAR(from_half(job.features.at(column, row, i)), plain[i], 2e-3 + 1e-3 * std::abs(plain[i]))
           << "channel " << i << " at " << column << ", " << row;
     }
   });
@@ -213,7 +213,7 @@ TEST_P(RefinerKernels, FeaturesEqualThePlainOnesOnNoisyTextureAndOnExtremeInput)
       const auto level = [&](int plane, int x, int y) {
         return is_extreme ? 256 * random(0, 1) : texture(plane, x, y) + gaussian(4);
       };
-      return paired(38, 22, {1, 1}, level, [&] { return gaussian(3); }).paired;
+      return paired(74, 22, {1, 1}, level, [&] { return gaussian(3); }).paired;
     };
     auto* noise = buffer<NoiseModel>(kColorPlanes);
     for (int plane = 0; plane < kColorPlanes; ++plane) {
@@ -226,9 +226,10 @@ TEST_P(RefinerKernels, FeaturesEqualThePlainOnesOnNoisyTextureAndOnExtremeInput)
                    .noise = noise,
                    .plane_count = 3,
                    .chroma_scale = {1, 1},
-                   .features = random_map(24, 16, 96, 9)};
+                   .features = random_map(40, 16, 96, 9),
+                   .top = is_extreme ? 3 : 0};
     for (const int index : {0, 1, 2, 3, 5}) {
-      job.neighbors[index] = {frame(), filled<Flow>(aligned_extent(10, 6), [&](int, int) {
+      job.neighbors[index] = {frame(), filled<Flow>(aligned_extent(10, 3), [&](int, int) {
                                 const double spread = is_extreme && random(0, 3) == 0 ? 500 : 3;
                                 return Flow{static_cast<float>(gaussian(spread)), static_cast<float>(gaussian(spread)),
                                             static_cast<float>(random(0, 20))};
@@ -247,15 +248,16 @@ TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
                    {0, 1.5F},
                    {plane<float>(aligned_extent(74, 26)), plane<float>(sites), plane<float>(sites)},
                    {0.5F},
-                   noise};
-  std::fill_n(job.features.pixel(3, 3), 84, 0);
+                   noise,
+                   2};
+  for (int channel = 0; channel < 84; ++channel) job.features.at(3, 5, channel) = 0;
   run(job);
   EXPECT_EQ(job.refinements[0].row(6)[6], 0) << "where all pictures agree, nothing is added";
   for_each_pixel({37 * 6, 13}, [&](int index, int y) {
     const int x = index / 6;
     const int i = index % 6;
-    const auto feature = [&](int channel) -> double { return from_half(job.features.pixel(x, y)[channel]); };
-    const auto output = [&](int channel) -> double { return from_half(job.outputs.pixel(x, y)[channel]); };
+    const auto feature = [&](int channel) -> double { return from_half(job.features.at(x, y + 2, channel)); };
+    const auto output = [&](int channel) -> double { return from_half(job.outputs.at(x, y + 2, channel)); };
     double sum = output(i) / 2;
     double energy = 0;
     for (int channel = 6; channel < 84; ++channel) {

@@ -1,4 +1,5 @@
 #include "avdenoise/error.hpp"
+#include "src/library/filters/refiner/strips.hpp"
 #include "tests/library/filters/refiner/plain_layer.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/random_unet.hpp"
@@ -56,8 +57,10 @@ class PlainUNet {
 
 class UNetRun : public StageTest {
  protected:
-  /// Runs the network twice over, so that a result that rests on what the memory held is found.
-  std::pair<PlainMap, PlainMap> input_and_output(const RandomUNet& design, int width, int height, int threads) {
+  /// Runs the network twice over, so that a result that rests on what the memory held is found. The input is the rows
+  /// from `top` on of a picture that is always the same.
+  std::pair<PlainMap, PlainMap> input_and_output(const RandomUNet& design, int width, int height, int threads,
+                                                 int top = 0) {
     const std::unique_ptr<Backend> backend = make_backend(device(), threads);
     const Queue queue = backend->make_queue(false);
     UNet network(design.file(), width, height);
@@ -68,9 +71,12 @@ class UNetRun : public StageTest {
     network.upload(*backend, queue);
     backend->drain();
 
-    std::mt19937 generator(3);
-    const std::vector<Half> input = random_halves(network.input().size(), 1, generator);
-    std::copy(input.begin(), input.end(), network.input().data);
+    for (int y = 0; y < height; ++y) {
+      std::mt19937 generator(top + y);
+      const std::vector<Half> row = random_halves(static_cast<std::size_t>(width) * design.inputs, 1, generator);
+      for (int i = 0; i < std::ssize(row); ++i) network.input().at(i % width, y, i / width) = row[i];
+    }
+    const std::vector<Half> input(network.input().data, network.input().data + network.input().size());
     network.run(*backend, queue);
     const FeatureMap output = network.run(*backend, queue);
     backend->drain();
@@ -98,6 +104,20 @@ TEST_P(UNetRun, EqualsTheReference) {
 TEST_P(UNetRun, IsTheSameOnAnyNumberOfThreads) {
   EXPECT_TRUE(input_and_output(kFourLevels, 104, 40, 1).second.values ==
               input_and_output(kFourLevels, 104, 40, 5).second.values);
+}
+
+TEST_P(UNetRun, StripsGiveTheWholeResultBitForBit) {
+  constexpr int kRows = 328;
+  const PlainMap whole = input_and_output(kFourLevels, 8, kRows, 1).second;
+  const Strips cut = cut_strips(kRows, UNet(kFourLevels.file(), 8, 8).margin(), 100);
+  ASSERT_EQ(cut.strips.size(), 4U);
+  std::vector<double> joined;
+  for (const auto& [top, first_kept, kept_end] : cut.strips) {
+    const PlainMap part = input_and_output(kFourLevels, 8, cut.height, 1, top).second;
+    joined.insert(joined.end(), part.values.begin() + part.index(0, first_kept - top, 0),
+                  part.values.begin() + part.index(0, kept_end - top, 0));
+  }
+  EXPECT_TRUE(joined == whole.values);
 }
 
 AVD_ON_EACH_DEVICE(UNetRun);
