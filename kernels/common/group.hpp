@@ -31,7 +31,8 @@ struct alignas(8) Member {
 };
 
 /// Members along the motion in time order, the reference among them, then stand-ins from the reference's frame.
-/// Where there are only 2 to 4 such members, the rest may instead be stand-ins in each of their frames.
+/// Where there are only 2 to 4 such members, the rest may instead be stand-ins in each of their frames. Of three,
+/// the reference then comes last.
 struct alignas(16) Group {
   std::array<Member, kGroupSize> members;
 };

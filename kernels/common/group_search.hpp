@@ -320,9 +320,17 @@ class GroupSearch {
   }
 
   /// Fills the group with copies of its first `length` members, 2 to 4, each moved as a stand-in is from the reference.
-  /// The Haar transform needs runs of 2 or 4, so the last of three members is doubled.
+  /// The Haar transform needs runs of 2 or 4, so of three members the reference goes last and is doubled. Each frame is
+  /// a reference in turn, so none of the three counts for more in the end.
   AVD_SHARED void repeat_track(Group& group, int length, const StandIns& stand_ins) const {
     if (length == 3) {
+      AVD_NO_UNROLL
+      for (int place = 0; place < 2; ++place) {
+        const Member earlier = group.members[place];
+        if (earlier.frame != job_.reference) continue;
+        group.members[place] = group.members[place + 1];
+        group.members[place + 1] = earlier;
+      }
       group.members[2].phases |= Member::kDoubled;
       group.members[length++] = group.members[2];
     }

@@ -1,6 +1,7 @@
 #include "kernels/common/group.hpp"
 
 #include <cstring>
+#include <numeric>
 #include <set>
 
 #include "src/library/filters/nl4d/layout.hpp"
@@ -95,6 +96,7 @@ class PlainGroup {
       if (std::min({0 + member.x, 0 + member.y, last_x_ - member.x, last_y_ - member.y}) < job_.spatial_radius) return;
     }
     if (matches_.size() == 3) {
+      std::ranges::stable_partition(matches_, [&](const Found& match) { return match.member.frame != job_.reference; });
       matches_.back().member.phases |= Member::kDoubled;
       matches_.push_back(matches_.back());
     }
@@ -273,8 +275,29 @@ TEST_P(Grouping, AShortTrackInTextureIsRepeatedAtItsStandIns) {
     const GroupJob job = job_for(40, 40, frames, pixel, [] { return 0; });
     expect_plain_groups(job);
     const auto& members = job.groups[job.grid.rows / 2 * job.grid.columns + job.grid.columns / 2].members;
-    for (int k = 0; k < kGroupSize; ++k) EXPECT_EQ(members[k].frame, std::min(k % (frames == 2 ? 2 : 4), frames - 1));
+    const int run = frames == 2 ? 2 : 4;
+    std::vector<int> order(frames);
+    std::iota(order.begin(), order.end(), 0);
+    if (frames == 3) {
+      std::erase(order, job.reference);
+      order.resize(run, job.reference);
+    }
+    for (int k = 0; k < kGroupSize; ++k) EXPECT_EQ(members[k].frame, order[k % run]);
   }
+}
+
+TEST_P(Grouping, EachFrameOfATrackOfThreeIsUsedEquallyOften) {
+  const auto pixel = [](int frame, int x, int y) {
+    return 128 + 30 * gaussian_at(2, 0, 0, x, y) + 5 * gaussian_at(1, frame, 0, x, y);
+  };
+  GroupJob job = job_for(40, 40, 3, pixel, [] { return 0; });
+  std::array<int, 3> uses{};
+  for (job.reference = 0; job.reference < 3; ++job.reference) {
+    ASSERT_NO_FATAL_FAILURE(expect_plain_groups(job));
+    const Group& group = job.groups[job.grid.rows / 2 * job.grid.columns + job.grid.columns / 2];
+    for (const Member& member : group.members) ++uses[member.frame];
+  }
+  EXPECT_EQ(uses, (std::array{kGroupSize, kGroupSize, kGroupSize}));
 }
 
 TEST_P(Grouping, EqualsThePlainRulesOnExtremeInput) {
