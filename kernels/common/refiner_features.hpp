@@ -158,7 +158,8 @@ class SiteFeatures {
         std::log((spectrum[kPatchSide + 1] + 0.05F) / (spectrum[5 * kPatchSide + 5] + 0.05F)) / 3;
   }
 
-  /// The four vectors round the site, blended by their nearness.
+  /// The four vectors round the site, blended by their nearness and by how well they match. Nearness alone would mix
+  /// the motion of lettering or of an object into that of the ground beside it.
   [[nodiscard]] AVD_SHARED Flow flow_at(const Plane<const Flow>& flows) const {
     // The site's middle, in pixels from the middle of the block before the first.
     const int across = 2 * x_ + 1 + kFlowBlockSide / 2;
@@ -166,15 +167,18 @@ class SiteFeatures {
     const float part_x = static_cast<float>(across % kFlowBlockSide) * (1.F / kFlowBlockSide);
     const float part_y = static_cast<float>(down % kFlowBlockSide) * (1.F / kFlowBlockSide);
     Flow flow;
+    float total = 0;
     AVD_UNROLL
     for (int i = 0; i < 4; ++i) {
       const int x = clamped(across / kFlowBlockSide - 1 + i % 2, 0, flows.width - 1);
       const int y = clamped(down / kFlowBlockSide - 1 + i / 2, 0, flows.height - 1);
-      const float weight = (i % 2 == 0 ? 1 - part_x : part_x) * (i / 2 == 0 ? 1 - part_y : part_y);
       const Flow block = flows.row(y)[x];
+      const float nearness = (i % 2 == 0 ? 1 - part_x : part_x) * (i / 2 == 0 ? 1 - part_y : part_y);
+      const float weight = nearness / square(square(block.mismatch + 1));
+      total += weight;
       flow = {flow.dx + weight * block.dx, flow.dy + weight * block.dy, flow.mismatch + weight * block.mismatch};
     }
-    return flow;
+    return {flow.dx / total, flow.dy / total, flow.mismatch / total};
   }
 
   /// Keys' cubic at a = -0.6, which keeps more fine detail than Catmull-Rom and still follows a ramp closely.

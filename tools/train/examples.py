@@ -83,6 +83,8 @@ class FeatureTap:
 
         levels = ((filtered.int() & 0xFFFF) / SAMPLES_PER_LEVEL).split([plane.numel() for plane in target])
         errors = as_sites([aim - found.view(aim.shape) for aim, found in zip(target, levels, strict=True)]).half()
+        # A stuck pixel may be a star, so it is left as NL4D has it. Putting it back would bring its site's noise too.
+        errors = errors.nan_to_num()
         written = [place for place, frame in enumerate(frames) if wanted[frame] is None]
         if not written:
             return features[:0], errors[:0]
@@ -150,7 +152,7 @@ class Pool:
                 while not is_over.is_set():
                     if not room.acquire(timeout=0.1):
                         continue
-                    footage = make_footage(scenes, LENGTH, self.side)
+                    footage = make_footage(scenes, LENGTH, self.side, stuck_share=0.04)
                     length = len(footage.target[0])
                     # Most frames of real video are far from a cut.
                     odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0

@@ -1,5 +1,6 @@
 """Training clips: a scene, what happens in it, its noise, and often an encoder."""
 
+import math
 from dataclasses import dataclass
 
 import encoders
@@ -24,8 +25,10 @@ class Footage:
         return encoders.round_trip(self.unencoded, self.encoder) if self.encoder else self.unencoded
 
 
-def make_footage(scenes: SceneMaker, usual_length: int, side: int, plain_share: float = 0.25) -> Footage:
-    """`plain_share` of the clips have white noise alone."""
+def make_footage(
+    scenes: SceneMaker, usual_length: int, side: int, plain_share: float = 0.25, stuck_share: float = 0
+) -> Footage:
+    """`plain_share` of the clips have white noise alone. `stuck_share` have stuck pixels, where the target is NaN."""
     rng = scenes.rng
     length = int(rng.choice(SHORT_LENGTHS)) if rng.random() < SHORT_SHARE else usual_length
     kind = "plain" if rng.random() < plain_share else rng.choice(["clean", "varied", "encoded"], p=[0.05, 0.52, 0.43])
@@ -43,4 +46,8 @@ def make_footage(scenes: SceneMaker, usual_length: int, side: int, plain_share: 
     steps = 4 if kind != "encoded" and rng.random() < (0.6 if sigma < 2 else 0.15) else 1  # 10 bits or 8.
     noisy = [(plane.clamp(0, 255) * steps).round() / steps for plane in noisy]
     target = noisy if kind == "clean" else [plane.clamp(0, 255) for plane in target]
+    if rng.random() < stuck_share:
+        stuck = noises.stuck_pixels(noisy[0], rng)
+        target = [target[0].masked_fill(stuck > 0, math.nan), *target[1:]]
+        noisy = [(noisy[0] + stuck).clamp(max=255), *noisy[1:]]
     return Footage(target, noisy, encoders.choose_encoder(rng) if kind == "encoded" else [])

@@ -92,13 +92,8 @@ def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: 
 
 
 def overlay(videos: list[Planes], rng: np.random.Generator) -> None:
-    """Lays the same clean things over each video, after the noise: stuck pixels, lettering, bars or gray."""
+    """Lays the same clean things over each video, as an editor does after the noise: lettering, bars or gray."""
     frames, height, width = videos[0][0].shape
-    if rng.random() < 0.04:  # Stuck pixels may stay, but must not spoil the picture round them.
-        stuck = (torch.rand(height, width) < log_uniform(rng, 2e-4, 4e-3)) * torch.rand(height, width).sqrt()
-        stuck *= log_uniform(rng, 40, 200)
-        for planes in videos:
-            planes[0] = planes[0] + stuck
     if rng.random() < 0.12:
         size, rows, first = int(rng.integers(1, 4)), int(rng.integers(8, 40)), int(rng.integers(-8, frames))
         top, ink = int(rng.integers(max(height - rows, 1))), torch.zeros(frames, height, width)

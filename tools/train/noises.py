@@ -114,3 +114,9 @@ def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: b
         density = torch.exp(-above * above / 2) / math.sqrt(2 * math.pi)
         targets[0] = 16 + deviation * (above * (1 + torch.erf(above / math.sqrt(2))) / 2 + density)
     return targets, noisy
+
+
+def stuck_pixels(like: Tensor, rng: np.random.Generator) -> Tensor:
+    """The whole levels that a sensor's bad pixels add to every frame."""
+    is_stuck = torch.rand_like(like[0]) < log_uniform(rng, 2e-4, 4e-3)
+    return (is_stuck * (0.5 + torch.rand_like(like[0])) * log_uniform(rng, 40, 160)).round()

@@ -177,13 +177,17 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
       if (neighbor.flow.data == nullptr) continue;
       const auto flow = [&](float Flow::* part) {
         double sum = 0;
+        double total = 0;
         for_each_pixel({3, 3}, [&](int i, int j) {
           const auto weight = [](int block, int site) { return std::max(1 - std::abs(block - (site - 1.5) / 4), 0.0); };
           const int block_x = x / 4 + i - 1;
           const int block_y = y / 4 + j - 1;
-          sum += weight(block_x, x) * weight(block_y, y) * clamped_at(neighbor.flow, block_x, block_y).*part;
+          const Flow block = clamped_at(neighbor.flow, block_x, block_y);
+          const double share = weight(block_x, x) * weight(block_y, y) * std::pow(block.mismatch + 1, -4);
+          sum += share * block.*part;
+          total += share;
         });
-        return sum;
+        return sum / total;
       };
       const double dx = flow(&Flow::dx);
       const double dy = flow(&Flow::dy);
