@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 import refiner
 from fields import Planes
@@ -44,7 +45,9 @@ SETTING_ODDS = {
     Setting(temporal_radius=2): 0.015,
 }
 
-Examples = tuple[Tensor, Tensor]  # Features, and the errors to be corrected, each (frames, rows, columns, channels).
+# Features, and the errors to be corrected, each (frames, rows, columns, channels). After the errors of a site comes 1
+# if it holds a particle, or else 0.
+Examples = tuple[Tensor, Tensor]
 
 
 def as_sites(planes: Planes) -> Tensor:
@@ -60,8 +63,9 @@ class FeatureTap:
         self.library.avdenoise_open_features.restype = ctypes.c_void_p
         self.handles: dict[tuple[int, ...], ctypes.c_void_p] = {}
 
-    def describe(self, noisy: Planes, target: Planes, frames: list[int], setting: Setting) -> Examples:
+    def describe(self, footage: Footage, frames: list[int], setting: Setting) -> Examples:
         """Examples of these frames, but for any that are repeats. The work goes on the thread's current stream."""
+        noisy, target = footage.noisy(), footage.target
         length, height, width = noisy[0].shape
         device = noisy[0].device
         key = (threading.get_ident(), width, height, *setting)
@@ -85,6 +89,8 @@ class FeatureTap:
         errors = as_sites([aim - found.view(aim.shape) for aim, found in zip(target, levels, strict=True)]).half()
         # A stuck pixel may be a star, so it is left as NL4D has it. Putting it back would bring its site's noise too.
         errors = errors.nan_to_num()
+        has_particle = functional.max_pool2d(footage.is_particle.float(), 2)
+        errors = torch.cat([errors, has_particle[..., None].half()], 3)
         written = [place for place, frame in enumerate(frames) if wanted[frame] is None]
         if not written:
             return features[:0], errors[:0]
@@ -110,7 +116,7 @@ class Pool:
     def __init__(self, capacity: int, side: int, device: torch.device) -> None:
         shape = (capacity, side // 2, side // 2)
         self.features = torch.zeros(*shape, refiner.FEATURES, dtype=torch.half, device=device)
-        self.errors = torch.zeros(*shape, refiner.SITE_VALUES, dtype=torch.half, device=device)
+        self.errors = torch.zeros(*shape, refiner.SITE_VALUES + 1, dtype=torch.half, device=device)
         self.side = side
         self.added = 0
         self.filled = torch.ones((), dtype=torch.long, device=device)
@@ -141,7 +147,7 @@ class Pool:
         room, is_over = threading.Semaphore(threads + 2), threading.Event()
 
         def describe(footage: Footage, frames: list[int], setting: Setting) -> Examples:
-            examples = tap.describe(footage.noisy(), footage.target, frames, setting)
+            examples = tap.describe(footage, frames, setting)
             finish_stream()
             room.release()
             return examples
@@ -152,7 +158,7 @@ class Pool:
                 while not is_over.is_set():
                     if not room.acquire(timeout=0.1):
                         continue
-                    footage = make_footage(scenes, LENGTH, self.side, stuck_share=0.04)
+                    footage = make_footage(scenes, LENGTH, self.side, stuck_share=0.08)
                     length = len(footage.target[0])
                     # Most frames of real video are far from a cut.
                     odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0

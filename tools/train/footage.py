@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from torch import Tensor
+
 import encoders
 import happenings
 import noises
@@ -18,6 +20,7 @@ SHORT_SHARE = 0.06
 class Footage:
     target: Planes
     unencoded: Planes
+    is_particle: Tensor  # For each pixel of luma.
     encoder: list[str]  # FFmpeg's options, or nothing.
 
     def noisy(self) -> Planes:
@@ -40,7 +43,8 @@ def make_footage(
         sigma = log_uniform(rng, 2.5, 24 if kind == "plain" else 13)
 
     # An encoder treats a still camera's noise unlike any other, so that pair needs examples of its own.
-    clean = happenings.enliven(scenes.video(length, side, side), rng, sigma, 0.28 if kind == "encoded" else 0.14)
+    still_share = 0.28 if kind == "encoded" else 0.14
+    clean, is_particle = happenings.enliven(scenes.video(length, side, side), rng, sigma, still_share)
     target, noisy = noises.add_noise(clean, rng, sigma, kind == "plain" or (kind == "encoded" and rng.random() < 0.35))
     happenings.overlay([target, noisy], rng)
     steps = 4 if kind != "encoded" and rng.random() < (0.6 if sigma < 2 else 0.15) else 1  # 10 bits or 8.
@@ -50,4 +54,4 @@ def make_footage(
         stuck = noises.stuck_pixels(noisy[0], rng)
         target = [target[0].masked_fill(stuck > 0, math.nan), *target[1:]]
         noisy = [(noisy[0] + stuck).clamp(max=255), *noisy[1:]]
-    return Footage(target, noisy, encoders.choose_encoder(rng) if kind == "encoded" else [])
+    return Footage(target, noisy, is_particle, encoders.choose_encoder(rng) if kind == "encoded" else [])

@@ -72,23 +72,24 @@ def flicker(like: Tensor, rng: np.random.Generator) -> Tensor:
     return 1 + torch.sin(rows + times * rng.uniform(0.4, 3)) * rng.uniform(0.03, 0.2)
 
 
-def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: float) -> Planes:
-    """Adds some of the above, at sizes that matter under noise of this sigma."""
+def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: float) -> tuple[Planes, Tensor]:
+    """Adds some of the above, at sizes that matter under noise of this sigma. The mask says where particles are."""
     if rng.random() < still_share:  # The camera stands still, and one part moves or none.
         moving = for_planes(rectangle(clean[0], rng) * (rng.random() < 0.75))
         clean = [torch.lerp(plane[:1], plane, mask) for plane, mask in zip(clean, moving, strict=True)]
-    luma = clean[0]
+    luma, spots = clean[0], torch.zeros_like(clean[0])
     if rng.random() < 0.33:
         if rng.random() < 0.4:  # Against a night sky or fog, the faintest of them can be seen.
             luma = log_uniform(rng, 25, 160) + (luma - luma.mean()) * (0.2 * rng.random() ** 2)
-        luma = luma + particles(luma, rng, sigma)
+        spots = particles(luma, rng, sigma)
+        luma = luma + spots
     if rng.random() < 0.04:
         luma = luma + pencil_lines(luma, rng, sigma)
     if rng.random() < 0.07:
         luma = luma + ripples(luma, rng)
     if rng.random() < 0.13:
         luma = luma * flicker(luma, rng)
-    return [luma.clamp(2, 253), *clean[1:]]
+    return [luma.clamp(2, 253), *clean[1:]], spots.abs() > max(sigma, 2.5)
 
 
 def overlay(videos: list[Planes], rng: np.random.Generator) -> None:

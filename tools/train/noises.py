@@ -57,8 +57,8 @@ def choose_textures(rng: np.random.Generator) -> tuple[Texture, Texture]:
         width, correlation = log_uniform(rng, 2, 9), rng.uniform(0, 0.8)
         for texture, size in ((luma, rng.uniform(0, 0.5)), (chroma, rng.uniform(0.3, 2))):
             texture.patch_width, texture.patches, texture.patch_correlation = width, size, correlation
-    if rng.random() < 0.13:
-        sizes = rng.uniform(0.2, 1, 3) * (rng.random(3) < 0.7)
+    if rng.random() < 0.18:
+        sizes = rng.uniform(0.2, 1.2, 3) * (rng.random(3) < 0.6)
         for texture in (luma, chroma) if rng.random() < 0.7 else (luma,):
             texture.fixed_pixels, texture.fixed_columns, texture.rows = sizes.tolist()
     return luma, chroma
@@ -69,6 +69,8 @@ def levels(luma: Tensor, rng: np.random.Generator, is_even: bool) -> Tensor:
     gain = torch.exp((luma - 128) * (rng.normal(-0.8, 0.9) / 255 * (rng.random() < 0.35)))
     if is_even:
         return gain
+    if rng.random() < 0.06:  # Shot noise in linear light.
+        gain = (luma / 128).sqrt()
     frames, height, width = luma.shape
     if rng.random() < 0.2:
         knots = torch.randn(1, 1, *rng.integers(2, 4, 2).tolist()) * rng.uniform(0.2, 0.6)
@@ -102,7 +104,7 @@ def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: b
         noise = textures[index > 0].draw(plane)
         if camera:
             noise = processed(noise, camera[0], camera[1] * (index == 0))
-        targets.append(plane + grain(plane, 0.45, 0.45) * (shimmer / (2 if index else 1)) if shimmer else plane)
+        targets.append(plane + grain(plane, 0.45, 0.45) * (shimmer * (0.65 if index else 1)) if shimmer else plane)
         noisy.append(targets[-1] + noise * sigmas[index] * (chroma_share if index else 1))
 
     if rng.random() < 0.04:

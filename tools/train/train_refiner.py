@@ -12,13 +12,15 @@ from torch import Tensor
 import common
 from examples import FeatureTap, Pool
 from muon import Muon
-from refiner import NOISE, SIZES, Refiner
+from refiner import NOISE, SITE_VALUES, SIZES, Refiner
 
 # Errors below this mean square are under the rounding of 8-bit video, and are not worth chasing.
 NEGLIGIBLE_ERROR = 0.08
 # Nor are those below this share of the noise's variance. Flat scenes would otherwise outweigh detailed ones.
 NEGLIGIBLE_SHARE = 0.02
 CHROMA_SHARE = 0.5
+# A star or a spark that is lost is missed far more than its squared error says.
+PARTICLE_WEIGHT = 4
 ADAM_RATE = 0.5  # Relative to Muon's.
 WARM_UP_ROUNDS = 150
 
@@ -27,12 +29,13 @@ def change_of_error(network: Refiner, features: Tensor, errors: Tensor) -> Tenso
     """For luma and chroma, the mean over frames of the change in log squared error, so that every dB counts alike."""
     variances = torch.exp(4 * features[..., NOISE : NOISE + 2].float()).mean((1, 2))
     negligible = NEGLIGIBLE_ERROR + variances * NEGLIGIBLE_SHARE
+    errors, has_particle = errors.float().split(SITE_VALUES, -1)
 
     def log_errors(left: Tensor) -> Tensor:
-        squares = left.square().mean((1, 2))
-        return (torch.stack([squares[:, :4].mean(1), squares[:, 4:].mean(1)], 1) + negligible).log().mean(0)
+        luma = (left[..., :4].square() * (1 + (PARTICLE_WEIGHT - 1) * has_particle)).mean((1, 2, 3))
+        return (torch.stack([luma, left[..., 4:].square().mean((1, 2, 3))], 1) + negligible).log().mean(0)
 
-    return log_errors(errors.float() - network(features)) - log_errors(errors.float())
+    return log_errors(errors - network(features)) - log_errors(errors)
 
 
 class Trainer:
