@@ -54,6 +54,10 @@ class Backend {
   /// Blocks until every queue is empty.
   virtual void drain() noexcept = 0;
 
+  /// A profiler shows what is enqueued between these two under the name.
+  virtual void begin_range(const char* /*name*/) {}
+  virtual void end_range() {}
+
   template <class Job>
   void run(Queue queue, const Job& job) {
     submit(queue, &job);

@@ -1,6 +1,7 @@
 #include "kernels/cuda/backend.hpp"
 
 #include <fmt/format.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <chrono>
 #include <cstring>
@@ -166,6 +167,9 @@ class CudaBackend final : public Backend {
   void drain() noexcept override {
     for (const auto& stream : streams_) quietly_on(device_, [&] { cudaStreamSynchronize(stream.get()); });
   }
+
+  void begin_range(const char* name) override { nvtxRangePushA(name); }
+  void end_range() override { nvtxRangePop(); }
 
  private:
   static void copy_run(Queue queue, void* to, const void* from, std::size_t bytes) {

@@ -1,12 +1,27 @@
 #include "src/library/pipeline/chain.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
+#include <typeinfo>
 
 namespace avdenoise {
+namespace {
+
+std::string class_name(const Stage& stage) {
+  const std::unique_ptr<char, void (*)(void*)> full(
+      abi::__cxa_demangle(typeid(stage).name(), nullptr, nullptr, nullptr), std::free);
+  if (full == nullptr) throw std::bad_alloc();
+  const std::string name = full.get();
+  return name.substr(name.rfind(':') + 1);
+}
+
+}  // namespace
 
 void Chain::schedule(std::unique_ptr<Stage> stage) {
   const Needs needs = stage->needs();
   Entry entry{.stage = std::move(stage), .needs = needs};
+  entry.name = class_name(*entry.stage);
   for (const Read& read : needs.reads) {
     const auto is_source = [&](const Entry& earlier) { return earlier.stage.get() == read.source; };
     const Entry input{};
@@ -56,7 +71,10 @@ void Chain::step(std::int64_t number, std::int64_t end) {
   context_.end = end;
   for (const Entry& entry : entries_) {
     const std::int64_t frame = number - entry.lag;
-    if (frame >= context_.first && frame < end) entry.stage->process(frame);
+    if (frame < context_.first || frame >= end) continue;
+    context_.backend.begin_range(entry.name.c_str());
+    entry.stage->process(frame);
+    context_.backend.end_range();
   }
 }
 

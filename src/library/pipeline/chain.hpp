@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "src/library/frames/stage.hpp"
 
@@ -44,6 +45,7 @@ class Chain {
  private:
   struct Entry {
     std::unique_ptr<Stage> stage;
+    std::string name{};  ///< Its class's, for profilers.
     Needs needs;
     int lag = 0;
     int reach_before = 0;
