@@ -43,7 +43,7 @@ const std::array kRegistered{
     stage<NoiseSampleJob>("noise_sample"),
     stage<NoiseFitJob>("noise_fit"),
     stage<NoiseModelJob>("noise_model"),
-    stage<GroupJob>("group"),
+    stage<GroupingJob>("group"),
     stage<FilterJob>("filter_threshold"),
     stage<FilterJob>("filter_learned", {.preset = Preset::fast}),
     stage<NormalizeJob>("normalize"),

@@ -126,8 +126,10 @@ void describe_clip(benchmark::State& state) {
   double searches = 0;
   double cuts = 0;
   const auto observe = [&](AnyJob any) {
-    if (const auto* const* job = std::get_if<const GroupJob*>(&any)) {
-      for (int index = 0; index < (*job)->grid.count(); index += 17, ++groups) searches += is_searched(**job, index);
+    if (const auto* const* grouping = std::get_if<const GroupingJob*>(&any)) {
+      for (const GroupJob& job : (*grouping)->sets) {
+        for (int index = 0; index < job.grid.count(); index += 17, ++groups) searches += is_searched(job, index);
+      }
       return false;
     }
     return !std::holds_alternative<const FilterJob*>(any);

@@ -77,4 +77,10 @@ struct GroupJob {
   Group* groups = nullptr;
 };
 
+/// All of one frame's groups: luma's, and chroma's if it has its own. Neither alone would fill a GPU.
+struct GroupingJob {
+  std::array<GroupJob, 2> sets;  ///< The larger comes first.
+  int set_count = 1;
+};
+
 }  // namespace avdenoise

@@ -13,7 +13,7 @@ struct SceneJob;
 struct NoiseSampleJob;
 struct NoiseFitJob;
 struct NoiseModelJob;
-struct GroupJob;
+struct GroupingJob;
 struct FilterJob;
 struct NormalizeJob;
 struct ConvolutionJob;
@@ -69,7 +69,7 @@ concept ItemJob = std::is_constructible_v<AnyItemJob, const Job*>;
 
 /// A backend has one function for all the item jobs, and one for each other job.
 using AnyJob = ItemJobOr<IngestJob, ProxyJob, ReduceJob, MotionJob, SceneJob, NoiseSampleJob, NoiseFitJob,
-                         NoiseModelJob, GroupJob, FilterJob, NormalizeJob, ConvolutionJob, PairingJob, FlowJob,
+                         NoiseModelJob, GroupingJob, FilterJob, NormalizeJob, ConvolutionJob, PairingJob, FlowJob,
                          FeatureJob, MixJob, BlendJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
 
 }  // namespace avdenoise

@@ -42,8 +42,9 @@ class BlockTracker {
     const Paired<1>* pixels = window_at(center, left() - 1, top() - 1, kSide + 2);
     AVD_UNROLL
     for (int y = 0; y < kSide + 2; ++y) {
+      const DenoisedRun<kSide + 2> row(pixels + y * center.stride);
       AVD_UNROLL
-      for (int x = 0; x < kSide + 2; ++x) window_[y][x] = as_float(pixels[y * center.stride + x].values[0]);
+      for (int x = 0; x < kSide + 2; ++x) window_[y][x] = row[x];
     }
     Sums<5> sums{};
     AVD_UNROLL
@@ -147,19 +148,19 @@ class BlockTracker {
     const float part_y = flow.dy - whole_y;
     const Paired<1>* pixels =
         window_at(other, left() + static_cast<int>(whole_x), top() + static_cast<int>(whole_y), kSide + 1);
-    const auto between = [&](int x, int y) {
-      const float first = as_float(pixels[y * other.stride + x].values[0]);
-      return first + (as_float(pixels[y * other.stride + x + 1].values[0]) - first) * part_x;
-    };
+    using Row = DenoisedRun<kSide + 1>;
+    const auto between = [&](const Row& row, int x) { return row[x] + (row[x + 1] - row[x]) * part_x; };
+    const Row first(pixels);
     std::array<float, kSide> above;
     AVD_VECTOR_LOOP
-    for (int x = 0; x < kSide; ++x) above[x] = between(x, 0);
+    for (int x = 0; x < kSide; ++x) above[x] = between(first, x);
     Sums<4> sums{};
     AVD_UNROLL
     for (int y = 0; y < kSide; ++y) {
+      const Row row(pixels + (y + 1) * other.stride);
       AVD_VECTOR_LOOP
       for (int x = 0; x < kSide; ++x) {
-        const float below = between(x, y + 1);
+        const float below = between(row, x);
         const float error = above[x] + (below - above[x]) * part_y - window_[y + 1][x + 1];
         above[x] = below;
         add<4>(sums, x, {error, error * error, error * slope_x(x, y), error * slope_y(x, y)});

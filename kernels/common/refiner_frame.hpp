@@ -78,6 +78,39 @@ AVD_SHARED float as_float(Sample sample) {
 #endif
 }
 
+/// The denoised values of `kCount` pixels in a row. A GPU's threads read far apart, so a load of one pixel costs as
+/// much as one of four. It reads whole aligned fours, and so up to six pixels that it does not need.
+template <int kCount>
+class DenoisedRun {
+ public:
+#ifdef __CUDA_ARCH__
+  AVD_SHARED explicit DenoisedRun(const Paired<1>* pixels) {
+    const unsigned skipped = reinterpret_cast<std::uintptr_t>(pixels) / sizeof(*pixels) % 4;
+    AVD_UNROLL
+    for (int i = 0; i < kLoads; ++i) {
+      const uint4 four = __ldg(reinterpret_cast<const uint4*>(pixels - skipped) + i);
+      twos_[2 * i] = __byte_perm(four.x, four.y, 0x5410);
+      twos_[2 * i + 1] = __byte_perm(four.z, four.w, 0x5410);
+    }
+    AVD_UNROLL
+    for (int i = 0; i <= kCount / 2; ++i) twos_[i] = skipped < 2 ? twos_[i] : twos_[i + 1];
+    AVD_UNROLL
+    for (int i = 0; 2 * i < kCount; ++i) twos_[i] = __funnelshift_r(twos_[i], twos_[i + 1], skipped % 2 * 16);
+  }
+  AVD_SHARED float operator[](int x) const { return as_float(static_cast<Sample>(twos_[x / 2] >> x % 2 * 16)); }
+
+ private:
+  static constexpr int kLoads = divide_up(kCount + 3, 4);
+  std::uint32_t twos_[2 * kLoads];
+#else
+  AVD_SHARED explicit DenoisedRun(const Paired<1>* pixels) : pixels_(pixels) {}
+  AVD_SHARED float operator[](int x) const { return pixels_[x].values[0]; }
+
+ private:
+  const Paired<1>* pixels_;
+#endif
+};
+
 /// The sample over `kTinyGain` and over `kLaterTinyGain`, for sums whose weights can make up for that. A GPU takes the
 /// bits as they are, since it multiplies subnormal numbers at its full rate.
 #ifdef __CUDA_ARCH__

@@ -88,8 +88,11 @@ HWY_FLATTEN void find_range(const GroupJob& job, int first, int end) {
   for (int index = first; index < end; ++index) find_group<PatchMatcher>(job, index);
 }
 
-void find_groups(const GroupJob& job, ThreadPool& pool) {
-  pool.for_ranges(job.grid.count(), 32, [&](int first, int end) { find_range(job, first, end); });
+void find_groups(const GroupingJob& grouping, ThreadPool& pool) {
+  for (int set = 0; set < grouping.set_count; ++set) {
+    const GroupJob& job = grouping.sets[set];
+    pool.for_ranges(job.grid.count(), 32, [&](int first, int end) { find_range(job, first, end); });
+  }
 }
 
 }  // namespace avdenoise::cpu::HWY_NAMESPACE
@@ -97,6 +100,6 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace avdenoise::cpu {
-AVD_DISPATCH(GroupJob, find_groups);
+AVD_DISPATCH(GroupingJob, find_groups);
 }  // namespace avdenoise::cpu
 #endif

@@ -24,7 +24,7 @@ void run(const SceneJob& job, ThreadPool& pool);
 void run(const NoiseSampleJob& job, ThreadPool& pool);
 void run(const NoiseFitJob& job, ThreadPool& pool);
 void run(const NoiseModelJob& job, ThreadPool& pool);
-void run(const GroupJob& job, ThreadPool& pool);
+void run(const GroupingJob& job, ThreadPool& pool);
 void run(const FilterJob& job, ThreadPool& pool);
 void run(const NormalizeJob& job, ThreadPool& pool);
 void run(const ConvolutionJob& job, ThreadPool& pool);

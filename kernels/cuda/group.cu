@@ -16,6 +16,7 @@ class PatchMatcher {
     const PackedRows rows(reference - kWindowMargin * (stride + 1), stride);
     AVD_UNROLL
     for (int y = 0; y < kWindowSide; ++y) window_[y] = rows.row<kWindowSide / 4>(y);
+    own_energies_ = {energy_of_middle<kPatchSide>(), energy_of_middle<kWindowSide>()};
   }
 
   [[nodiscard]] __device__ __forceinline__ WindowCosts window_costs(const std::uint8_t* patch) const {
@@ -34,42 +35,66 @@ class PatchMatcher {
 
  private:
   /// Compares the middle `kSide` pixels of the window with the squares at `kColumns` x `kRows` places from `first`.
+  /// A sum of squared differences is the two energies less twice the sum of products. That needs only `dp4a`, which
+  /// every generation has, and squares that lie one above another share most of their energy.
   template <int kSide, int kColumns, int kRows>
   [[nodiscard]] __device__ __forceinline__ std::array<std::uint32_t, kColumns * kRows> costs_from(
       const std::uint8_t* first) const {
     constexpr int kInset = (kWindowSide - kSide) / 2;
     std::array<std::uint32_t, kColumns * kRows> costs{};
+    std::array<std::uint32_t, kColumns * kRows> products{};
+    std::array<std::uint32_t, kColumns> energies{};  // Of the rows so far.
     const PackedRows rows(first, stride_);
     AVD_UNROLL
     for (int y = 0; y < kSide + kRows - 1; ++y) {
       const auto row = rows.row<divide_up(kSide + kColumns - 1, 4)>(y);
+      AVD_UNROLL
+      for (int column = 0; column < kColumns; ++column) {
+        if (y < kRows) costs[y * kColumns + column] = own_energies_[kInset == 0] - energies[column];
+        AVD_UNROLL
+        for (int x = 0; x < kSide; x += 4) add_products(energies[column], row.from(column + x), row.from(column + x));
+      }
       AVD_UNROLL
       for (int place = 0; place < kColumns * kRows; ++place) {
         const int own_y = y - place / kColumns;
         if (own_y < 0 || own_y >= kSide) continue;
         AVD_UNROLL
         for (int x = 0; x < kSide; x += 4) {
-          add_squared_differences(costs[place], window_[kInset + own_y].from(kInset + x),
-                                  row.from(place % kColumns + x));
+          add_products(products[place], window_[kInset + own_y].from(kInset + x), row.from(place % kColumns + x));
         }
+        if (own_y == kSide - 1) costs[place] += energies[place % kColumns] - 2 * products[place];
       }
     }
     return costs;
   }
 
+  template <int kSide>
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t energy_of_middle() const {
+    constexpr int kInset = (kWindowSide - kSide) / 2;
+    std::uint32_t energy = 0;
+    AVD_UNROLL
+    for (int i = 0; i < kSide * kSide; i += 4) {
+      const std::uint32_t word = window_[kInset + i / kSide].from(kInset + i % kSide);
+      add_products(energy, word, word);
+    }
+    return energy;
+  }
+
   Words<kWindowSide / 4> window_[kWindowSide];
+  std::array<std::uint32_t, 2> own_energies_;  ///< The patch's, and the whole window's.
   int stride_;
 };
 
-/// A thread builds one group.
-__global__ void __launch_bounds__(kThreads, 8) find_groups(const __grid_constant__ GroupJob job) {
+/// A thread builds one group. The grid's height is the set.
+__global__ void __launch_bounds__(kThreads, 8) find_groups(const __grid_constant__ GroupingJob grouping) {
+  const GroupJob& job = grouping.sets[blockIdx.y];
   if (thread_x() < job.grid.count()) find_group<PatchMatcher>(job, thread_x());
 }
 
 }  // namespace
 
-void launch(const GroupJob& job, cudaStream_t stream) {
-  find_groups<<<blocks_for(kThreads, job.grid.count()), kThreads, 0, stream>>>(job);
+void launch(const GroupingJob& job, cudaStream_t stream) {
+  find_groups<<<blocks_for(kThreads, job.sets[0].grid.count(), job.set_count), kThreads, 0, stream>>>(job);
 }
 
 }  // namespace avdenoise::cuda

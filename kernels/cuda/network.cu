@@ -8,6 +8,12 @@ constexpr int kWarps = kHiddenUnits / kPanelWidth;
 constexpr int kGroupsPerWarp = 4;
 constexpr int kGroupsPerBlock = kWarps * kGroupsPerWarp;
 constexpr int kTileGroups = 8;
+/// Turing's shared memory holds one block, which may then have all the registers.
+#if __CUDA_ARCH__ >= 800
+constexpr int kBlocksAtOnce = 2;
+#else
+constexpr int kBlocksAtOnce = 1;
+#endif
 
 /// A row of half-precision values for each of the block's groups, two to a word. Rows are an odd number of 16 bytes
 /// long, so that neither loading a tile nor storing a panel meets a bank twice.
@@ -174,7 +180,8 @@ __device__ __forceinline__ void shrink(const FilterJob& job, const FilterJob::Ta
 
 /// Each warp transforms four groups and holds them in registers, the block runs the network on all 32 at once, and
 /// each warp finishes its own. The weights come through the caches, once a block.
-__global__ void __launch_bounds__(kWarps* kWarpSize, 2) shrink_groups(const __grid_constant__ FilterJob job) {
+__global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce)
+    shrink_groups(const __grid_constant__ FilterJob job) {
   __shared__ PackedBases bases;
   __shared__ Activations<kNetworkInputs> values;
   __shared__ Activations<kHiddenUnits> hidden;

@@ -59,12 +59,16 @@ class PackedRows {
 };
 
 __device__ __forceinline__ void add_absolute_differences(std::uint32_t& sum, std::uint32_t a, std::uint32_t b) {
+#if __CUDA_ARCH__ >= 1200
+  // RTX 50 lacks the instruction below. Its emulation takes five, and this takes four.
+  sum = __dp4a(__vabsdiffu4(a, b), 0x01010101U, sum);
+#else
   asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+#endif
 }
 
-__device__ __forceinline__ void add_squared_differences(std::uint32_t& sum, std::uint32_t a, std::uint32_t b) {
-  const std::uint32_t differences = __vabsdiffu4(a, b);
-  sum = __dp4a(differences, differences, sum);
+__device__ __forceinline__ void add_products(std::uint32_t& sum, std::uint32_t a, std::uint32_t b) {
+  sum = __dp4a(a, b, sum);
 }
 
 }  // namespace avdenoise::cuda

@@ -27,11 +27,13 @@ __global__ void __launch_bounds__(kThreads) pair_frame(const __grid_constant__ P
   }
 }
 
-/// A thread follows one block, with its window in registers. The grid's depth is the side.
-__global__ void __launch_bounds__(kThreads) find_flows(const __grid_constant__ FlowJob job) {
-  const FlowJob::Side& side = job.sides[blockIdx.z];
-  if (thread_x() >= side.flows[0].width || thread_y() >= side.flows[0].height) return;
-  BlockTracker(job.center, thread_x(), thread_y()).follow(side);
+constexpr int kFlowThreads = 2 * kWarpSize;
+
+/// A thread follows one block, with its window in registers. The grid's height is the side.
+__global__ void __launch_bounds__(kFlowThreads) find_flows(const __grid_constant__ FlowJob job) {
+  const FlowJob::Side& side = job.sides[blockIdx.y];
+  const int y = thread_x() / side.flows[0].width;
+  if (y < side.flows[0].height) BlockTracker(job.center, thread_x() % side.flows[0].width, y).follow(side);
 }
 
 /// A thread makes all the channels of one site. A warp is a row of sites, which shares its sums of columns.
@@ -77,7 +79,7 @@ void launch(const PairingJob& job, cudaStream_t stream) {
 
 void launch(const FlowJob& job, cudaStream_t stream) {
   const Extent& blocks = job.sides[0].flows[0];
-  find_flows<<<blocks_for(kBlock, blocks.width, blocks.height, 2), kBlock, 0, stream>>>(job);
+  find_flows<<<blocks_for(kFlowThreads, blocks.width * blocks.height, 2), kFlowThreads, 0, stream>>>(job);
 }
 
 void launch(const FeatureJob& job, cudaStream_t stream) {

@@ -15,7 +15,7 @@ void launch(const SceneJob& job, cudaStream_t stream);
 void launch(const NoiseSampleJob& job, cudaStream_t stream);
 void launch(const NoiseFitJob& job, cudaStream_t stream);
 void launch(const NoiseModelJob& job, cudaStream_t stream);
-void launch(const GroupJob& job, cudaStream_t stream);
+void launch(const GroupingJob& job, cudaStream_t stream);
 void launch(const FilterJob& job, cudaStream_t stream);
 void launch(const NormalizeJob& job, cudaStream_t stream);
 void launch(const ConvolutionJob& job, cudaStream_t stream);

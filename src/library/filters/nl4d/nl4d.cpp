@@ -276,15 +276,13 @@ class Nl4d final : public Filter {
     GroupSlot& slot = group_slots_[number];
     FilterRota::Reference reference;
     slot.filtered->hold(queues.matching);
+    GroupingJob grouping{.set_count = 0};
     int grouped_set = -1;
-    int group_count = 0;
     for_filtered_planes([&](int plane) {
       const int set = group_set(plane);
       if (set != grouped_set) {
-        const GroupJob grouping = make_group_job(window, set, slot.groups[set]);
-        context_.backend.run(queues.matching, grouping);
+        grouping.sets[grouping.set_count++] = make_group_job(window, set, slot.groups[set]);
         grouped_set = set;
-        group_count = grouping.grid.count();
       }
 
       FilterJob::Target& target = reference.planes[reference.plane_count++];
@@ -293,7 +291,7 @@ class Nl4d final : public Filter {
                 .reference = window.center,
                 .number = number,
                 .groups = slot.groups[set],
-                .group_count = group_count,
+                .group_count = grouping.sets[grouping.set_count - 1].grid.count(),
                 .noise = models + plane,
                 .strength = strengths_[plane],
                 .magnifier = Magnifier::for_depth(setup_.format.bit_depth)};
@@ -305,6 +303,7 @@ class Nl4d final : public Filter {
         if (is_written(window, place)) target.frames[place].accumulator = accumulators_[other].planes[plane];
       }
     });
+    context_.backend.run(queues.matching, grouping);
     grouped_->signal(queues.matching);
     grouped_->hold(queues.filter);
     rota_.add(reference);

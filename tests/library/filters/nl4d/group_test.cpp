@@ -225,7 +225,7 @@ class Grouping : public StageTest {
   }
 
   void expect_plain_groups(const GroupJob& job) {
-    run(job);
+    run(GroupingJob{.sets = {job}});
     for (int index = 0; index < job.grid.count(); ++index) {
       const auto& members = job.groups[index].members;
       ASSERT_EQ(std::memcmp(members.data(), PlainGroup(job, index).members().data(), sizeof(members)), 0)
@@ -325,7 +325,7 @@ TEST_P(Grouping, FindsQuarterPixelMotion) {
       [] { return 0; });
   job.reference = 0;
   job.noise_patch_cost = 128;
-  run(job);
+  run(GroupingJob{.sets = {job}});
   const Member& moved = job.groups[job.grid.rows / 2 * job.grid.columns + job.grid.columns / 2].members[1];
   EXPECT_TRUE(moved.frame == 1 && moved.phase_x() == kWholePixelPhase + 1 && moved.phase_y() == kWholePixelPhase - 1);
 }
@@ -333,7 +333,7 @@ TEST_P(Grouping, FindsQuarterPixelMotion) {
 TEST_P(Grouping, LetsNoMemberStrayBeyondTheBound) {
   GroupJob job = job_for(2400, 10, 9, [](int, int, int) { return 16; }, [] { return 400; });
   job.reference = 0;
-  run(job);
+  run(GroupingJob{.sets = {job}});
   for (const Member& member : job.groups[0].members) EXPECT_LE(member.x, kMaxDisplacement);
   EXPECT_EQ(job.groups[0].members[2].x, 800);
 }
