@@ -46,13 +46,19 @@ SETTING_ODDS = {
 }
 
 # Features, and the errors to be corrected, each (frames, rows, columns, channels). After the errors of a site comes 1
-# if it holds a particle, or else 0.
+# if a fault there would catch the eye, or else 0.
 Examples = tuple[Tensor, Tensor]
 
 
 def as_sites(planes: Planes) -> Tensor:
     squares = planes[0].unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).transpose(2, 3).flatten(3)
     return torch.cat([squares, planes[1][..., None], planes[2][..., None]], 3)
+
+
+def has_intruder(features: Tensor) -> Tensor:
+    """The sites where a neighbour shows something else altogether, such as a stuck pixel, if the frame has few."""
+    differs = features[..., refiner.ALIGNED : refiner.TRUST].abs().amax(-1) > 6
+    return differs & (differs.float().mean((1, 2), keepdim=True) < 0.1)
 
 
 class FeatureTap:
@@ -89,14 +95,16 @@ class FeatureTap:
         errors = as_sites([aim - found.view(aim.shape) for aim, found in zip(target, levels, strict=True)]).half()
         # A stuck pixel may be a star, so it is left as NL4D has it. Putting it back would bring its site's noise too.
         errors = errors.nan_to_num()
-        has_particle = functional.max_pool2d(footage.is_particle.float(), 2)
-        errors = torch.cat([errors, has_particle[..., None].half()], 3)
+        has_particle = functional.max_pool2d(footage.is_particle.float(), 2) > 0
         written = [place for place, frame in enumerate(frames) if wanted[frame] is None]
         if not written:
             return features[:0], errors[:0]
         if len(written) < len(frames):
             features = features[written]
-        return features, torch.stack([errors[frames[place]] for place in written])
+        errors, has_particle = (
+            torch.stack([part[frames[place]] for place in written]) for part in (errors, has_particle)
+        )
+        return features, torch.cat([errors, (has_particle | has_intruder(features))[..., None].half()], 3)
 
 
 def use_own_stream() -> None:

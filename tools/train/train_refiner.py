@@ -19,8 +19,8 @@ NEGLIGIBLE_ERROR = 0.08
 # Nor are those below this share of the noise's variance. Flat scenes would otherwise outweigh detailed ones.
 NEGLIGIBLE_SHARE = 0.02
 CHROMA_SHARE = 0.5
-# A star or a spark that is lost is missed far more than its squared error says.
-PARTICLE_WEIGHT = 4
+# A lost star, or a ghost from another frame, is seen far more than its squared error says.
+CONSPICUOUS_WEIGHT = 4
 ADAM_RATE = 0.5  # Relative to Muon's.
 WARM_UP_ROUNDS = 150
 
@@ -29,10 +29,10 @@ def change_of_error(network: Refiner, features: Tensor, errors: Tensor) -> Tenso
     """For luma and chroma, the mean over frames of the change in log squared error, so that every dB counts alike."""
     variances = torch.exp(4 * features[..., NOISE : NOISE + 2].float()).mean((1, 2))
     negligible = NEGLIGIBLE_ERROR + variances * NEGLIGIBLE_SHARE
-    errors, has_particle = errors.float().split(SITE_VALUES, -1)
+    errors, is_conspicuous = errors.float().split(SITE_VALUES, -1)
 
     def log_errors(left: Tensor) -> Tensor:
-        luma = (left[..., :4].square() * (1 + (PARTICLE_WEIGHT - 1) * has_particle)).mean((1, 2, 3))
+        luma = (left[..., :4].square() * (1 + (CONSPICUOUS_WEIGHT - 1) * is_conspicuous)).mean((1, 2, 3))
         return (torch.stack([luma, left[..., 4:].square().mean((1, 2, 3))], 1) + negligible).log().mean(0)
 
     return log_errors(errors - network(features)) - log_errors(errors)
