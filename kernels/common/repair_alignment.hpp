@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/motion.hpp"
+#include "kernels/common/proxy_run.hpp"
 #include "kernels/common/repair_light.hpp"
 
 // What the repairs need to lay one frame over another: motion to a fraction of a pixel, that damage does not drag.
@@ -112,10 +113,12 @@ struct AlignJob {
     const std::uint8_t* own = direction.from.row(top) + left;
     const std::uint8_t* other = direction.to.row(top + match.dy) + left + match.dx;
 
-    int error_sum = 0;
+    ProxyRun::Value error_sum = 0;
     for (int y = 0; y < kSide; ++y) {
+      const ProxyRun own_row(own + y * stride);
+      const ProxyRun other_row(other + y * stride);
       AVD_VECTOR_LOOP
-      for (int x = 0; x < kSide; ++x) error_sum += other[y * stride + x] - own[y * stride + x];
+      for (int x = 0; x < kSide; ++x) error_sum += other_row[x] - own_row[x];
     }
     const auto [weight, level, error, energy, slope_x, slope_y, xx, xy, yy, along_x, along_y] =
         weighted_means(own, other, stride, static_cast<float>(error_sum) / square(kSide));
@@ -149,18 +152,27 @@ struct AlignJob {
   /// The mean weight, and then each term's weighted mean. Terms lie between four pixels, where both slopes are known.
   static AVD_SHARED Means weighted_means(const std::uint8_t* own, const std::uint8_t* other, int stride, float usual) {
     std::array<std::array<float, kSumLanes>, std::tuple_size_v<Means>> sums{};
+    std::array upper{ProxyRun(other), ProxyRun(own)};
     AVD_NO_UNROLL
-    for (int start = 0; start < kSide * stride; start += stride) {
+    for (int y = 1; y <= kSide; ++y) {
+      const std::array lower{ProxyRun(other + y * stride), ProxyRun(own + y * stride)};
+      AVD_UNROLL
       for (int half = 0; half < kSide; half += kCellSide) {
         AVD_VECTOR_LOOP
         for (int x = 0; x < kCellSide; ++x) {
-          const int at = start + half + x;
-          const auto both = [&](int step) { return static_cast<float>(other[at + step] + own[at + step]); };
-          const auto gap = [&](int step) { return static_cast<float>(other[at + step] - own[at + step]); };
-          const float level = (both(0) + both(1) + both(stride) + both(stride + 1)) / 8;
-          const float error = (gap(0) + gap(1) + gap(stride) + gap(stride + 1)) / 4;
-          const float across = (both(1) - both(0) + both(stride + 1) - both(stride)) / 4;
-          const float down = (both(stride) - both(0) + both(stride + 1) - both(1)) / 4;
+          const int at = half + x;
+          const auto both = [&](const auto& rows, int step) {
+            return static_cast<float>(rows[0][at + step] + rows[1][at + step]);
+          };
+          const auto gap = [&](const auto& rows, int step) {
+            return static_cast<float>(rows[0][at + step] - rows[1][at + step]);
+          };
+          const float rising = both(upper, 1) - both(lower, 0);
+          const float falling = both(lower, 1) - both(upper, 0);
+          const float level = ((both(upper, 0) + both(lower, 0)) + (both(upper, 1) + both(lower, 1))) / 8;
+          const float error = ((gap(upper, 0) + gap(lower, 0)) + (gap(upper, 1) + gap(lower, 1))) / 4;
+          const float across = (falling + rising) / 4;
+          const float down = (falling - rising) / 4;
           const float weight = 1 / (1 + square(square((error - usual) / kOutlierLevels)));
           const int lane = x % kSumLanes;
           sums[0][lane] += weight;
@@ -176,6 +188,7 @@ struct AlignJob {
           sums[10][lane] += weight * down * error;
         }
       }
+      upper = lower;
     }
     Means means{};
     AVD_UNROLL

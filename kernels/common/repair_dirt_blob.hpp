@@ -2,6 +2,7 @@
 
 #include "kernels/common/cell_bits.hpp"
 #include "kernels/common/repair_dirt_neighbors.hpp"
+#include "kernels/common/team.hpp"
 
 // A blob that may be dirt, and how it is compared with other frames.
 namespace avdenoise {
@@ -27,6 +28,17 @@ struct Blob {
   [[nodiscard]] AVD_SHARED bool is_large() const { return count_of(pixels) * step * step >= 72; }
   [[nodiscard]] AVD_SHARED int x_of(int bit) const { return x + (bit % kCellSide - kPeak) * step; }
   [[nodiscard]] AVD_SHARED int y_of(int bit) const { return y + (bit / kCellSide - kPeak) * step; }
+};
+
+/// A cell that a team should look into.
+struct DirtLead {
+  int cell_x = 0;
+  int cell_y = 0;
+  CellBits strong = 0;  ///< The pixels that lie outside by more than twice the bar.
+  int x = 0;            ///< The strongest of them, with its `Blob::peak` and its bar.
+  int y = 0;
+  float peak = 0;
+  float bar = 0;
 };
 
 struct Suspect {

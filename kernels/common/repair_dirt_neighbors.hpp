@@ -28,22 +28,22 @@ struct ShiftChoiceJob {
     const std::array<LocalLight, 2> lights{LocalLight(others[0].light, black_level, chosen, cell_x, cell_y),
                                            LocalLight(others[1].light, black_level, chosen, cell_x, cell_y)};
     ShiftPair best;
-    ShiftPair latest;
+    ShiftPair shifts = candidate(cell_x, cell_y, 0);
     float best_cost = 0;
     AVD_NO_UNROLL
-    for (int index = 0; index <= 12; ++index) {
-      // The cell itself, and then those 1, 2 and 5 away in each of the four directions.
-      const int distance = square((index - 1) / 4) + (index > 0);
-      const int step = index % 2 == 0 ? distance : -distance;
-      const int x = cell_x + (index % 4 < 2 ? step : 0);
-      const int y = cell_y + (index % 4 < 2 ? 0 : step);
-      const ShiftPair shifts{others[0].path.from_cell(x, y), others[1].path.from_cell(x, y)};
-      if (index > 0 && (is_close(shifts, best) || is_close(shifts, latest))) continue;
-      latest = shifts;
+    for (int index = 0; index < kCandidates;) {
       const float found = cost(cell_x, cell_y, shifts, lights);
-      if (index > 0 && found >= 0.97F * best_cost) continue;
-      best = shifts;
-      best_cost = found;
+      if (index == 0 || found < 0.97F * best_cost) {
+        best = shifts;
+        best_cost = found;
+      }
+      // Skipping has a loop of its own, so that on a GPU a thread that skips does not sit out the others' turn.
+      const ShiftPair latest = shifts;
+      AVD_NO_UNROLL
+      while (++index < kCandidates) {
+        shifts = candidate(cell_x, cell_y, index);
+        if (!is_close(shifts, best) && !is_close(shifts, latest)) break;
+      }
     }
     chosen.row(cell_y)[cell_x] = best;
   }
@@ -51,53 +51,87 @@ struct ShiftChoiceJob {
  private:
   static constexpr int kColumns = 16;
   static constexpr int kRows = 12;
+  static constexpr int kCandidates = 13;
+  using Row = std::array<float, kColumns>;
+
+  /// The vectors of the cell itself, and then of those 1, 2 and 5 away in each of the four directions.
+  [[nodiscard]] AVD_SHARED ShiftPair candidate(int cell_x, int cell_y, int index) const {
+    const int distance = square((index - 1) / 4) + (index > 0);
+    const int step = index % 2 == 0 ? distance : -distance;
+    const int x = cell_x + (index % 4 < 2 ? step : 0);
+    const int y = cell_y + (index % 4 < 2 ? 0 : step);
+    return {others[0].path.from_cell(x, y), others[1].path.from_cell(x, y)};
+  }
+
+  /// On a GPU this is one instruction, where `lesser` and `magnitude` make several.
+  static AVD_SHARED float capped_magnitude(float value, float cap) {
+#ifdef __CUDA_ARCH__
+    return fminf(fabsf(value), cap);
+#else
+    return lesser(std::fabs(value), cap);
+#endif
+  }
 
   static AVD_SHARED bool is_close(const ShiftPair& a, const ShiftPair& b) {
     const auto gap = [&](int i) { return greater(magnitude(a[i].dx - b[i].dx), magnitude(a[i].dy - b[i].dy)); };
     return greater(gap(0), gap(1)) < 0.4F;
   }
 
-  /// A shifted window of a proxy, kept within its border.
-  struct Window {
-    const std::uint8_t* pixels;
-    int stride;
-    std::array<float, 4> weights;
-    float bias;
-
+  /// A shifted window of a proxy, kept within its border. It is read row by row, since each of the proxy's rows serves
+  /// two.
+  class Window {
+   public:
     AVD_SHARED Window(const ProxyPlane& proxy, int left, int top, Shift shift, const LocalLight& light)
-        : stride(proxy.stride), bias(light.bias * kLevelsPerSample) {
+        : stride_(proxy.stride), bias_(light.bias * kLevelsPerSample) {
       const Split x(static_cast<float>(left) + shift.dx);
       const Split y(static_cast<float>(top) + shift.dy);
-      pixels = proxy.row(clamped(y.whole, -kRows, proxy.height)) + clamped(x.whole, -kColumns, proxy.width);
-      const float upper = light.gain * (1 - y.part);
-      const float lower = light.gain * y.part;
-      weights = {upper * (1 - x.part), upper * x.part, lower * (1 - x.part), lower * x.part};
+      pixels_ = proxy.row(clamped(y.whole, -kRows, proxy.height)) + clamped(x.whole, -kColumns, proxy.width);
+      const float left_share = greater(1 - x.part, 1e-6F);
+      right_to_left_ = x.part / left_share;
+      upper_ = light.gain * left_share * (1 - y.part);
+      lower_ = light.gain * left_share * y.part;
+      next_row();
     }
-    [[nodiscard]] AVD_SHARED float at(int x, int y) const {
-      const std::uint8_t* first = pixels + y * stride + x;
-      return weights[0] * first[0] + weights[1] * first[1] + weights[2] * first[stride] +
-             weights[3] * first[stride + 1] + bias;
+
+    AVD_SHARED Row next_row() {
+      const ProxyRun run(pixels_);
+      pixels_ += stride_;
+      Row row;
+      AVD_VECTOR_LOOP
+      for (int x = 0; x < kColumns; ++x) {
+        const float across = run[x] + right_to_left_ * run[x + 1];
+        row[x] = begun_[x] + lower_ * across;
+        begun_[x] = upper_ * across + bias_;
+      }
+      return row;
     }
+
+   private:
+    const std::uint8_t* pixels_;
+    int stride_;
+    float bias_;
+    // The left pixel's weight is folded into the rows' weights, which saves a multiplication.
+    float right_to_left_;
+    float upper_;
+    float lower_;
+    Row begun_{};
   };
 
   [[nodiscard]] AVD_SHARED float cost(int cell_x, int cell_y, const ShiftPair& shifts,
                                       const std::array<LocalLight, 2>& lights) const {
     const int left = cell_x * kCellSide + (kCellSide - kColumns) / 2;
     const int top = cell_y * kCellSide + (kCellSide - kRows) / 2;
-    const Window first(others[0].proxy, left, top, shifts[0], lights[0]);
-    const Window second(others[1].proxy, left, top, shifts[1], lights[1]);
-    std::array<float, kSumLanes> sums{};
+    Window first(others[0].proxy, left, top, shifts[0], lights[0]);
+    Window second(others[1].proxy, left, top, shifts[1], lights[1]);
+    std::array<float, 2 * kSumLanes> sums{};
     AVD_NO_UNROLL
     for (int y = 0; y < kRows; ++y) {
-      const std::uint8_t* own = center.row(top + y) + left;
-      for (int half = 0; half < kColumns; half += kCellSide) {
-        AVD_VECTOR_LOOP
-        for (int x = 0; x < kCellSide; ++x) {
-          const float a = first.at(half + x, y);
-          const float b = second.at(half + x, y);
-          sums[x % kSumLanes] += lesser(magnitude(a - b), 24.F) + lesser(magnitude(2 * own[half + x] - a - b), 32.F);
-        }
-      }
+      const ProxyRun own(center.row(top + y) + left);
+      const Row a = first.next_row();
+      const Row b = second.next_row();
+      AVD_VECTOR_LOOP
+      for (int x = 0; x < kColumns; ++x)
+        sums[x % (2 * kSumLanes)] += capped_magnitude(a[x] - b[x], 24) + capped_magnitude(2 * own[x] - a[x] - b[x], 32);
     }
     float total = 0;
     for (const float sum : sums) total += sum;

@@ -5,50 +5,66 @@
 namespace avdenoise {
 
 /// Looks for each blob in the other frames, and spares it if both show it at places on one line through it. An item is
-/// one of `kLanes` shares of a cell's search. Lanes that write to one place all write the same value.
+/// a cell. Teams share the rows of its search, and those that write to one place all write the same value.
 struct TravelJob {
-  static constexpr int kLanes = 64;
+  using Lead = DirtLead;
+  static constexpr int kTeams = 64;
 
   Unwarped unwarped;
   /// The second frame's distance in time, as a multiple of the first's. It is -1 where they lie on both sides.
   float time_ratio = -1;
-  int reach = 32;  ///< In pixels a frame.
+  int reach = 32;  ///< In pixels a frame. It is a multiple of 32.
   Plane<Suspect> suspects;
   Plane<Verdict> verdicts;
+  LeadList<Lead> leads;
 
-  [[nodiscard]] AVD_SHARED Extent items() const { return {suspects.width * kLanes, suspects.height}; }
+  [[nodiscard]] AVD_SHARED Extent items() const { return suspects; }
 
-  AVD_SHARED void work(int item_x, int cell_y) const {
-    const int cell_x = item_x / kLanes;
-    Suspect& suspect = suspects.row(cell_y)[cell_x];
-    if (suspect.blob.pixels == 0) return;
+  AVD_SHARED bool sift(int cell_x, int cell_y, Lead& lead) const {
+    lead = {cell_x, cell_y};
+    return suspects.row(cell_y)[cell_x].blob.pixels != 0;
+  }
+
+  template <class Team>
+  AVD_SHARED void follow(const Team& team, const Lead& lead) const {
+    Suspect& suspect = suspects.row(lead.cell_y)[lead.cell_x];
+    Verdict& verdict = verdicts.row(lead.cell_y)[lead.cell_x];
     const Blob blob = suspect.blob;
-    const MovedFrame first(unwarped, 0, cell_x, cell_y);
-    const MovedFrame second(unwarped, 1, cell_x, cell_y);
-    const bool is_large = blob.is_large();
+    // Another team may have found these already. One member looks, so that all agree.
+    bool is_spared = team.any(1, [&](int) { return verdict.spared != 0; });
+    bool seeks_second = blob.is_large() && team.any(1, [&](int) { return !suspect.is_shown[1]; });
+    if (is_spared && !seeks_second) return;
+
+    const MovedFrame first(unwarped, 0, lead.cell_x, lead.cell_y);
+    const MovedFrame second(unwarped, 1, lead.cell_x, lead.cell_y);
     const auto shown_near = [&](float x, float y) {
       const int next_x = Split(x + 0.5F).whole;
       const int next_y = Split(y + 0.5F).whole;
       // A track may bend a little, and the faster it is the more.
       const int slack = 2 + (magnitude(next_x) + magnitude(next_y)) / 16;
-      bool is_found = false;
-      for (int i = 0; i < square(2 * slack + 1) && !is_found; ++i)
-        is_found =
-            shows(second, first, blob, next_x + i % (2 * slack + 1) - slack, next_y + i / (2 * slack + 1) - slack);
-      return is_found;
+      const int side = 2 * slack + 1;
+      return team.any(square(side), [&](int i) {
+        return shows(second, first, blob, next_x + i % side - slack, next_y + i / side - slack);
+      });
     };
-    for (int down = -reach; down < reach; ++down) {
-      for (int right = item_x % kLanes - reach; right < reach; right += kLanes) {
-        if (is_large && shows(second, first, blob, right, down)) suspect.is_shown[1] = true;
-        if (!shows(first, second, blob, right, down)) continue;
-        if (is_large) suspect.is_shown[0] = true;
-        // The track may be straight against the background, or on the screen.
-        if (shown_near(time_ratio * right, time_ratio * down) ||
-            shown_near(time_ratio * (right + first.dx) - second.dx, time_ratio * (down + first.dy) - second.dy)) {
-          verdicts.row(cell_y)[cell_x].spared = verdicts.row(cell_y)[cell_x].dirt;
+    for (int down = team.number - reach; down < reach; down += team.team_count) {
+      if (seeks_second && team.any(2 * reach, [&](int i) { return shows(second, first, blob, i - reach, down); })) {
+        suspect.is_shown[1] = true;
+        seeks_second = false;
+      }
+      for (int left = -reach; left < reach && !is_spared; left += square(kCellSide)) {
+        CellBits places = team.which(kWholeCell, [&](int i) { return shows(first, second, blob, left + i, down); });
+        if (places != 0 && blob.is_large()) suspect.is_shown[0] = true;
+        for (; places != 0 && !is_spared; places &= places - 1) {
+          const int right = left + first_of(places);
+          // The track may be straight against the background, or on the screen.
+          is_spared =
+              shown_near(time_ratio * right, time_ratio * down) ||
+              shown_near(time_ratio * (right + first.dx) - second.dx, time_ratio * (down + first.dy) - second.dy);
         }
       }
     }
+    if (is_spared) verdict.spared = verdict.dirt;
   }
 
  private:

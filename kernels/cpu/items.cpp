@@ -9,6 +9,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace avdenoise::cpu::HWY_NAMESPACE {
 
+template <class Job>
+void work_on(const Job& job, int x, int y) {
+  if constexpr (TeamJob<Job>) {
+    if (typename Job::Lead lead; job.sift(x, y, lead)) job.follow(LoneTeam{}, lead);
+  } else {
+    job.work(x, y);
+  }
+}
+
 /// The threads share the rows. The job is copied so that the compiler sees that no store changes it, and vectorises.
 template <class Job>
 void work_through(const Job& given, ThreadPool& pool) {
@@ -17,7 +26,7 @@ void work_through(const Job& given, ThreadPool& pool) {
     const Job job = given;
     const int width = items.width;
     for (int y = first; y < end; ++y) {
-      for (int x = 0; x < width; ++x) job.work(x, y);
+      for (int x = 0; x < width; ++x) work_on(job, x, y);
     }
   });
 }

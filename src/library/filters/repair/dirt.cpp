@@ -15,6 +15,7 @@ void Undirt::lay_out(Arenas& arenas, int kept) {
   tiles_ = carver.plane<Misfit>(grid_of(setup_, kSpotSide * BroadMisfitJob::kTileSpots));
   suspects_ = carver.plane<Suspect>(cells);
   for (Plane<Verdict>& plane : verdicts_) plane = carver.plane<Verdict>(cells);
+  leads_ = {carver.plane<DirtLead>(cells).data, carver.take<std::uint32_t>(1)};
   mask_ = carver.plane<CellBits>(cells);
 }
 
@@ -66,8 +67,9 @@ void Undirt::find_dirt(const Window& window, Places places, const Unwarped& unwa
   const auto time_ratio = static_cast<float>((places[1] - window.center) * (places[0] - window.center));
   run(MisfitJob{overlay, spots_});
   run(BroadMisfitJob{spots_, tiles_});
-  run(JudgeJob{overlay, unwarped, spots_, tiles_, time_ratio > 0, setup_.options.dirt, suspects_, verdicts_[0]});
-  run(TravelJob{unwarped, time_ratio, 32 * lesser(unit, 2), suspects_, verdicts_[0]});
+  run(JudgeJob{overlay, unwarped, spots_, tiles_, time_ratio > 0, setup_.options.dirt, suspects_, verdicts_[0],
+               leads_});
+  run(TravelJob{unwarped, time_ratio, 32 * lesser(unit, 2), suspects_, verdicts_[0], leads_});
   // An even number of floods ends in the plane that it began in. Each carries a verdict at least one cell. Pardon
   // goes less far, so that one chance likeness cannot spare a whole hair.
   for (int flood = 0; flood < 2 + 2 * unit; ++flood) {

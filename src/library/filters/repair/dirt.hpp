@@ -36,6 +36,7 @@ class Undirt final : public SampleStage {
   Plane<Misfit> tiles_;
   Plane<Suspect> suspects_;
   std::array<Plane<Verdict>, 2> verdicts_;
+  LeadList<DirtLead> leads_;
   Plane<CellBits> mask_;
 };
 

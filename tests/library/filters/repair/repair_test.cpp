@@ -172,6 +172,15 @@ TEST_P(RepairOnGpu, AgreesWithTheCpu) {
   for (int component = 0; component < 3; ++component) EXPECT_LT(rms_error(output, expected.scene(), component), 0.2);
 }
 
+// A frame this wide has the longer search, and more blobs than there are teams at once.
+TEST_P(RepairOnGpu, SparesTheSameAmongManySpecks) {
+  const Video input({.width = 1536, .height = 96}, 4, dusty(film_, 32));
+  const Video expected =
+      denoise(input, {.luma_strength = 0, .chroma_strength = 0, .device = {DeviceKind::cpu}, .dirt = 1});
+  // Rounding may tip the verdict on two or three of the 576 specks.
+  EXPECT_LT(rms_error(repaired(input, {.dirt = 1}), expected.scene()), 1.2);
+}
+
 INSTANTIATE_TEST_SUITE_P(, RepairOnGpu, ::testing::Values(DeviceKind::cuda), [](const auto&) { return "cuda"; });
 
 }  // namespace
