@@ -154,7 +154,9 @@ class BlockTracker {
     std::array<float, kSide> above;
     AVD_VECTOR_LOOP
     for (int x = 0; x < kSide; ++x) above[x] = between(first, x);
-    Sums<4> sums{};
+    // Each slope is summed as its two pixels. A GPU would otherwise keep all slopes in registers, and have none to load
+    // in.
+    Sums<6> sums{};
     AVD_UNROLL
     for (int y = 0; y < kSide; ++y) {
       const Row row(pixels + (y + 1) * other.stride);
@@ -163,13 +165,15 @@ class BlockTracker {
         const float below = between(row, x);
         const float error = above[x] + (below - above[x]) * part_y - window_[y + 1][x + 1];
         above[x] = below;
-        add<4>(sums, x, {error, error * error, error * slope_x(x, y), error * slope_y(x, y)});
+        add<6>(sums, x,
+               {error, error * error, error * window_[y + 1][x], error * window_[y + 1][x + 2],
+                error * window_[y][x + 1], error * window_[y + 2][x + 1]});
       }
     }
     // A change of brightness is no motion, so every term is taken about its mean.
-    const auto [mean, energy, along_x, along_y] = means<4>(sums);
-    const float pull_x = along_x - mean * mean_slope_x_;
-    const float pull_y = along_y - mean * mean_slope_y_;
+    const auto [mean, energy, on_left, on_right, on_top, on_bottom] = means<6>(sums);
+    const float pull_x = (on_right - on_left) / 2 - mean * mean_slope_x_;
+    const float pull_y = (on_bottom - on_top) / 2 - mean * mean_slope_y_;
     const float step_x = clamped(inverse_tensor_[0] * pull_x + inverse_tensor_[1] * pull_y, -1.F, 1.F);
     const float step_y = clamped(inverse_tensor_[1] * pull_x + inverse_tensor_[2] * pull_y, -1.F, 1.F);
     const float variance = greater(energy - mean * mean, 0.F);

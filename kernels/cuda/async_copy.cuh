@@ -16,18 +16,10 @@ __device__ __forceinline__ void start_copy(uint4* to, const void* from, bool exi
 #endif
 }
 
-/// Makes a batch of the copies that this thread has started since its last batch. There may be none.
-__device__ __forceinline__ void end_batch() {
+/// Waits for all the copies that this thread has started.
+__device__ __forceinline__ void await_copies() {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.commit_group;" ::: "memory");
-#endif
-}
-
-/// Waits for all of this thread's batches but the latest `kPending`.
-template <int kPending>
-__device__ __forceinline__ void await_batches() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
+  asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
 

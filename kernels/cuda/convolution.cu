@@ -1,15 +1,14 @@
 #include "kernels/common/convolution.hpp"
 #include "kernels/cuda/async_copy.cuh"
+#include "kernels/cuda/early_launch.cuh"
 #include "kernels/cuda/grid.cuh"
 #include "kernels/cuda/stages.hpp"
 
 namespace avdenoise::cuda {
 namespace {
 
-/// A warp makes a panel of sums for 16x8 positions, which takes 128 registers a lane. With fewer rows, reading the
-/// operands from shared memory would take nearly as long as multiplying them.
+/// A warp makes a panel of sums for a few rows of this many positions.
 constexpr int kWarpColumns = 16;
-constexpr int kWarpRows = 8;
 constexpr int kProducts = kPanelSums / 8;
 constexpr int kThreads = 4 * kWarpSize;
 
@@ -18,40 +17,40 @@ constexpr int kPieceHalves = kOctetChannels;
 constexpr int kChunkPieces = kChunkInputs / kPieceHalves;
 constexpr int kBlockPieces = kBlockWeights / kPieceHalves;
 
-/// How a thread block covers its tile. Its four warps stand two high, and two deep in either columns or panels.
-template <int kKernelSide, int kPanelCount, int kChunkCount, int kSliceCount>
+/// How a thread block covers its tile. Its four warps stand two high, and two deep in either columns or panels. More
+/// rows to a warp mean fewer reads for each product, and fewer rows let more blocks hide each other's waits.
+template <LayerKind kLayerKind>
 struct Tiling {
-  static constexpr int kSide = kKernelSide;
-  static constexpr int kPanels = kPanelCount;
-  static constexpr int kChunks = kChunkCount;  ///< In one slice of the layer's depth.
-  static constexpr int kSlices = kSliceCount;  ///< In shared memory at once.
+  static constexpr LayerKind kKind = kLayerKind;
+  static constexpr int kWarpRows = kKind == LayerKind::same ? 6 : 4;
+  static constexpr int kBlocksAtOnce = kKind == LayerKind::same ? 3 : 4;
+  static constexpr int kMargin = kKind == LayerKind::same ? 1 : 0;
+  static constexpr int kSide = 2 * kMargin + 1;
+  // Layers of one tap have little arithmetic to hide their reads behind, so they take more at a time.
+  static constexpr int kPanels = kMargin > 0 ? 1 : 2;
+  static constexpr int kChunks = kPanels;  ///< In one slice of the layer's depth.
 
   static constexpr int kColumns = kWarpColumns * 2 / kPanels;
   static constexpr int kRows = kWarpRows * 2;
-  static constexpr int kInputColumns = kColumns + kSide - 1;
-  static constexpr int kPixelPieces = kChunks * kChunkPieces;
-  static constexpr int kRowPieces = kInputColumns * kPixelPieces;
-  static constexpr int kInputPieces = (kRows + kSide - 1) * kRowPieces;
+  static constexpr int kInputRows = kRows + 2 * kMargin;
+  static constexpr int kOctets = kChunks * kChunkPieces;
+  /// How many octets of a position lie side by side in the map, and so in a slice.
+  static constexpr int kRun = kKind == LayerKind::down ? 2 : 1;
+  static constexpr int kRowPieces = (kColumns + 2 * kMargin) * kRun;
   static constexpr int kPanelPieces = kChunks * kSide * kSide * kBlockPieces;
 
   struct alignas(128) Slice {
-    uint4 inputs[kInputPieces];
     uint4 weights[kPanels * kPanelPieces];
+    uint4 gap[8 - kMargin];  ///< Past the margin, rows then start on whole sectors of 32 bytes.
+    uint4 inputs[kOctets / kRun][kInputRows][kRowPieces];
+
+    /// A run is swapped at every other four columns, so that one octet of eight columns meets no bank twice.
+    __device__ __forceinline__ uint4& input(unsigned octet, int column, int row) {
+      return inputs[octet / kRun][row + kMargin][(column + kMargin) * kRun + (octet ^ column >> 2) % kRun];
+    }
   };
-  static constexpr int kSharedBytes = kSlices * sizeof(Slice);
-  static_assert(kSharedBytes <= 64 << 10, "Turing has no more");
-
-  /// Reorders a pixel's pieces, so that one piece of eight successive pixels meets no bank twice. It is its own
-  /// inverse.
-  static __device__ __forceinline__ int swizzled(int piece, int column) {
-    return piece ^ (column * kPixelPieces / 8 % kPixelPieces);
-  }
+  static_assert(4 * sizeof(Slice) <= 98 << 10, "two blocks must fit the shared memory of an RTX 30, and one Turing's");
 };
-
-using WideTiling = Tiling<3, 1, 1, 2>;
-/// Layers of one tap have little arithmetic to hide their reads behind, so they share inputs more and read further
-/// ahead.
-using PointTiling = Tiling<1, 2, 2, 3>;
 
 /// The first position and the first panel of a thread block, or of a warp.
 struct Corner {
@@ -60,78 +59,59 @@ struct Corner {
   int panel;
 };
 
-/// One thread's share of bringing slices to shared memory.
+/// Starts one thread's share of the copies for the slice of a tile that begins at `chunk`. A warp reads whole lines of
+/// the cache, and the margins come apart: rows that began in the margin would ask for half as many sectors again.
 template <class T>
-class SliceReader {
- public:
-  __device__ __forceinline__ SliceReader(const ConvolutionJob& job, Corner tile) : job_(job), panel_(tile.panel) {
-    const int left = tile.x - T::kSide / 2;
-    const int top = tile.y - T::kSide / 2;
-    origin_ = job.input.data + job.input_offset(left, top);
+__device__ __forceinline__ void start_inputs(const ConvolutionJob& job, Corner tile, int chunk,
+                                             typename T::Slice& slice) {
+  const Half* origin = job.input.data + job.input_offset(tile.x, tile.y) + job.offset_of_inputs(chunk * kChunkPieces);
+  // The row is given in two parts, so that what depends on the thread is worked out once.
+  const auto start = [&](int octet, int column, int own_row, int rows_further) {
+    const int offset = static_cast<int>(job.input_offset(column, own_row) + job.offset_of_inputs(octet)) +
+                       rows_further * static_cast<int>(job.input_offset(0, 1));
+    const int row = own_row + rows_further;
+    const auto is_below = [](unsigned value, unsigned end) { return value < end; };
+    start_copy(&slice.input(octet, column, row), origin + offset,
+               is_below(tile.x + column, job.columns()) && is_below(tile.y + row, job.rows()) &&
+                   (T::kChunks == 1 || chunk + octet / kChunkPieces < job.shape().chunks()));
+  };
+  constexpr int kRowThreads = T::kColumns * T::kOctets;
+  const int thread = threadIdx.x % kThreads;
+  const int place = thread % kRowThreads;
+  AVD_UNROLL
+  for (int rows = 0; rows < T::kInputRows; rows += kThreads / kRowThreads) {
+    start(place / (T::kRun * T::kColumns) * T::kRun + place % T::kRun, place / T::kRun % T::kColumns,
+          thread / kRowThreads - T::kMargin, rows);
+  }
+  if (const int line = thread / 2; T::kMargin > 0 && line < T::kInputRows * T::kOctets) {
+    start(line % T::kOctets, thread % 2 == 0 ? -1 : T::kColumns, line / T::kOctets - T::kMargin, 0);
+  }
+}
+
+/// Does the same for the slice's weights.
+template <class T>
+__device__ __forceinline__ void start_weights(const ConvolutionJob& job, Corner tile, int chunk,
+                                              typename T::Slice& slice) {
+  const LayerShape shape = job.shape();
+  AVD_UNROLL
+  for (int panel = 0; panel < T::kPanels; ++panel) {
+    const Half* weights = job.weights + shape.block_offset(tile.panel + panel, chunk);
     AVD_UNROLL
-    for (int turn = 0; turn < kInputTurns; ++turn) {
-      const int row = index_at(turn) / T::kRowPieces;
-      const int column = column_at(turn);
-      offsets_[turn] = static_cast<int>(job.input_offset(column, row) + job.offset_of_inputs(piece_at(turn)));
-      is_inside_[turn] =
-          left + column >= 0 && left + column < job.columns() && top + row >= 0 && top + row < job.rows();
+    for (int first = 0; first < T::kPanelPieces; first += kThreads) {
+      const int index = first + threadIdx.x % kThreads;
+      if (index >= T::kPanelPieces) break;
+      start_copy(&slice.weights[panel * T::kPanelPieces + index], weights + index * kPieceHalves,
+                 (panel == 0 || tile.panel + panel < shape.panels()) &&
+                     (T::kChunks == 1 || chunk + index / (T::kPanelPieces / T::kChunks) < shape.chunks()));
     }
   }
-
-  /// Starts a batch of copies for the slice that begins at `chunk`. It is empty if the layer is not that deep.
-  __device__ __forceinline__ void start(int chunk, typename T::Slice& slice) const {
-    const int chunks_left = job_.shape().chunks() - chunk;
-    if (chunks_left > 0) {
-      start_inputs(chunk, chunks_left, slice);
-      start_weights(chunk, chunks_left, slice);
-    }
-    end_batch();
-  }
-
- private:
-  static constexpr int kInputTurns = divide_up(T::kInputPieces, kThreads);
-
-  static __device__ __forceinline__ int index_at(int turn) { return turn * kThreads + threadIdx.x % kThreads; }
-  static __device__ __forceinline__ int column_at(int turn) { return index_at(turn) % T::kRowPieces / T::kPixelPieces; }
-  static __device__ __forceinline__ int piece_at(int turn) {
-    return T::swizzled(index_at(turn) % T::kPixelPieces, column_at(turn));
-  }
-
-  __device__ __forceinline__ void start_inputs(int chunk, int chunks_left, typename T::Slice& slice) const {
-    const Half* inputs = origin_ + job_.offset_of_inputs(chunk * kChunkPieces);
-    AVD_UNROLL
-    for (int turn = 0; turn < kInputTurns; ++turn) {
-      if (index_at(turn) >= T::kInputPieces) break;
-      start_copy(&slice.inputs[index_at(turn)], inputs + offsets_[turn],
-                 is_inside_[turn] && piece_at(turn) / kChunkPieces < chunks_left);
-    }
-  }
-
-  __device__ __forceinline__ void start_weights(int chunk, int chunks_left, typename T::Slice& slice) const {
-    const LayerShape shape = job_.shape();
-    AVD_UNROLL
-    for (int panel = 0; panel < T::kPanels; ++panel) {
-      const Half* weights = job_.weights + shape.block_offset(panel_ + panel, chunk);
-      AVD_UNROLL
-      for (int turn = 0; turn < divide_up(T::kPanelPieces, kThreads); ++turn) {
-        const int index = index_at(turn);
-        if (index >= T::kPanelPieces) break;
-        start_copy(
-            &slice.weights[panel * T::kPanelPieces + index], weights + index * kPieceHalves,
-            (panel == 0 || panel_ + panel < shape.panels()) && index / (T::kPanelPieces / T::kChunks) < chunks_left);
-      }
-    }
-  }
-
-  const ConvolutionJob& job_;
-  int panel_;
-  const Half* origin_;
-  int offsets_[kInputTurns];
-  bool is_inside_[kInputTurns];
-};
+}
 
 /// A lane's part of its warp's sums: one piece of the output at each of two columns, in every row.
+template <class T>
 class LaneSums {
+  static constexpr int kWarpRows = T::kWarpRows;
+
  public:
   /// Starts from the biases, and from the output if the layer accumulates.
   __device__ __forceinline__ LaneSums(const ConvolutionJob& job, Corner warp) : job_(job) {
@@ -161,8 +141,7 @@ class LaneSums {
 
   /// Adds a slice's products. `warp` is counted from the tile's corner. Each row of inputs is read once for a column of
   /// taps, and serves all the rows of sums that it reaches.
-  template <class T>
-  __device__ __forceinline__ void add(const typename T::Slice& slice, Corner warp) {
+  __device__ __forceinline__ void add(typename T::Slice& slice, Corner warp) {
     AVD_UNROLL
     for (int step = 0; step < T::kChunks * T::kSide; ++step) {
       const int chunk = step / T::kSide;
@@ -175,9 +154,8 @@ class LaneSums {
         weights[tap_y][0] = own[0];
         weights[tap_y][1] = own[kWarpSize];
       }
-      const int column = warp.x + tap_x + lane() % kWarpColumns;
-      const uint4* own = &slice.inputs[warp.y * T::kRowPieces + column * T::kPixelPieces +
-                                       T::swizzled(chunk * kChunkPieces + lane() / kWarpColumns, column)];
+      const uint4* own = &slice.input(chunk * kChunkPieces + lane() / kWarpColumns,
+                                      warp.x + tap_x - T::kMargin + lane() % kWarpColumns, warp.y - T::kMargin);
       AVD_UNROLL
       for (int input_row = 0; input_row < kWarpRows + T::kSide - 1; ++input_row) {
         const uint4 inputs = load_matrices(own + input_row * T::kRowPieces);
@@ -191,12 +169,14 @@ class LaneSums {
   }
 
   __device__ __forceinline__ void store() const {
-    const float lowest = job_.lowest_output();
-    const auto limited = [&](float sum) { return fminf(fmaxf(sum, lowest), kLargestHalf); };
+    const __half2 lowest = __float2half2_rn(job_.lowest_output());
+    const __half2 highest = __float2half2_rn(kLargestHalf);
     for_pieces([&](int row, int side, Half* output, bool is_inside) {
       const auto pair = [&](int product) {
         const float4 sum = sums_[row][product];
-        return pack_halves({limited(side == 0 ? sum.x : sum.z), limited(side == 0 ? sum.y : sum.w)});
+        const __half2 halves = side == 0 ? __floats2half2_rn(sum.x, sum.y) : __floats2half2_rn(sum.z, sum.w);
+        const __half2 limited = __hmin2(__hmax2(halves, lowest), highest);
+        return reinterpret_cast<const std::uint32_t&>(limited);
       };
       const uint4 piece{pair(0), pair(1), pair(2), pair(3)};
       if (is_inside) *reinterpret_cast<uint4*>(output) = piece;
@@ -245,11 +225,12 @@ class LaneSums {
   float4 sums_[kWarpRows][kProducts];
 };
 
-/// A thread block makes the sums of one tile. It goes through the layer's depth in slices, and reads the next ones
+/// A thread block makes the sums of one tile. It goes through the layer's depth in slices, and reads the next one
 /// while it multiplies one. An output is read and written by one lane alone. Blocks that share inputs are launched
 /// together, so they find them in the cache.
 template <class T>
-__global__ void __launch_bounds__(kThreads, 2) convolve(const __grid_constant__ ConvolutionJob job) {
+__global__ void __launch_bounds__(kThreads, T::kBlocksAtOnce) convolve(const __grid_constant__ ConvolutionJob job) {
+  __builtin_assume(job.kind == T::kKind);
   extern __shared__ __align__(128) uint4 shared_pieces[];
   auto* slices = reinterpret_cast<typename T::Slice*>(shared_pieces);
   const unsigned tile_row = job.runs_upwards ? gridDim.z - 1 - blockIdx.z : blockIdx.z;
@@ -257,37 +238,42 @@ __global__ void __launch_bounds__(kThreads, 2) convolve(const __grid_constant__ 
                     static_cast<int>(blockIdx.x) * T::kPanels};
   const int beside = threadIdx.x / kWarpSize % 2;
   const int below = threadIdx.x / kWarpSize / 2;
-  const Corner warp{beside / T::kPanels * kWarpColumns, below * kWarpRows, beside % T::kPanels};
+  const Corner warp{beside / T::kPanels * kWarpColumns, below * T::kWarpRows, beside % T::kPanels};
 
-  const SliceReader<T> reader(job, tile);
-  constexpr int kAhead = T::kSlices - 1;
-  AVD_UNROLL
-  for (int slice = 0; slice < kAhead; ++slice) reader.start(slice * T::kChunks, slices[slice]);
-  LaneSums sums(job, {tile.x + warp.x, tile.y + warp.y, tile.panel + warp.panel});
+  const auto start_slice = [&](int number) {
+    if (number * T::kChunks >= job.shape().chunks()) return;
+    start_inputs<T>(job, tile, number * T::kChunks, slices[number % 2]);
+    start_weights<T>(job, tile, number * T::kChunks, slices[number % 2]);
+  };
+  await_earlier_kernel();
+  start_slice(0);
+  LaneSums<T> sums(job, {tile.x + warp.x, tile.y + warp.y, tile.panel + warp.panel});
   AVD_NO_UNROLL
   for (int slice = 0; slice * T::kChunks < job.shape().chunks(); ++slice) {
-    await_batches<kAhead - 1>();
+    await_copies();
     // Past this barrier the slice is whole, and every warp is done with the one before, whose place is taken next.
     __syncthreads();
-    reader.start((slice + kAhead) * T::kChunks, slices[(slice + kAhead) % T::kSlices]);
-    sums.add<T>(slices[slice % T::kSlices], warp);
+    start_slice(slice + 1);
+    sums.add(slices[slice % 2], warp);
   }
+  admit_next_kernel();
   sums.store();
 }
 
-template <class T>
+template <LayerKind kKind>
 void launch_tiled(const ConvolutionJob& job, cudaStream_t stream) {
-  cudaFuncSetAttribute(convolve<T>, cudaFuncAttributeMaxDynamicSharedMemorySize, T::kSharedBytes);
+  using T = Tiling<kKind>;
   const dim3 blocks(divide_up(job.shape().panels(), T::kPanels), divide_up(job.columns(), T::kColumns),
                     divide_up(job.rows(), T::kRows));
-  convolve<T><<<blocks, kThreads, T::kSharedBytes, stream>>>(job);
+  launch_early(convolve<T>, blocks, kThreads, 2 * sizeof(typename T::Slice), stream, job);
 }
 
 }  // namespace
 
 void launch(const ConvolutionJob& job, cudaStream_t stream) {
-  if (job.kind == LayerKind::same) return launch_tiled<WideTiling>(job, stream);
-  launch_tiled<PointTiling>(job, stream);
+  if (job.kind == LayerKind::same) return launch_tiled<LayerKind::same>(job, stream);
+  if (job.kind == LayerKind::down) return launch_tiled<LayerKind::down>(job, stream);
+  launch_tiled<LayerKind::up>(job, stream);
 }
 
 }  // namespace avdenoise::cuda

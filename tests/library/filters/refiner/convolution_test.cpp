@@ -49,7 +49,7 @@ class Convolution : public StageTest {
   /// Sizes below, at and beyond the tiles of both backends, and channel counts that fill panels and slices or do not.
   void check_shapes(LayerKind kind) {
     check({{kind, 16, 16}, 1, 1});
-    check({{kind, 32, 32}, 32, 16});
+    check({{kind, 32, 32}, 32, 24});
     check({{kind, 16, 48}, 55, 19});
     check({{kind, 80, 32}, 9, 34});
     check({{kind, 48, 96}, 17, 9});
