@@ -28,6 +28,7 @@ TEST(MemoryNeeds, OfThePresetsAreWithinTheirBudgets) {
   EXPECT_LE(device_mib(kFullHd, {.preset = Preset::fast}), 600 - kMargin);
   EXPECT_LE(device_mib(kFullHd, {.preset = Preset::medium}), 1024 - kMargin);
   EXPECT_LE(device_mib(kFullHd, {.preset = Preset::slow}), 1536 - kMargin);
+  EXPECT_LE(device_mib(kUltraHd, {.preset = Preset::medium}), 3584 - kMargin);
 }
 
 TEST(MemoryNeeds, OfAScanWithAllRepairsSuitACardOf8Gigabytes) { EXPECT_LE(device_mib(kScan, kAllRepairs), 6500); }
