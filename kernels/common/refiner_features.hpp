@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/convolution.hpp"
+#include "kernels/common/exposure.hpp"
 #include "kernels/common/magnifier.hpp"
 #include "kernels/common/noise_model.hpp"
 #include "kernels/common/refiner_flow.hpp"
@@ -36,6 +37,7 @@ struct FeatureJob {
   struct Neighbor {
     PairedFrame frame;
     Plane<const Flow> flow;  ///< It has no data for a neighbour beyond a cut, an end or the temporal radius.
+    Exposure exposure{};
   };
 
   PairedFrame center;
@@ -91,7 +93,10 @@ class SiteFeatures {
       channels[feature::kRemoved + i] = difference(as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]), i);
     }
     constexpr float kMiddle = 128 * kSamplesPerLevel;
-    channels[feature::kLevel] = (level[0] - kMiddle) * (1.F / (40 * kSamplesPerLevel));
+    // Near black, the network undoes the lift that clipping gives to noise. Magnified noise is further from clipping
+    // than it looks, so the shadows are magnified with it.
+    const float brightness = greater(level[0], lesser(level[0] * magnification_, kMiddle));
+    channels[feature::kLevel] = (brightness - kMiddle) * (1.F / (40 * kSamplesPerLevel));
     channels[feature::kLevel + 1] = compressed((level[1] - kMiddle) * scales_[1] / 2);
     channels[feature::kLevel + 2] = compressed((level[2] - kMiddle) * scales_[1] / 2);
     // Each octet is stored once it is whole, which leaves a GPU registers for more threads.
@@ -150,6 +155,7 @@ class SiteFeatures {
     for (int i = 0; i < 2; ++i) {
       const float variance = variances[i] + feature::kLeastVariance;
       const float shown = job_.magnifier.shown(variance);
+      if (i == 0) magnification_ = std::sqrt(shown / variance);
       channels[feature::kNoise + i] = std::log(shown) / 4;
       scales_[i] = 1 / (feature::unit_for(variance, shown) * kSamplesPerLevel);
     }
@@ -229,6 +235,17 @@ class SiteFeatures {
     return __builtin_bit_cast(std::array<Sample, kCount * 2 * kPlanes>, run);
   }
 
+  /// Brings a neighbour's luma to the center's light, unless it is clearly better without, as bars and lettering are.
+  AVD_SHARED void relight(std::array<std::array<float, 4>, 2>& luma, const Exposure& exposure) const {
+    if (exposure.gain == 1 && exposure.offset == 0) return;
+    const Exposure light{exposure.gain, exposure.offset * kSamplesPerLevel};
+    const float own = (denoised_[0] + denoised_[1] + denoised_[2] + denoised_[3]) / kSiteLuma;
+    const float other = (luma[0][0] + luma[0][2] + luma[1][0] + luma[1][2]) / kSiteLuma;
+    if (2 * magnitude(light.of(other) - own) >= 3 * magnitude(other - own)) return;
+    AVD_UNROLL
+    for (int i = 0; i < 8; ++i) luma[i / 4][i % 4] = light.of(luma[i / 4][i % 4]);
+  }
+
   AVD_SHARED void describe_neighbor(int index, Channels& channels) const {
     const FeatureJob::Neighbor& neighbor = job_.neighbors[index];
     const int first = feature::kAligned + index * 2 * kSiteValues;
@@ -249,7 +266,8 @@ class SiteFeatures {
     const float share = clamped(lesser(3 - mismatch, 1 + inside / 2), 0.F, 1.F);
     channels[feature::kTrust + index] = share * 2 / (1 + 2 * mismatch);
 
-    const auto luma = moved<2>(neighbor.frame.luma, 2 * x_, 2 * y_, flow.dx, flow.dy);
+    auto luma = moved<2>(neighbor.frame.luma, 2 * x_, 2 * y_, flow.dx, flow.dy);
+    relight(luma, neighbor.exposure);
     const auto chroma = moved<1>(neighbor.frame.chroma, x_, y_, flow.dx / 2, flow.dy / 2);
     AVD_UNROLL
     for (int is_noisy = 0; is_noisy < 2; ++is_noisy) {
@@ -267,6 +285,7 @@ class SiteFeatures {
   int x_;
   int y_;
   std::array<float, kSiteValues> denoised_;  ///< In samples.
+  float magnification_;                      ///< Of luma's noise, as the network is shown it.
   std::array<float, 2> scales_;              ///< From samples to units, for luma and for chroma.
 };
 

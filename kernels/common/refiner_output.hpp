@@ -12,6 +12,9 @@ inline constexpr int kRefinerOutputs = kSiteValues + 2 * kMixedPictures;
 // The weights were trained with these numbers, which `tools/train/refiner.py` has too.
 inline constexpr float kCorrectionGain = 0.5F;
 inline constexpr float kShareGain = 0.25F;
+/// A neighbour's luma counts as at most this many units from the noisy frame's. Further off, it shows something else,
+/// such as a stuck pixel.
+inline constexpr float kFurthestLuma = 3.5F;
 /// The refiner does nothing up to this variance. It lies just above what its input shows where no noise was measured.
 inline constexpr float kSilentVariance = 0.015F;
 /// It does half where the squared differences between the pictures add up to this.
@@ -47,6 +50,13 @@ AVD_SHARED Shares obedience(const NoiseModel& noise) {
 /// Under luma noise of two levels, video is nearly clean, and what more the network would take is mostly aliasing.
 AVD_SHARED float boldness(float variance) { return clamped(variance / 4, 0.5F, 1.F); }
 
+/// The share of all that was removed that is given back. A real picture has a faint grain of its own, and aliasing
+/// where it has detail, which no filter can tell from the noise on top. `detail` is the mean square of luma's
+/// `kDetail`.
+AVD_SHARED float own_grain_share(bool is_luma, float detail, float variance) {
+  return (is_luma ? 1.6F * detail / (detail + 0.5F) : 0.45F) / (variance + 8);
+}
+
 AVD_SHARED void mix_site(const MixJob& job, int x, int y) {
   const auto features = job.features.channels_at<feature::kCount>(x, job.top + y);
   const auto outputs = job.outputs.channels_at<kRefinerOutputs>(x, job.top + y);
@@ -59,10 +69,15 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y) {
     AVD_UNROLL
     for (int i = 0; i < kSiteValues; ++i) {
       const float difference = features[feature::kRemoved + picture * kSiteValues + i];
-      sums[i] += kShareGain * outputs[kSiteValues + 2 * picture + (i >= kSiteLuma)] * difference;
+      const float own = features[feature::kRemoved + i];
+      const float counted = i < kSiteLuma ? clamped(difference, own - kFurthestLuma, own + kFurthestLuma) : difference;
+      sums[i] += kShareGain * outputs[kSiteValues + 2 * picture + (i >= kSiteLuma)] * counted;
       energies[i] += square(difference);
     }
   }
+  float detail = 0;
+  AVD_UNROLL
+  for (int i = 0; i < kSiteLuma; ++i) detail += square(features[feature::kDetail + i]) / kSiteLuma;
   AVD_UNROLL
   for (int part = 0; part < 2; ++part) {
     // The network is never quite silent. So it is faded out where no noise was measured, and where every picture is
@@ -72,6 +87,7 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y) {
     const float energy = part == 0 ? energies[0] + energies[1] + energies[2] + energies[3] : energies[4] + energies[5];
     const float presence = greater(1 - kSilentVariance / variance, 0.F) * energy / (energy + kHalfSilentEnergy);
     Shares shares = job.limits[part] > 0 ? obedience(job.noise[part]) : Shares{};
+    const float given_back = own_grain_share(part == 0, detail, shown) * shares.put_back * (variance / shown);
     if (part == 0) shares.removed *= boldness(shown);
     const float scale = feature::unit_for(variance, shown) * presence;
     const float limit = job.limits[part] > 0 ? job.limits[part] * std::sqrt(variance) : 255;
@@ -79,8 +95,9 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y) {
     for (int i = 0; i < (part == 0 ? kSiteLuma : 2); ++i) {
       float& to = part == 0 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[1 + i].row(y)[x];
       const int value = part * kSiteLuma + i;
-      const bool removes_more = sums[value] * features[feature::kRemoved + value] < 0;
-      to = clamped(sums[value] * scale * (removes_more ? shares.removed : shares.put_back), -limit, limit);
+      const float removed = features[feature::kRemoved + value];
+      const float added = sums[value] * (sums[value] * removed < 0 ? shares.removed : shares.put_back);
+      to = clamped((added + (removed - added) * given_back) * scale, -limit, limit);
     }
   }
 }

@@ -166,7 +166,7 @@ class Pool:
                 while not is_over.is_set():
                     if not room.acquire(timeout=0.1):
                         continue
-                    footage = make_footage(scenes, LENGTH, self.side, stuck_share=0.08)
+                    footage = make_footage(scenes, LENGTH, self.side, stuck_share=0.15)
                     length = len(footage.target[0])
                     # Most frames of real video are far from a cut.
                     odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0

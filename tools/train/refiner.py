@@ -17,6 +17,7 @@ TRUST = ALIGNED + 2 * NEIGHBORS * SITE_VALUES
 NOISE = TRUST + NEIGHBORS + 3
 FEATURES = NOISE + 3
 SILENT_VARIANCE = 0.015
+FURTHEST_LUMA = 3.5
 OUTPUTS = SITE_VALUES + 2 * (1 + 2 * NEIGHBORS)
 
 # Each level's channels and residual pairs.
@@ -97,7 +98,10 @@ def mixed(features: Tensor, outputs: Tensor) -> Tensor:
     parts = []
     for part, values in enumerate((slice(0, 4), slice(4, 6))):
         shares = outputs[..., SITE_VALUES + part :: 2, None]
-        sums = 0.5 * outputs[..., values] + 0.25 * (shares * pictures[..., values]).sum(-2)
+        counted, own = pictures[..., values], pictures[..., :1, values]
+        if part == 0:
+            counted = counted.clamp(own - FURTHEST_LUMA, own + FURTHEST_LUMA)
+        sums = 0.5 * outputs[..., values] + 0.25 * (shares * counted).sum(-2)
         variance = torch.exp(4 * features[..., NOISE + part, None])
         energy = pictures[..., values].square().sum((-2, -1))[..., None]
         presence = (1 - SILENT_VARIANCE / variance).clamp(0) * energy / (energy + 0.02)

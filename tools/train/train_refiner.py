@@ -20,7 +20,7 @@ NEGLIGIBLE_ERROR = 0.08
 NEGLIGIBLE_SHARE = 0.02
 CHROMA_SHARE = 0.5
 # A lost star, or a ghost from another frame, is seen far more than its squared error says.
-CONSPICUOUS_WEIGHT = 4
+CONSPICUOUS_WEIGHT = 3.5
 ADAM_RATE = 0.5  # Relative to Muon's.
 WARM_UP_ROUNDS = 150
 

@@ -72,7 +72,9 @@ Exposure Timeline::exposure(const Window& window, int place) const {
   for (int later = lesser(place, window.center) + 1; later <= greater(place, window.center); ++later) {
     forwards = forwards.then(summary(window.frames[later]).exposure);
   }
-  return place <= window.center ? forwards : forwards.inverse();
+  const Exposure light = place <= window.center ? forwards : forwards.inverse();
+  const float change = greater(magnitude(light.of(32) - 32), magnitude(light.of(224) - 224));
+  return change > 0.5F && light.gain > 0.4F && light.gain < 2.5F ? light : Exposure{};
 }
 
 bool Timeline::is_fresh_between(std::int64_t earlier, std::int64_t later) const {

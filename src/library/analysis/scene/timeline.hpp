@@ -52,7 +52,8 @@ class Timeline {
   /// Whether anything but repeats and frozen frames lies between two frames, so that their noise differs.
   [[nodiscard]] bool is_fresh_between(std::int64_t earlier, std::int64_t later) const;
 
-  /// What brings the frame at `place` to the light of the window's center.
+  /// What brings the frame at `place` to the light of the window's center. It is no change where that light is too like
+  /// the center's to matter, or too unlike it to be of use.
   [[nodiscard]] Exposure exposure(const Window& window, int place) const;
 
  private:

@@ -211,13 +211,6 @@ class Nl4d final : public Filter {
     return noise;
   }
 
-  /// Nothing for a frame whose light is too like the reference's to matter, or too unlike it to be of use.
-  [[nodiscard]] Exposure exposure(const Window& window, int place) const {
-    const Exposure light = analysis_.timeline().exposure(window, place);
-    const float change = greater(magnitude(light.of(32) - 32), magnitude(light.of(224) - 224));
-    return change > 0.5F && light.gain > 0.4F && light.gain < 2.5F ? light : Exposure{};
-  }
-
   [[nodiscard]] GroupJob make_group_job(const Window& window, int set, Group* groups) const {
     const int level = set == 0 ? 0 : chroma_level(setup_);
     const float noise = match_noise(window, level);
@@ -244,7 +237,7 @@ class Nl4d final : public Filter {
       const MotionField field = analysis_.motion.into(window, place, level);
       job.plane.stride = proxy.stride;
       job.field = field;
-      const Exposure light = exposure(window, place);
+      const Exposure light = analysis_.timeline().exposure(window, place);
       job.frames[place] = {proxy.data, field.data, static_cast<int>(std::lround(GroupJob::kLightUnit * light.gain)),
                            static_cast<int>(std::lround(GroupJob::kLightUnit * light.offset))};
     }
@@ -299,7 +292,7 @@ class Nl4d final : public Filter {
         const std::int64_t other = number + place - window.center;
         const Plane<Sample>& samples = analysis_.samples[window.frames[place]][plane];
         target.frames[place].samples = caches_window() ? caches_[plane].fetch(context_, other, samples) : samples.data;
-        if (plane == 0) target.frames[place].exposure = exposure(window, place);
+        if (plane == 0) target.frames[place].exposure = analysis_.timeline().exposure(window, place);
         if (is_written(window, place)) target.frames[place].accumulator = accumulators_[other].planes[plane];
       }
     });

@@ -121,7 +121,8 @@ class Refiner final : public Filter {
         if (distance != 1 << side.step_count) continue;
         const int step = side.step_count++;
         side.frames[step] = pairs_[window.frames[place]].luma;
-        features.neighbors[2 * step + index] = {pairs_[window.frames[place]], side.flows[step]};
+        features.neighbors[2 * step + index] = {pairs_[window.frames[place]], side.flows[step],
+                                                analysis_.timeline().exposure(window, place)};
       }
     }
     context_.backend.run(context_.queues.filter, job);

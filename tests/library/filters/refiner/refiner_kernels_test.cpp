@@ -196,8 +196,17 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
           std::min({2 * x + dx, 2 * y + dy, 2 * (sites.width - 1 - x) - dx, 2 * (sites.height - 1 - y) - dy});
       const double share = std::clamp(std::min(3 - mismatch, 1 + inside / 2), 0.0, 1.0);
       plain[84 + n] = 2 * share / (1 + 2 * mismatch);
+      const auto relit = [&](double level) { return neighbor.exposure.gain * level + neighbor.exposure.offset; };
+      double own = 0;
+      double other = 0;
+      for (int i = 0; i < 4; ++i) {
+        own += site_value(job.center, x, y, i, false) / 4;
+        other += site_value(neighbor.frame, x, y, i, false, dx, dy) / 4;
+      }
+      const bool is_relit = std::abs(relit(other) - own) < 1.5 * std::abs(other - own);
       for (int i = 0; i < 12; ++i) {
-        plain[12 + 12 * n + i] = share * difference(site_value(neighbor.frame, x, y, i % 6, i >= 6, dx, dy), i % 6);
+        const double level = site_value(neighbor.frame, x, y, i % 6, i >= 6, dx, dy);
+        plain[12 + 12 * n + i] = share * difference(is_relit && i % 6 < 4 ? relit(level) : level, i % 6);
       }
     }
     plain[90] = (means[0] - 128) / 40;
@@ -239,6 +248,7 @@ TEST_P(RefinerKernels, FeaturesEqualThePlainOnesOnNoisyTextureAndOnExtremeInput)
                                             static_cast<float>(random(0, 20))};
                               })};
     }
+    job.neighbors[1].exposure = {1.1F, -4};
     expect_plain_features(job);
   }
 }
@@ -265,15 +275,20 @@ TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
     double sum = output(i) / 2;
     double energy = 0;
     for (int channel = 6; channel < 84; ++channel) {
-      if (channel % 6 == i) sum += output(4 + channel / 6 * 2 + (i >= 4)) * feature(channel) / 4;
+      const double counted =
+          i < 4 ? std::clamp(feature(channel), feature(6 + i) - 3.5, feature(6 + i) + 3.5) : feature(channel);
+      if (channel % 6 == i) sum += output(4 + channel / 6 * 2 + (i >= 4)) * counted / 4;
       if ((channel % 6 >= 4) == (i >= 4)) energy += square(feature(channel));
     }
     const double shown = std::exp(4 * feature(93 + (i >= 4)));
     const double variance = shown < 12 ? square(shown) / 12 : shown;
     const double limit = i < 4 ? 255 : 1.5 * std::sqrt(variance);
     if (i < 4 && sum * feature(6 + i) < 0) sum *= std::clamp(shown / 4, 0.5, 1.0);
-    sum *= (i < 4 ? 1 : 0.6) * std::sqrt(variance + variance / shown) * std::max(1 - 0.015 / variance, 0.0) * energy /
-           (energy + 0.02);
+    const double detail = (square(feature(0)) + square(feature(1)) + square(feature(2)) + square(feature(3))) / 4;
+    sum *= i < 4 ? 1 : 0.6;
+    sum = std::lerp(sum, feature(6 + i),
+                    (i < 4 ? 1.6 * detail / (detail + 0.5) : 0.6 * 0.45) / (shown + 8) * variance / shown);
+    sum *= std::sqrt(variance + variance / shown) * std::max(1 - 0.015 / variance, 0.0) * energy / (energy + 0.02);
     ASSERT_NEAR(i < 4 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[i - 3].row(y)[x],
                 std::clamp(sum, -limit, limit), 1e-4 * (1 + std::sqrt(variance)));
   });
