@@ -72,6 +72,16 @@ class Arrays(unittest.TestCase):
         self.assertEqual(result.device.type, device)
         np.testing.assert_array_equal(result.cpu().numpy(), avdenoise.denoise(video, **FAST))
 
+    @unittest.skipUnless(importlib.util.find_spec("cupy"), "CuPy is not installed")
+    def test_a_cupy_array_stays_one_in_order_on_its_stream(self):
+        import cupy
+
+        video = noisy(clean(channels=(3,)))
+        with cupy.cuda.Stream(non_blocking=True):
+            result = avdenoise.denoise(cupy.asarray(video), **FAST)
+            self.assertIsInstance(result, cupy.ndarray)
+            np.testing.assert_array_equal(result.get(), avdenoise.denoise(video, **FAST))
+
     def test_each_mistake_is_named(self):
         video = noisy(clean())
         for kind, name, given, options in (
