@@ -70,6 +70,15 @@ TEST_F(Repairs, ThePreviewShowsTheRepairAndMarksItsPlaceInTheDifference) {
   }
 }
 
+TEST_F(Repairs, FloatsAboveWhiteGetAWarningWhoseAdviceWorks) {
+  make_film("in%d.exr", "-vf format=gbrpf32le,exposure=2");
+  EXPECT_TRUE(contains(denoise("in%d.exr plain%d.exr --deflicker 1"), "--vf-before exposure=-2 --vf-after exposure=2"));
+  const std::string log =
+      denoise("in%d.exr out%d.exr --deflicker 1 --vf-before exposure=-2 --vf-after exposure=2 --report r.json");
+  EXPECT_FALSE(contains(log, "above 1"));
+  EXPECT_NEAR(reported("exposure_change").at(7), 1 / 1.1, 0.03);
+}
+
 TEST_F(Repairs, APreviewOfAPipeSaysThatItHasNoMarks) {
   make_film("in.y4m", "");
   EXPECT_TRUE(contains(denoise("- --preview p.png --preview-frame 4 --dirt 1 <in.y4m"), "has no marks"));

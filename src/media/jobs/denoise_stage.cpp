@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "src/library/options/presets.hpp"
 #include "src/media/files/pending_file.hpp"
 #include "src/media/video/nvdec.hpp"
 
@@ -30,7 +32,8 @@ Inputs::Inputs(const Request& request, bool with_other_streams, Device device, N
       source_(request.input, with_other_streams, intake_of(request, request.input)),
       video_(source_.video()),
       picture_format_(video_.format),
-      importer_(video_, device, source_.name(), notifier) {
+      importer_(video_, device, source_.name(), notifier),
+      repairs_floats_(has_repairs(request.options) && video_.format.bit_depth == kFloatDepth) {
   source_.warn_of_graph(request.encoder.pixel_format, notifier);
   if (video_.format.field_order == FieldOrder::progressive && !request.field_order && !request.hardware_decoding) {
     combs_.emplace(video_.format);
@@ -98,10 +101,32 @@ void Inputs::warn_of_combing(const Picture& picture) {
             "and with --vf-before bwdif makes it progressive");
 }
 
+/// The repairs see such light mirrored, where brighter looks darker. A few glints do not mislead them.
+void Inputs::warn_of_bright_floats(const Picture& picture) {
+  if (!repairs_floats_) return;
+  constexpr int kRowStep = 8;
+  const VideoFormat& format = video_.format;
+  const int planes = format.color_model == ColorModel::gray ? 1 : 3;
+  std::int64_t bright = 0;
+  std::int64_t all = 0;
+  for (int y = 0; y < format.height; y += kRowStep) {
+    for (int plane = 0; plane < planes; ++plane, all += format.width) {
+      const float* row = row_of<float>(picture.view, plane, y);
+      bright += std::count_if(row, row + format.width, [](float light) { return light > 1.05F; });
+    }
+  }
+  if (bright * 100 <= all) return;
+  repairs_floats_ = false;
+  notifier_.warn(
+      "the repairs go wrong where floats are above 1, as they are here; "
+      "--vf-before exposure=-2 --vf-after exposure=2 makes room for light of up to 4");
+}
+
 void Inputs::make_pictures(VideoItem& item) {
   warn_of_changes(*item.frame);
   item.picture = importer_.to_picture(*item.frame);
   warn_of_combing(item.picture);
+  warn_of_bright_floats(item.picture);
   if (reference_importer_) item.reference_picture = reference_importer_->to_picture(*item.reference_frame);
   item.reference_frame.reset();
   FramePtr properties = make_frame();
