@@ -8,6 +8,9 @@ add_executable(avdenoise_tests ${test_sources})
 target_link_libraries(avdenoise_tests PRIVATE avdenoise_core GTest::gtest_main)
 # The references are plain loops, and heavier optimisation of GoogleTest's macros only slows the build.
 target_compile_options(avdenoise_tests PRIVATE -O1)
+# Parsing these takes longer than compiling most tests.
+set(common_headers <gtest/gtest.h> <algorithm> <cmath> <filesystem> <functional> <random>)
+target_precompile_headers(avdenoise_tests PRIVATE ${common_headers})
 target_compile_definitions(avdenoise_tests PRIVATE AVDENOISE_CUDA=$<BOOL:${AVDENOISE_CUDA}>)
 # The deferring backend copies jobs of every type, so it needs the headers of all of them.
 file(GLOB_RECURSE job_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/kernels/common/*.hpp)
