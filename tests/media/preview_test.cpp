@@ -39,6 +39,16 @@ TEST_F(Previews, HdrsWhiteIsBrightAndItsHighlightsAreNotClipped) {
   EXPECT_LT(highlight, 255);
 }
 
+TEST_F(Previews, ADamagedImageIsRefusedByNameAndIsNotTheDefault) {
+  make("%d.dpx", "-c:v dpx -start_number 0", {.frames = 3, .pixel_format = "rgb24"});
+  output_of("truncate -s 3000 1.dpx");
+  expect_refusal("%d.dpx --strength 0 --preview p.png --preview-frame 1", 1, "1.dpx is damaged");
+  const Result video = shell("avdenoise %d.dpx --strength 0 --preview-video v.mp4 --frames 1:2");
+  EXPECT_EQ(video.status, 1);
+  EXPECT_FALSE(files().contains("v.mp4"));
+  EXPECT_TRUE(contains(denoise("%d.dpx --strength 0 --preview p.png"), "shows frame 2"));
+}
+
 TEST_F(Previews, AVideoShowsTheInputBesideTheResult) {
   make("in.mkv", "", {.frames = 10, .size = "160x64"});
   denoise("in.mkv out.mkv --preview-video v.mp4 --frames 2:8");

@@ -71,6 +71,126 @@ TEST_F(Sequences, AMissingOrDamagedImageIsNamedAndCostsNoOther) {
   output_of("cd out && for image in *; do cmp $image ../in/$image || exit; done");
 }
 
+TEST_F(Sequences, AnImageThatIsCutShortIsDamagedInEveryFormat) {
+  for (const auto& [extension, options] :
+       std::vector<std::pair<std::string, std::string>>{{"exr", "-pix_fmt gbrpf32le -format half -compression zip16"},
+                                                        {"exr", "-pix_fmt gbrpf32le -compression none"},
+                                                        {"tiff", "-pix_fmt rgb48le -compression_algo raw"},
+                                                        {"dpx", "-pix_fmt gbrp12le"},
+                                                        {"dpx", "-pix_fmt rgb24 -vf scale=63:200"},
+                                                        {"png", "-pix_fmt rgb24"}}) {
+    SCOPED_TRACE(extension + options);
+    scan(extension, options, 2);
+    const std::string cut = "in/101." + extension;
+    output_of("truncate -s -500 " + cut);
+    const Result result = shell("avdenoise --strength 0 in/%d." + extension + " out/%d.tif");
+    EXPECT_EQ(result.status, 3);
+    EXPECT_TRUE(contains(result.err, cut + " is damaged"));
+  }
+}
+
+TEST_F(Sequences, AnExrThatIsCorruptInsideIsDamaged) {
+  scan("exr", "-pix_fmt gbrpf32le -format half -compression zip16", 1);
+  std::string file = read("in/100.exr");
+  write("in/100.exr", file.replace(file.size() / 2, 8, "spoiled!"));
+  EXPECT_EQ(shell("avdenoise in/100.exr out/100.exr --strength 0").status, 3);
+}
+
+TEST_F(Sequences, AFinishedOneIsSkippedAndKeepsItsReport) {
+  scan("dpx", "-pix_fmt gbrp10le", 4);
+  make("in.mkv", "", {.frames = 4});
+  for (const std::string files : {"in/%d.dpx out/a%d.dpx", "in.mkv out/b%d.dpx", "in.mkv out/c%d.dpx --frames 1:3"}) {
+    const std::string job = files + " --strength 0 --skip-existing --report r.json";
+    denoise(job);
+    const std::string report = read("r.json");
+    EXPECT_TRUE(contains(denoise(job), "exists: skipped"));
+    EXPECT_EQ(read("r.json"), report);
+  }
+  output_of("rm out/b4.dpx");
+  EXPECT_TRUE(contains(denoise("in.mkv out/b%d.dpx --strength 0 --skip-existing"), "1 frames"));
+}
+
+TEST_F(Sequences, AResumedRunPassesOverDamageAndStillNamesIt) {
+  scan("dpx", "-pix_fmt gbrp10le");
+  output_of("rm in/102.dpx && : >in/101.dpx && : >in/107.dpx");
+  const auto resume = [] {
+    const Result result = shell("avdenoise in/%d.dpx out/%d.dpx --algorithm bilateral --skip-existing --report r.json");
+    EXPECT_EQ(result.status, 3);
+    for (const char* fault : {"101.dpx is damaged", "102.dpx is missing", "107.dpx is damaged"}) {
+      EXPECT_TRUE(contains(result.err, fault));
+    }
+    EXPECT_TRUE(contains(read("r.json"), "\"damage\": 3"));
+    return result.err;
+  };
+  resume();
+  output_of("rm out/106.dpx");
+  EXPECT_TRUE(contains(resume(), "1 frames"));
+  EXPECT_TRUE(contains(resume(), "exists: skipped"));
+  EXPECT_TRUE(contains(read("r.json"), "\"image_number\":106}"));
+}
+
+TEST_F(Sequences, TheLastMarkInANameIsTheNumber) {
+  scan("dpx", "-pix_fmt gbrp10le", 1);
+  denoise("in/%d.dpx out/50%dark_%04d.dpx --strength 0");
+  EXPECT_EQ(listing("out"), "50%dark_0100.dpx\n");
+}
+
+TEST_F(Sequences, AGrayDpxKeepsItsDepthSamplesAndHeader) {
+  constexpr std::size_t kTransfer = 801;
+  constexpr std::size_t kDepth = 803;
+  constexpr std::size_t kPacking = 804;
+  constexpr std::size_t kInputDevice = 1556;
+  for (const auto& [depth, order, scanner] : {std::tuple{10, "le", "Other"}, std::tuple{10, "be", "Other"},
+                                              std::tuple{10, "be", "Scanity"}, std::tuple{12, "be", "Other"}}) {
+    SCOPED_TRACE(testing::Message() << depth << order << scanner);
+    // Any bits are a picture, so a 16-bit file needs only another header. Its rows do not fill their last word.
+    scan("dpx", std::string("-vf scale=61:47 -pix_fmt gray16") + order, 1);
+    std::string source = read("in/100.dpx");
+    source.replace(kInputDevice, std::string(scanner).size(), scanner)[kTransfer] = 1;
+    source[kDepth] = static_cast<char>(depth);
+    source[kPacking + (source.starts_with("SDPX") ? 1 : 0)] = 1;
+    write("in/100.dpx", source);
+    EXPECT_FALSE(contains(denoise("in/%d.dpx out/%d.dpx --strength 0"), "warning"));
+    EXPECT_EQ(probe("out/100.dpx", "stream=pix_fmt"), probe("in/100.dpx", "stream=pix_fmt"));
+    EXPECT_TRUE(samples("out/100.dpx") == samples("in/100.dpx"));
+    EXPECT_EQ(read("out/100.dpx")[kTransfer], 1);
+  }
+}
+
+TEST_F(Sequences, AnEightBitDpxKeepsItsHeaderInEitherByteOrder) {
+  constexpr std::size_t kProjectName = 260;
+  constexpr std::size_t kDepth = 803;
+  scan("dpx", "-pix_fmt rgb48be", 1);
+  std::string source = read("in/100.dpx");
+  source.replace(kProjectName, 6, "Reel 2")[kDepth] = 8;
+  write("in/100.dpx", source);
+  denoise("in/%d.dpx out/%d.dpx --strength 0");
+  EXPECT_EQ(read("out/100.dpx").substr(kProjectName, 6), "Reel 2");
+  EXPECT_TRUE(samples("out/100.dpx") == samples("in/100.dpx"));
+}
+
+TEST_F(Sequences, APngKeepsItsColorAndTextChunks) {
+  using namespace std::string_literals;
+  constexpr std::size_t kAfterImageHeader = 33;
+  const std::string chunks = "\0\0\0\4gAMA\0\0\xb1\x8f\x0b\xfc\x61\x05\0\0\0\6tEXtReel\0A\x4a\xb3\x02\x25"s;
+  scan("png", "-pix_fmt rgb24", 1);
+  write("in/100.png", read("in/100.png").insert(kAfterImageHeader, chunks));
+  for (const std::string files : {"in/%d.png out/%d.png", "in/100.png out/100.png"}) {
+    EXPECT_FALSE(contains(denoise(files + " --strength 0 --overwrite"), "warning"));
+    EXPECT_TRUE(contains(read("out/100.png"), chunks));
+    EXPECT_TRUE(samples("out/100.png") == samples("in/100.png"));
+  }
+  EXPECT_TRUE(contains(denoise("in/100.png out/100.tif --strength 0"), "header fields"));
+}
+
+TEST_F(Sequences, FieldsThatAreLostToOrFromAVideoAreNamed) {
+  scan("dpx", "-pix_fmt gbrp10le", 1);
+  EXPECT_TRUE(contains(denoise(std::string("in/%d.dpx out.mkv") + kExact), "timecode"));
+  EXPECT_TRUE(contains(denoise("in/%d.dpx out.mov --strength 0"), "say linear"));
+  make("in.mkv", "-timecode 01:00:00:00", {.frames = 1});
+  EXPECT_TRUE(contains(denoise("in.mkv out/%d.png --strength 0"), "timecode"));
+}
+
 TEST_F(Sequences, RangesAndResumedRunsGiveTheBitsOfAWholeRunEvenAfterDamage) {
   scan("png", "-pix_fmt rgb24", 100);
   output_of("mkdir parts && echo junk >in/103.png");

@@ -79,7 +79,7 @@ ExitStatus run_batch(const Arguments& arguments) {
   const auto run_file = [&](const BatchFile& file) {
     BatchProgress::File under_way(progress, file);
     const media::Request request = request_for(file, arguments);
-    if (skips(request, arguments)) return skipped;
+    if (const auto status = skip(request, arguments)) return status == kDamaged ? damaged : skipped;
     make_directory(fs::path(file.output).parent_path());
     const ExitStatus status = denoise_file(request, arguments, [&](double share) { under_way.reached(share); });
     under_way.written();

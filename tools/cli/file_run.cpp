@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "src/media/jobs/checks.hpp"
+#include "src/media/jobs/image_checks.hpp"
 #include "src/media/jobs/survey.hpp"
 #include "src/media/jobs/transcode.hpp"
 
@@ -25,20 +26,22 @@ void preview(const Arguments& arguments) {
 
 }  // namespace
 
-bool skips(const media::Request& request, const Arguments& arguments) {
-  std::error_code ignored;
-  if (request.skip_existing && std::filesystem::is_regular_file(request.output, ignored)) {
-    if (!arguments.quiet) print_line(request.output + " exists: skipped");
-    return true;
-  }
-  if (!arguments.skip_below) return false;
-  media::refuse_pipe(request.input, "--skip-below");
+std::optional<ExitStatus> skip(const media::Request& request, const Arguments& arguments) {
   Console console(request, arguments.quiet);
+  const media::Resumption resumption = media::find_resumption(request);
+  std::error_code ignored;
+  if (resumption.is_finished || (request.skip_existing && std::filesystem::is_regular_file(request.output, ignored))) {
+    for (const std::string& fault : resumption.faults) console.warning(fault);
+    if (!arguments.quiet) print_line(request.output + " exists: skipped");
+    return resumption.faults.empty() ? kDone : kDamaged;
+  }
+  if (!arguments.skip_below) return std::nullopt;
+  media::refuse_pipe(request.input, "--skip-below");
   const float sigma = media::analyze(request, console).sigma_8bit[0];
-  if (sigma >= *arguments.skip_below) return false;
+  if (sigma >= *arguments.skip_below) return std::nullopt;
   // Even a quiet run says this, since no file shows it.
   print_line(fmt::format("{} has a luma sigma of {:.2f}: skipped", request.input, sigma));
-  return true;
+  return kDone;
 }
 
 ExitStatus denoise_file(const media::Request& request, const Arguments& arguments, ShareListener batch) {
@@ -59,7 +62,7 @@ ExitStatus run_one(const Arguments& arguments) {
   std::vector<std::string> other_outputs{arguments.report, arguments.preview.image, arguments.preview.video};
   std::erase(other_outputs, "");
   media::check_files(request, other_outputs);
-  if (skips(request, arguments)) return kDone;
+  if (const std::optional<ExitStatus> status = skip(request, arguments)) return *status;
   if (!request.overwrite) {
     for (const std::string& path : {arguments.report, arguments.preview.image, request.grain_table}) {
       media::refuse_to_replace_media(path);

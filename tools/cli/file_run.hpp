@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "arguments.hpp"
 #include "console.hpp"
 
@@ -7,8 +9,9 @@ namespace avdenoise::cli {
 
 enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 
-/// Whether `--skip-existing` or `--skip-below` leaves the file out. It says so if one does.
-bool skips(const media::Request& request, const Arguments& arguments);
+/// If `--skip-existing` or `--skip-below` leaves the file out, this says so and returns a status. That is `kDamaged`
+/// for a sequence that lacks only the images that its input cannot give.
+std::optional<ExitStatus> skip(const media::Request& request, const Arguments& arguments);
 
 /// Returns `kDone` or `kDamaged`, or throws.
 ExitStatus denoise_file(const media::Request& request, const Arguments& arguments, ShareListener batch = {});

@@ -124,7 +124,7 @@ std::vector<Flag> output_flags() {
        [](Arguments& to, Text) { to.job.tracks = media::TrackPolicy::video_only; }},
       {"--overwrite", "", "Replace an existing OUT", [](Arguments& to, Text) { to.job.overwrite = true; }},
       {.name = "--skip-existing",
-       .help = "Do nothing if OUT exists",
+       .help = "Do nothing if OUT exists; resume a sequence",
        .store = [](Arguments& to, Text) { to.job.skip_existing = true; },
        .excludes = "--overwrite"},
       {"--skip-below", "SIGMA", "Do nothing if IN's luma noise is lower",

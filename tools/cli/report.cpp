@@ -48,14 +48,16 @@ Json describe_options(const media::Request& job, const media::Plan& plan) {
   return options;
 }
 
-Json describe_frame(const media::FrameRecord& frame, int scene) {
+Json describe_frame(const media::FrameRecord& frame, int scene, bool has_image_number) {
   constexpr double kShareSteps = 1e9;  // One pixel of the largest frame still shows.
-  return {{"index", frame.index},
-          {"scene", scene},
-          {"sigma", describe_sigmas(frame.sigma_8bit)},
-          {"repeat", frame.is_repeat},
-          {"repaired_share", rounded(frame.repaired_share, kShareSteps)},
-          {"exposure_change", rounded(frame.exposure_change, 1e4)}};
+  Json json{{"index", frame.index},
+            {"scene", scene},
+            {"sigma", describe_sigmas(frame.sigma_8bit)},
+            {"repeat", frame.is_repeat},
+            {"repaired_share", rounded(frame.repaired_share, kShareSteps)},
+            {"exposure_change", rounded(frame.exposure_change, 1e4)}};
+  if (has_image_number) json["image_number"] = frame.image_number;
+  return json;
 }
 
 }  // namespace
@@ -107,7 +109,7 @@ void Report::write(const media::Request& job, const media::Plan& plan, const med
     for (const media::FrameRecord& frame : frames_) {
       const bool is_first = &frame == frames_.data();
       if (frame.starts_scene && !is_first) ++scene;
-      file_.write((is_first ? "\n    " : ",\n    ") + dump(describe_frame(frame, scene), -1));
+      file_.write((is_first ? "\n    " : ",\n    ") + dump(describe_frame(frame, scene, plan.has_image_numbers), -1));
     }
     file_.write("\n  ]\n}\n");
     file_.sync();

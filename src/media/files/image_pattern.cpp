@@ -44,7 +44,6 @@ std::optional<ImagePattern> ImagePattern::parse(const std::string& path) {
     pattern.digits_ = end == mark + 1 ? 1 : std::max(std::stoi(path.substr(mark + 1, end - mark - 1)), 1);
     pattern.before_ = path.substr(0, mark);
     pattern.after_ = path.substr(end + 1);
-    break;
   }
   return pattern;
 }

@@ -16,7 +16,7 @@ std::optional<ImageKind> image_kind_of(const std::string& path);
 class ImagePattern {
  public:
   /// Nothing unless `path` has an image's extension. It names one picture if a file has that very name, or if its last
-  /// part has no `%d` or `%0Nd`.
+  /// part has no `%d` or `%0Nd`. Of several, the last stands for the number.
   static std::optional<ImagePattern> parse(const std::string& path);
 
   [[nodiscard]] ImageKind kind() const { return kind_; }

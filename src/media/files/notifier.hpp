@@ -19,6 +19,11 @@ class Notifier {
     if (given_.insert(message).second) listener_.warning(message);
   }
 
+  [[nodiscard]] bool has_warned(const std::string& message) {
+    const std::scoped_lock lock(mutex_);
+    return given_.contains(message);
+  }
+
   void frame_done(const FrameRecord& frame) {
     const std::scoped_lock lock(mutex_);
     listener_.frame_done(frame);

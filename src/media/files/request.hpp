@@ -103,10 +103,12 @@ struct Plan {
   std::string pixel_format;
   std::optional<std::int64_t> expected_frames;  ///< An estimate.
   std::optional<Area> crop;
+  bool has_image_numbers = false;  ///< Whether the input or the output is a sequence.
 };
 
 struct FrameRecord {
   std::int64_t index = 0;  ///< In the input.
+  std::int64_t image_number = 0;
   bool starts_scene = false;
   bool is_repeat = false;
   std::array<float, 3> sigma_8bit{};

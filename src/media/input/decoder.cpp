@@ -30,6 +30,20 @@ const AVCodec& find_decoder(const AVStream& stream) {
   return find_decoder(id);
 }
 
+/// Runs a decoder's jobs in turn, as FFmpeg would. The EXR decoder has a job for each block of rows, and says nothing
+/// when one fails.
+int run_and_note_failures(AVCodecContext* codec, int (*job)(AVCodecContext*, void*, int, int), void* argument,
+                          int* results, int count) {
+  int failures = 0;
+  for (int index = 0; index < count; ++index) {
+    const int result = job(codec, argument, index, 0);
+    if (results != nullptr) results[index] = result;
+    if (result < 0) ++failures;
+  }
+  if (failures > 0) static_cast<DamageLog*>(codec->opaque)->note("part of the picture is cut off or corrupt");
+  return 0;
+}
+
 }  // namespace
 
 Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device, bool is_live) {
@@ -57,6 +71,7 @@ void Decoder::open(const AVCodec& decoder) {
   codec_->max_pixels = std::int64_t{kMaxFrameSide} * kMaxFrameSide;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Or a crop on the left is rounded down.
   codec_->err_recognition |= AV_EF_CRCCHECK;
+  if (decoder.id == AV_CODEC_ID_EXR) codec_->execute2 = run_and_note_failures;
   check(avcodec_open2(codec_.get(), &decoder, nullptr), std::string("start the decoder ") + decoder.name);
 }
 

@@ -144,7 +144,9 @@ void Excerpt::emit(PacketPtr packet) {
 
 void Excerpt::finish() {
   done_ = true;
-  if (frames_seen_ <= range_.first) throw MissingFrame(source_.name(), range_.first, frames_seen_);
+  const ImageSequence* images = source_.images_as_frames();  // Its last images count even if they are unreadable.
+  const std::int64_t count = images != nullptr ? std::ssize(images->numbers) : frames_seen_;
+  if (count <= range_.first) throw MissingFrame(source_.name(), range_.first, count);
   settle_packets_ending_before(kEndOfTime);
   if (reference_ != nullptr && frames_seen_ <= range_.end + margins_.after && reference_->next_frame()) {
     throw FileError(reference_->name(),

@@ -30,15 +30,22 @@ PacketPtr read_whole(const std::string& path) {
 ImageReader::Decoded decode(const std::string& path, ImageKind kind) {
   try {
     const PacketPtr packet = read_whole(path);
+    const std::string_view file(reinterpret_cast<const char*>(packet->data), packet->size);
+    if (is_cut_within_padding(file)) return {.fault = "it is shorter than its header says"};
     Decoder decoder(codec_of(kind));
     std::vector<FramePtr> frames = decoder.decode(packet.get());
     if (frames.empty()) frames = decoder.decode(nullptr);
     if (frames.empty()) return {.fault = decoder.damage().count() > 0 ? decoder.damage().first_fault() : "no picture"};
-    attach_header(*frames[0], kind, {reinterpret_cast<const char*>(packet->data), std::size_t{1} * packet->size});
+    attach_header(*frames[0], kind, file);
     return {std::move(frames[0]), decoder.frame_rate(), decoder.damage().first_fault()};
   } catch (const std::runtime_error& error) {
     return {.fault = error.what()};
   }
+}
+
+std::string describe_damage(const std::string& path, const ImageReader::Decoded& image) {
+  return fmt::format("{} is damaged ({}), and {}", path, image.fault,
+                     image.frame ? "what could be read was kept" : "is left out");
 }
 
 }  // namespace
@@ -69,6 +76,27 @@ std::int64_t ImageSequence::position_of(std::int64_t number) const {
   return std::lower_bound(numbers.begin(), numbers.end(), number) - numbers.begin();
 }
 
+std::optional<std::string> ImageSequence::gap_before(std::int64_t position) const {
+  if (position == 0) return std::nullopt;
+  const std::int64_t expected = numbers[position - 1] + 1;
+  const std::int64_t missing = numbers[position] - expected;
+  if (missing == 0) return std::nullopt;
+  const std::string more = missing > 1 ? fmt::format(", as are the next {}", missing - 1) : "";
+  return fmt::format("{} is missing{}", pattern.path_of(expected), more);
+}
+
+std::optional<std::string> ImageSequence::loss_at(std::int64_t position) const {
+  capture_ffmpeg_log();
+  const std::string path = pattern.path_of(numbers[position]);
+  const ImageReader::Decoded image = decode(path, pattern.kind());
+  return image.frame ? std::nullopt : std::optional(describe_damage(path, image));
+}
+
+std::int64_t ImageSequence::readable_from(std::int64_t position) const {
+  while (position < std::ssize(numbers) && loss_at(position)) ++position;
+  return position;
+}
+
 ImageReader::ImageReader(const ImageSequence& sequence, std::size_t position)
     : sequence_(sequence), position_(position) {}
 
@@ -82,15 +110,9 @@ FramePtr ImageReader::next() {
     Decoded image = under_way_.front().get();
     under_way_.pop_front();
     const std::int64_t number = numbers[position_];
-    if (const std::int64_t expected = position_ > 0 ? numbers[position_ - 1] + 1 : number; expected < number) {
-      const std::string more = number - expected > 1 ? fmt::format(", as are the next {}", number - expected - 1) : "";
-      faults_.push_back(fmt::format("{} is missing{}", pattern.path_of(expected), more));
-    }
+    if (const auto gap = sequence_.gap_before(static_cast<std::int64_t>(position_))) faults_.push_back(*gap);
     ++position_;
-    if (!image.fault.empty()) {
-      faults_.push_back(fmt::format("{} is damaged ({}), and {}", pattern.path_of(number), image.fault,
-                                    image.frame ? "what could be read was kept" : "is left out"));
-    }
+    if (!image.fault.empty()) faults_.push_back(describe_damage(pattern.path_of(number), image));
     if (!image.frame) continue;
     image.frame->best_effort_timestamp = number - numbers.front();
     return std::move(image.frame);

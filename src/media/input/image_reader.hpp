@@ -21,6 +21,12 @@ struct ImageSequence {
 
   /// How many of the images have a lower number.
   [[nodiscard]] std::int64_t position_of(std::int64_t number) const;
+  /// A sentence on the numbers that are missing just before `numbers[position]`, if any are.
+  [[nodiscard]] std::optional<std::string> gap_before(std::int64_t position) const;
+  /// Tries to decode the image at `position`. Returns a sentence on it if it gives no frame.
+  [[nodiscard]] std::optional<std::string> loss_at(std::int64_t position) const;
+  /// The first position from this one on whose image gives a frame, or else the number of images.
+  [[nodiscard]] std::int64_t readable_from(std::int64_t position) const;
 
   ImagePattern pattern;
   std::vector<std::int64_t> numbers;

@@ -12,6 +12,7 @@
 #include "src/media/video/crop.hpp"
 #include "src/media/video/graph_warnings.hpp"
 #include "src/media/video/image_format.hpp"
+#include "src/media/video/png_chunks.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -173,7 +174,13 @@ void Source::advance() {
   }
   if (packet && is_before_key(*packet)) return;
   if (packet && !first_frame_) is_in_lossless_mode_ = media::is_in_lossless_mode(*demuxer().video().codecpar, *packet);
-  for (FramePtr& frame : state_->decoder->decode(packet.get())) accept(std::move(frame));
+  if (packet && !first_frame_ && image_kind_of(path_) == ImageKind::png) {
+    png_header_ = png_header_of({reinterpret_cast<const char*>(packet->data), std::size_t{1} * packet->size});
+  }
+  for (FramePtr& frame : state_->decoder->decode(packet.get())) {
+    attach_header(*frame, ImageKind::png, png_header_);
+    accept(std::move(frame));
+  }
   if (!packet) {
     accept(nullptr);
     state_->ended = true;
@@ -229,7 +236,7 @@ void Source::seek(std::int64_t index) {
 void Source::seek_roughly(std::int64_t index) {
   const std::int64_t start = first_frame_->best_effort_timestamp;
   if (index == 0 || !demuxer().seekable() || start == AV_NOPTS_VALUE) return;
-  if (sequence_ && intake_.graph_before.empty()) return skip_images(index);
+  if (images_as_frames() != nullptr) return skip_images(index);
   if (sequence_) return;
   blaming(name_, [&] {
     // Half a frame early, as containers round their times.

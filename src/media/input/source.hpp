@@ -66,6 +66,10 @@ class Source {
   [[nodiscard]] const Demuxer& demuxer() const { return *state_->demuxer; }
   /// Set if the input is images. Each has its place among them as its index, even if an earlier one is unreadable.
   [[nodiscard]] const std::optional<ImageSequence>& sequence() const { return sequence_; }
+  /// The sequence, unless a graph makes frames of its own from the images.
+  [[nodiscard]] const ImageSequence* images_as_frames() const {
+    return sequence_ && intake_.graph_before.empty() ? &*sequence_ : nullptr;
+  }
   [[nodiscard]] const Intake& intake() const { return intake_; }
   /// Of the frames that `next` gives, as are the rate, the time base and the estimate below.
   [[nodiscard]] const VideoProperties& video() const { return video_; }
@@ -118,6 +122,7 @@ class Source {
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<State> state_;
   FramePtr first_frame_;
+  std::string png_header_;   ///< Of a single PNG, which is not read as a sequence.
   AVRational frame_rate_{};  ///< As decoded.
   VideoProperties decoded_;
   std::optional<Area> stored_crop_;

@@ -8,6 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "src/media/files/pending_file.hpp"
+#include "src/media/input/source.hpp"
+
 namespace avdenoise::media {
 namespace {
 
@@ -23,10 +26,9 @@ class Numbering {
     if (const auto input = ImagePattern::parse(request.input)) numbers_ = input->existing_numbers();
   }
 
-  [[nodiscard]] std::int64_t frame_count() const { return numbers_.empty() ? FrameRange::kOpenEnd : ssize(numbers_); }
   [[nodiscard]] std::int64_t number_of(std::int64_t frame) const {
     if (numbers_.empty()) return frame + 1;
-    return frame < frame_count() ? numbers_[frame] : numbers_.back() + 1;
+    return frame < ssize(numbers_) ? numbers_[frame] : numbers_.back() + 1;
   }
 
  private:
@@ -34,6 +36,16 @@ class Numbering {
 };
 
 bool has_graph(const Request& request) { return !request.graph_before.empty() || !request.graph_after.empty(); }
+
+/// Containers only estimate their length, so this reads the film from the frame before `frame`.
+bool ends_before(const std::string& film, std::int64_t frame) {
+  Source source(film, false);
+  source.seek(frame - 1);
+  while (const std::optional<VideoItem> video = source.next_frame()) {
+    if (video->index >= frame) return false;
+  }
+  return true;
+}
 
 }  // namespace
 
@@ -59,17 +71,40 @@ void check_sequence(const Request& request, const ImagePattern& output) {
   }
 }
 
-FrameRange frames_to_resume(const Request& request, const ImagePattern& output) {
-  if (!request.skip_existing || has_graph(request)) return request.frames;
-  const Numbering numbering(request);
-  const std::vector<std::int64_t> existing = output.existing_numbers();
-  const auto is_written = [&](std::int64_t frame) {
-    return frame < std::min(request.frames.end, numbering.frame_count()) &&
-           std::binary_search(existing.begin(), existing.end(), numbering.number_of(frame));
-  };
-  FrameRange rest = request.frames;
-  while (is_written(rest.first) && is_written(rest.first + 1)) ++rest.first;
-  return rest;
+Resumption find_resumption(const Request& request) {
+  Resumption resumption{.frames = request.frames};
+  const std::optional<ImagePattern> output = ImagePattern::parse(request.output);
+  if (!request.skip_existing || !output || output->is_single() || has_graph(request)) return resumption;
+  const std::vector<std::int64_t> existing = output->existing_numbers();
+  if (existing.empty()) return resumption;
+
+  const auto images = blaming(request.input, [&] { return ImageSequence::find(request.input, request.frame_rate); });
+  const std::int64_t end = images ? std::min(request.frames.end, std::ssize(images->numbers)) : request.frames.end;
+  std::vector<std::string> faults;
+  bool has_begun = false;
+  std::int64_t next = request.frames.first;
+  for (; next < end; ++next) {
+    if (std::ranges::binary_search(existing, images ? images->numbers[next] : next + 1)) {
+      has_begun = true;
+    } else if (const auto loss = images ? images->loss_at(next) : std::nullopt) {
+      faults.push_back(*loss);
+    } else {
+      break;
+    }
+    if (const auto gap = images ? images->gap_before(next) : std::nullopt) faults.push_back(*gap);
+  }
+  if (!has_begun) return resumption;
+
+  resumption.faults = std::move(faults);
+  resumption.frames.first = next;
+  if (next == end) {
+    resumption.is_finished = true;
+  } else if (is_pipe(request.input)) {
+    --resumption.frames.first;  // The pipe may end there, and a range must not be empty.
+  } else if (!images) {
+    resumption.is_finished = ends_before(request.input, next);
+  }
+  return resumption;
 }
 
 }  // namespace avdenoise::media

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "src/media/files/image_pattern.hpp"
 #include "src/media/files/request.hpp"
 
@@ -8,8 +11,14 @@ namespace avdenoise::media {
 /// Checks a request whose output is the numbered images of `output`, as `check_files` does one whose output is a file.
 void check_sequence(const Request& request, const ImagePattern& output);
 
-/// The range that is left of a sequence that an earlier run began. It starts at the last image before the first that is
-/// missing, and so is never empty.
-FrameRange frames_to_resume(const Request& request, const ImagePattern& output);
+/// What `--skip-existing` leaves to do of an output sequence that an earlier run began.
+struct Resumption {
+  FrameRange frames;  ///< From the first image that is missing and can be made.
+  bool is_finished = false;
+  std::vector<std::string> faults;  ///< A sentence for each gap and each unreadable image before `frames`.
+};
+
+/// For any other request, all of its frames are left.
+Resumption find_resumption(const Request& request);
 
 }  // namespace avdenoise::media

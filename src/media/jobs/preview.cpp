@@ -1,5 +1,7 @@
 #include "src/media/jobs/preview.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -29,8 +31,20 @@ FrameRange choose_frames(const Source& source, FrameRange range, const Preview& 
   if (is_video && !preview.frame && range.end != FrameRange::kOpenEnd) return range;
   const std::int64_t count = is_video ? std::llround(std::ceil(kVideoSeconds * av_q2d(source.frame_rate()))) : 1;
   const std::int64_t end = std::min(source.estimated_frames().value_or(0), range.end);
-  const std::int64_t first = preview.frame.value_or(std::max(range.first, (range.first + end - count) / 2));
+  std::int64_t first = preview.frame.value_or(std::max(range.first, (range.first + end - count) / 2));
+  if (const ImageSequence* images = source.images_as_frames(); images != nullptr && !preview.frame) {
+    if (const std::int64_t readable = images->readable_from(first); readable < end) first = readable;
+  }
   return {first, first + count};
+}
+
+/// Throws if `frame` is an image that cannot be decoded.
+void require_readable(const Source& source, std::int64_t frame) {
+  const ImageSequence* images = source.images_as_frames();
+  if (images == nullptr || frame >= std::ssize(images->numbers)) return;
+  if (const std::optional<std::string> loss = images->loss_at(frame)) {
+    throw std::runtime_error(fmt::format("frame {} cannot be shown: {}", frame, *loss));
+  }
 }
 
 /// Draws pairs of pictures into the preview's files.
@@ -140,13 +154,17 @@ FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
   Painter painter(preview, request.overwrite, inputs.video(), notifier);
   const FrameRange range = choose_frames(inputs.source(), request.frames, preview);
   const bool is_exact = preview.frame || range == request.frames || inputs.reference() != nullptr;
-  if (!preview.image.empty()) mark_repairs(request, range.first, is_exact, painter, notifier);
+  if (!preview.image.empty()) {
+    require_readable(inputs.source(), range.first);
+    mark_repairs(request, range.first, is_exact, painter, notifier);
+  }
   FrameRange shown{range.first, range.first};
   denoise_range(inputs, options, range, is_exact, [&](const Picture& before, const Picture& after) {
     painter.add(before, after);
     ++shown.end;
   });
   inputs.source().warn_of_damage(notifier);
+  if (shown.end == shown.first) throw std::runtime_error("none of the frames to be shown can be decoded");
   painter.commit();
   return shown;
 }

@@ -62,6 +62,7 @@ std::optional<std::int64_t> expected_frames(const Source& source, FrameRange ran
 FrameRecord record_of(const VideoItem& item) {
   const auto& noise = item.info.noise;
   return {.index = item.index,
+          .image_number = item.image_number,
           .starts_scene = item.info.starts_scene,
           .is_repeat = item.info.is_repeat,
           .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit},
@@ -111,6 +112,8 @@ class Transcoder {
     plan_.device = device;
     plan_.expected_frames = expected_frames(inputs_.source(), request.frames);
     plan_.crop = request.crop;
+    const std::optional<ImageSequence>& read = inputs_.source().sequence();
+    plan_.has_image_numbers = (read && !read->pattern.is_single()) || (images_ && !images_->is_single());
     options.output_bit_depth = graph_ ? denoised.format.bit_depth : plan_.format.bit_depth;
     if (graph_) graph_->connect(plan_.format.bit_depth, [this](VideoItem item) { write(std::move(item)); });
     denoiser_.emplace(inputs_.picture_format(), options, request.frames,
@@ -118,7 +121,8 @@ class Transcoder {
     if (request.keeps_grain || !request.grain_table.empty()) measure_grain(options, *video_file);
   }
 
-  Outcome run() {
+  /// `earlier_faults` are the input's, in the frames that a resumed run passes over.
+  Outcome run(const std::vector<std::string>& earlier_faults) {
     listener_.started(plan_);
     inputs_.seek(std::max<std::int64_t>(request_.frames.first - denoiser_->margins().before, 0));
     Excerpt excerpt(inputs_.source(), inputs_.reference(), request_.frames, denoiser_->margins(), origin_);
@@ -134,6 +138,10 @@ class Transcoder {
     outcome_.damage = blaming(out_name_, [&] { return destination_->finish(excerpt.span()); });
     if (grain_) grain_->finish();
     outcome_.damage += inputs_.report_faults(notifier_);
+    for (const std::string& fault : earlier_faults) {
+      if (!notifier_.has_warned(fault)) ++outcome_.damage;
+      notifier_.warn(fault);
+    }
     listener_.finishing(outcome_);
     blaming(out_name_, [&] { destination_->commit(); });
     if (grain_) grain_->commit();
@@ -236,13 +244,14 @@ class Transcoder {
 
 Outcome transcode(const Request& request, Listener& listener) {
   check_files(request, {});
+  const Resumption resumption = find_resumption(request);
+  if (resumption.is_finished) throw FileError(request.output, "all of its images exist");
   const DeviceInfo device = open_device(request);
   Request settled = with_bars_found(request, BarSearch::every_frame, listener);
   settled.encoder.is_live = request.options.max_delay && is_pipe(request.output);
-  if (const auto images = ImagePattern::parse(request.output); images && !images->is_single()) {
-    settled.frames = frames_to_resume(request, *images);
-  }
-  return blaming(input_name(request.input), [&] { return Transcoder(settled, device, listener).run(); });
+  settled.frames = resumption.frames;
+  return blaming(input_name(request.input),
+                 [&] { return Transcoder(settled, device, listener).run(resumption.faults); });
 }
 
 }  // namespace avdenoise::media

@@ -37,6 +37,7 @@ class ImageOutput : public Destination {
   PictureFitter fitter_;
   AVPixelFormat pixel_format_;
   EncoderOptions options_;
+  bool keeps_png_chunks_;
   std::optional<PendingFile> single_picture_;
   std::deque<std::future<void>> under_way_;  ///< It comes last, since its threads use the other members.
 };

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <thread>
 
+#include "src/media/video/png_chunks.hpp"
+
 namespace avdenoise::media {
 namespace {
 
@@ -24,15 +26,23 @@ struct Field {
 };
 
 constexpr std::size_t kGenericHeaderBytes = 1664;
-constexpr Field kMagic{0, 4};
 constexpr Field kImageOffset{4, 4};
 constexpr Field kFileSize{16, 4};
-constexpr Field kElementsAndSize{770, 10};
+constexpr Field kCreator{160, 100};
+constexpr Field kElements{770, 2};
+constexpr Field kWidth{772, 4};
+constexpr Field kHeight{776, 4};
 constexpr Field kDescriptor{800, 1};
 constexpr Field kDepth{803, 1};
-constexpr Field kPackingAndEncoding{804, 4};
+constexpr Field kPacking{804, 2};
+constexpr Field kEncoding{806, 2};
 constexpr Field kElementOffset{808, 4};
-constexpr Field kPadding{812, 8};
+constexpr Field kRowPadding{812, 4};
+constexpr Field kImagePadding{816, 4};
+constexpr Field kInputDevice{1556, 32};
+
+/// Samples lie at the high end of their word, and any spare bits at the low end.
+constexpr std::size_t kFilledPacking = 1;
 
 std::string_view bytes_of(std::string_view header, Field field) { return header.substr(field.at, field.size); }
 
@@ -58,6 +68,12 @@ void write(std::string& header, Field field, std::size_t number) {
   }
 }
 
+/// Two makes of scanner start a row of 10-bit gray in the middle of a word, and readers go by their names.
+bool runs_rows_together(std::string_view header) {
+  return is_header(header) && (bytes_of(header, kInputDevice).starts_with("Scanity") ||
+                               bytes_of(header, kCreator).starts_with("Lasergraphics Inc."));
+}
+
 }  // namespace dpx
 
 }  // namespace
@@ -70,10 +86,13 @@ AVCodecID codec_of(ImageKind kind) {
 std::size_t images_at_once() { return std::clamp(std::thread::hardware_concurrency(), 2U, kMostImagesAtOnce); }
 
 void attach_header(AVFrame& frame, ImageKind kind, std::string_view file) {
-  std::size_t size = kind == ImageKind::exr ? kExrHeadBytes : 0;
-  if (kind == ImageKind::dpx && dpx::is_header(file)) size = dpx::read(file, dpx::kImageOffset);
-  if (size == 0 || size > kLongestDpxHeader) return;
-  const std::string_view header = file.substr(0, size);
+  std::string header;
+  if (kind == ImageKind::png) header = png_header_of(file);
+  if (kind == ImageKind::exr) header = file.substr(0, kExrHeadBytes);
+  if (kind == ImageKind::dpx && dpx::is_header(file) && dpx::read(file, dpx::kImageOffset) <= kLongestDpxHeader) {
+    header = file.substr(0, dpx::read(file, dpx::kImageOffset));
+  }
+  if (header.empty()) return;
   av_buffer_unref(&frame.opaque_ref);
   frame.opaque_ref = allocated(av_buffer_alloc(header.size()));
   std::copy(header.begin(), header.end(), frame.opaque_ref->data);
@@ -101,14 +120,49 @@ bool is_half_exr(std::string_view header) {
   return at < header.size();
 }
 
+bool is_cut_within_padding(std::string_view file) {
+  if (!dpx::is_header(file) || dpx::read(file, dpx::kWidth) % 4 == 0) return false;
+  const std::size_t stated = dpx::read(file, dpx::kFileSize);
+  return file.size() < stated && stated - file.size() <= 3 * dpx::read(file, dpx::kHeight);
+}
+
+void pack_gray_dpx(std::string& file, int depth, std::string_view header) {
+  const std::size_t width = dpx::read(file, dpx::kWidth);
+  const std::size_t height = dpx::read(file, dpx::kHeight);
+  const std::size_t start = dpx::read(file, dpx::kImageOffset);
+  const std::size_t stride = (file.size() - start) / height;
+  const std::size_t word_bytes = depth == 10 ? 4 : 2;
+  const std::size_t samples_a_word = 8 * word_bytes / depth;
+  const std::size_t spare_bits = 8 * word_bytes % depth;
+  // A row is padded to 32 bits.
+  const std::size_t padded_width = depth == 10 ? (width + 2) / 3 * 3 : (width + 1) / 2 * 2;
+  const bool is_unpadded = depth == 10 && dpx::runs_rows_together(header) && dpx::read(header, dpx::kDepth) == 10;
+
+  std::string packed = file.substr(0, start);
+  packed.resize(start + padded_width * height / samples_a_word * word_bytes);  // FFmpeg asks for this much either way.
+  for (std::size_t y = 0; y < height; ++y) {
+    for (std::size_t x = 0; x < width; ++x) {
+      const std::size_t place = y * (is_unpadded ? width : padded_width) + x;
+      const dpx::Field word{start + place / samples_a_word * word_bytes, word_bytes};
+      const std::size_t sample = dpx::read(file, {start + y * stride + 2 * x, 2});
+      dpx::write(packed, word, dpx::read(packed, word) | sample << (spare_bits + place % samples_a_word * depth));
+    }
+  }
+  dpx::write(packed, dpx::kDepth, depth);
+  dpx::write(packed, dpx::kPacking, dpx::kFilledPacking);
+  dpx::write(packed, dpx::kFileSize, packed.size());
+  file = std::move(packed);
+}
+
 bool adopt_dpx_header(std::string& file, std::string_view header) {
   if (!dpx::is_header(file) || !dpx::is_header(header)) return false;
-  for (const dpx::Field field : {dpx::kMagic, dpx::kDescriptor, dpx::kDepth}) {
-    if (dpx::bytes_of(file, field) != dpx::bytes_of(header, field)) return false;
-  }
+  const std::size_t depth = dpx::read(file, dpx::kDepth);
+  if (depth != dpx::read(header, dpx::kDepth)) return false;
+  if (depth > 8 && is_big_endian_dpx(file) != is_big_endian_dpx(header)) return false;
   std::string adopted(header);
-  for (const dpx::Field field : {dpx::kElementsAndSize, dpx::kPackingAndEncoding, dpx::kPadding}) {
-    dpx::bytes_of(file, field).copy(&adopted[field.at], field.size);
+  for (const dpx::Field field : {dpx::kElements, dpx::kWidth, dpx::kHeight, dpx::kDescriptor, dpx::kPacking,
+                                 dpx::kEncoding, dpx::kRowPadding, dpx::kImagePadding}) {
+    dpx::write(adopted, field, dpx::read(file, field));
   }
   const std::size_t old_size = dpx::read(file, dpx::kImageOffset);
   dpx::write(adopted, dpx::kElementOffset, adopted.size());
