@@ -34,6 +34,19 @@ class Images(Workspace):
         self.farm("in/%04d.dpx", "out.mkv", *JOB, *options, status=3)
         self.assert_as_single_run("in/%04d.dpx", "out.mkv", *options, status=3)
 
+    def test_damage_may_take_the_first_image_and_whole_parts(self) -> None:
+        for number in (95, *range(99, 103), 106):
+            os.truncate(f"in/{number:04}.dpx", 10)
+        log = self.farm("in/%04d.dpx", "out/%d.dpx", *JOB, *UNFILTERED, status=3)
+        self.assertEqual(log.count("0095.dpx is damaged"), 1)
+        self.assertEqual(len(contents_of("out")), 6)
+        self.farm("in/%04d.dpx", "out.mkv", *JOB, *LOSSLESS, status=3)
+        self.assert_as_single_run("in/%04d.dpx", "out.mkv", *LOSSLESS, status=3)
+
+    def test_the_last_mark_in_a_name_is_the_number(self) -> None:
+        Path("out/50%dark_0095.dpx").touch()
+        self.assertIn("50%dark_0095.dpx: the file exists", self.farm("in/%04d.dpx", "out/50%dark_%04d.dpx", status=1))
+
     def test_only_the_same_job_or_a_flag_may_touch_existing_images(self) -> None:
         self.use_stand_in()
         job = ("in/%04d.dpx", "out/%04d.dpx", *JOB, "--retries", "0", *UNFILTERED)

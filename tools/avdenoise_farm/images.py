@@ -16,7 +16,8 @@ def is_sequence(path: str) -> bool:
 def images_of(sequence: str) -> list[str]:
     """The images that exist, in the order of their names."""
     folder, name = os.path.split(sequence)
-    before, digits, after = NUMBER.split(name, maxsplit=1)
+    *_, mark = NUMBER.finditer(name)
+    before, digits, after = name[: mark.start()], mark[1], name[mark.end() :]
     numbered = re.compile(rf"{re.escape(before)}(\d+){re.escape(after)}", re.ASCII)
     return [
         os.path.join(folder, found[0])

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from .directory import Directory
-from .images import images_of
+from .images import images_of, is_sequence
 from .plan import Plan
 from .system import DAMAGED, DONE, WRONG_USAGE, Failure, capture, messages_of, say
 
@@ -30,6 +30,15 @@ def count_frames(program: str, path: str) -> int:
     result = capture([join_program(program), "count", path])
     messages_of(result)
     return int(result.stdout)
+
+
+def readable_frames(program: str, path: str, frames: list[int]) -> list[int]:
+    """Moves each frame on past any images that cannot be decoded."""
+    if not is_sequence(path):
+        return frames
+    result = capture([join_program(program), "readable", path, *map(str, frames)])
+    messages_of(result)
+    return [int(line) for line in result.stdout.split()]
 
 
 def join_video(directory: Directory, plan: Plan, damaged: bool) -> tuple[list[str], bool]:

@@ -66,7 +66,7 @@ def make_parser() -> Parser:
     add("--program", metavar="FILE", help="the avdenoise to run (the one beside this program)")
     existing = parser.add_mutually_exclusive_group()
     existing.add_argument("--overwrite", action="store_true", help="replace an existing OUT")
-    existing.add_argument("--skip-existing", action="store_true", help="do nothing if OUT exists")
+    existing.add_argument("--skip-existing", action="store_true", help="do nothing if OUT exists; resume a sequence")
     add("--quiet", action="store_true", help="print only warnings and errors")
     add("--reference", help=argparse.SUPPRESS)
     for flag in ("--video-only", "--drop-unsupported"):

@@ -8,7 +8,7 @@ import signal
 import subprocess
 
 from .directory import Directory
-from .joining import count_frames, join_parts, require_no_images
+from .joining import count_frames, join_parts, readable_frames, require_no_images
 from .machines import LOCAL, Machine, choose_device, inspect_hosts
 from .plan import MOST_PARTS, Plan, Recipe, Settings
 from .slurm import write_slurm_script
@@ -25,7 +25,9 @@ def divide(recipe: Recipe, program: str, parts: int | None, usual_parts: int) ->
     if recipe.reference is not None and (other := count_frames(program, recipe.reference)) != frames:
         raise Failure(f"{recipe.reference}: the reference has {other} frames, but the input has {frames}")
     count = min(parts, frames) if parts else max(min(usual_parts, frames // SHORTEST_PART, MOST_PARTS), 1)
-    return [frames * part // count for part in range(count + 1)]
+    starts = readable_frames(program, recipe.input, [frames * part // count for part in range(count)])
+    # Each part needs a frame that can be decoded, so unreadable images go to a neighbouring part.
+    return [0, *sorted({*starts, frames} - {starts[0]})]
 
 
 def run_trial(directory: Directory, plan: Plan, device: str) -> list[str]:
@@ -35,7 +37,9 @@ def run_trial(directory: Directory, plan: Plan, device: str) -> list[str]:
     if device == "cpu" and plan.recipe.device_kind == "cuda":
         options = [option for option in options if option != "--hwdec"]
     threads = ["--threads", str(plan.settings.threads)] if plan.settings.threads else []
-    result = plan.denoise(video, "0:1", ["--device", device, *threads, *plan.settings.track_options, *options])
+    (first,) = readable_frames(plan.settings.program, plan.recipe.input, [0])
+    options = ["--device", device, *threads, *plan.settings.track_options, *options]
+    result = plan.denoise(video, f"{first}:{first + 1}", options)
     result.stderr = result.stderr.replace(printable(str(video)), printable(plan.settings.output))
     return messages_of(result)
 
@@ -70,7 +74,7 @@ def run_parallel(
         )
 
 
-def change_since(old: Plan, recipe: Recipe, parts: int | None) -> str | None:
+def change_since(old: Plan, recipe: Recipe, program: str, parts: int | None) -> str | None:
     """Why the old plan's parts are of no use, if they are not."""
     for field, change in {
         "input": f"from {old.recipe.input}",
@@ -81,7 +85,9 @@ def change_since(old: Plan, recipe: Recipe, parts: int | None) -> str | None:
     }.items():
         if getattr(old.recipe, field) != getattr(recipe, field):
             return change
-    return f"with --parts {len(old.parts())}" if parts and min(parts, old.borders[-1]) != len(old.parts()) else None
+    if parts and parts != len(old.parts()) and len(divide(recipe, program, parts, parts)) != len(old.borders):
+        return f"with --parts {len(old.parts())}"
+    return None
 
 
 def prepare(request: argparse.Namespace, directory: Directory, plan: Plan, trial_device: str, slots: int) -> list[str]:
@@ -90,7 +96,7 @@ def prepare(request: argparse.Namespace, directory: Directory, plan: Plan, trial
     Returns the warnings that it printed.
     """
     old = None if request.restart else directory.read_plan()
-    change = change_since(old, plan.recipe, request.parts) if old else None
+    change = change_since(old, plan.recipe, request.program, request.parts) if old else None
     if old and change and len(directory.unfinished(old)) < len(old.parts()):
         raise Failure(f"the parts in {directory.path} were made {change}; --restart discards them")
     if plan.writes_images() and not (request.overwrite or request.skip_existing or (old and not change)):

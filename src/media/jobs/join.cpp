@@ -145,6 +145,13 @@ std::int64_t count_frames(const std::string& path, Listener& listener) {
   return std::ssize(read_frame_times(path, {}, Counting::quick, notifier).frames);
 }
 
+std::vector<std::int64_t> readable_frames(const std::string& path, std::vector<std::int64_t> frames) {
+  if (const auto images = blaming(path, [&] { return ImageSequence::find(path, std::nullopt); })) {
+    for (std::int64_t& frame : frames) frame = images->readable_from(frame);
+  }
+  return frames;
+}
+
 Outcome join(const Request& request, std::vector<PartFile> parts, bool met_damage, Listener& listener) {
   const Container container(request.output);
   Notifier notifier(listener);

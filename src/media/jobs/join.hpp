@@ -19,6 +19,9 @@ struct PartFile {
 /// Reads the whole file, since containers only estimate this. Decodes it only where packets cannot be counted.
 std::int64_t count_frames(const std::string& path, Listener& listener);
 
+/// For each of `frames`, the first frame from there on that is not an unreadable image, or else the number of images.
+std::vector<std::int64_t> readable_frames(const std::string& path, std::vector<std::int64_t> frames);
+
 /// Writes what `transcode` would for `request`'s files and track policy, but copies the video from `parts`. Its times
 /// are the input's, which a part holds only moved and rounded. `met_damage` says that a part's run did: a frame may
 /// then be lost, and only decoding the input tells. Throws `FileError`, and then leaves no output.

@@ -19,6 +19,7 @@ enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 constexpr const char* kUsage = R"(This program is run by avdenoise-farm, and its arguments may change.
   avdenoise-join cores
   avdenoise-join count IN
+  avdenoise-join readable IN FRAME...
   avdenoise-join join IN OUT all|supported|video sound|damaged FIRST_FRAME PART [FIRST_FRAME PART]... [FRAME_RATE]
 )";
 
@@ -59,6 +60,12 @@ ExitStatus run(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[0] == "count") {
     Warnings warnings(words[1]);
     std::puts(std::to_string(count_frames(words[1], warnings)).c_str());
+    return kDone;
+  }
+  if (words.size() >= 3 && words[0] == "readable") {
+    std::vector<std::int64_t> frames;
+    for (std::size_t index = 2; index < words.size(); ++index) frames.push_back(std::stoll(words[index]));
+    for (const std::int64_t frame : readable_frames(words[1], frames)) std::puts(std::to_string(frame).c_str());
     return kDone;
   }
   if (words.size() == 1 && words[0] == "cores") {
