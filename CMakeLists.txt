@@ -7,6 +7,7 @@ project(
 
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(BuildSettings)
+include(CMakeDependentOption)
 include(Cuda)
 include(Layers)
 
@@ -17,10 +18,12 @@ option(AVDENOISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AVDENOISE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AVDENOISE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AVDENOISE_INSTALL_LIBRARY "Install the library, its headers and the manual" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(AVDENOISE_SHARED_FMT "Link fmt's shared library, which shortens the build" OFF BUILD_SHARED_LIBS OFF)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+set(fmt_target $<IF:$<BOOL:${AVDENOISE_SHARED_FMT}>,fmt::fmt,fmt::fmt-header-only>)
 
 add_subdirectory(kernels)
 add_subdirectory(src/library)

@@ -1,5 +1,5 @@
 avdenoise_add_layer(avdenoise_kernels OBJECT ${CMAKE_CURRENT_SOURCE_DIR}
-                    USES fmt::fmt-header-only hwy::hwy Threads::Threads)
+                    USES ${fmt_target} hwy::hwy Threads::Threads)
 
 get_target_property(sources avdenoise_kernels SOURCES)
 if(AVDENOISE_CUDA)

@@ -1,7 +1,7 @@
 find_package(FFmpeg REQUIRED)
 
 # The arithmetic of --grain-table needs no FFmpeg.
-avdenoise_add_layer(avdenoise_media_grain STATIC grain USES fmt::fmt-header-only)
+avdenoise_add_layer(avdenoise_media_grain STATIC grain USES ${fmt_target})
 
 # Each layer can use only those before it in this list.
 set(below avdenoise_media_grain avdenoise_core)

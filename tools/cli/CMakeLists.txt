@@ -9,7 +9,7 @@ target_link_libraries(avdenoise_cli_flags PUBLIC avdenoise_media)
 add_executable(avdenoise_cli arguments.cpp batch_progress.cpp batch_run.cpp console.cpp file_run.cpp main.cpp
                              report.cpp terminal.cpp)
 set_target_properties(avdenoise_cli PROPERTIES OUTPUT_NAME avdenoise)
-target_link_libraries(avdenoise_cli PRIVATE avdenoise_cli_flags avdenoise_media CLI11::CLI11 fmt::fmt-header-only
+target_link_libraries(avdenoise_cli PRIVATE avdenoise_cli_flags avdenoise_media CLI11::CLI11 ${fmt_target}
                                             nlohmann_json::nlohmann_json)
 
 include(GNUInstallDirs)
