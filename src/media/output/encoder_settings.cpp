@@ -28,12 +28,11 @@ void add_ffv1_settings(const VideoFormat& format, Settings& settings) {
   const bool can_slice = std::min(format.width, format.height) >= 64 &&
                          format.width % (1 << format.chroma_shift_x) == 0 &&
                          format.height % (1 << format.chroma_shift_y) == 0;
-  settings["level"] = can_slice ? "3" : "1";
-  settings["g"] = "1";
+  settings.insert({{"level", can_slice ? "3" : "1"}, {"g", "1"}});
   // Each slice can have a thread, and costs a little compression. FFmpeg refuses slices of about two million pixels.
   constexpr int kMostPixelsFor30Slices = 50'000'000;
   if (can_slice && format.height >= 480 && format.width * format.height <= kMostPixelsFor30Slices) {
-    settings["slices"] = format.height >= 720 ? "30" : "12";
+    settings.emplace("slices", format.height >= 720 ? "30" : "12");
   }
 }
 
@@ -71,9 +70,9 @@ Settings general_settings(const AVCodecContext& codec, const VideoProperties& vi
   if (name == "dnxhd") return {{"profile", dnxhr_profile(samples)}};
   Settings settings;
   if (name == "libx265") settings["x265-params"] = x265_parameters(video);
-  if (name == "libx265" && kX265CarriesCaptions) settings["a53cc"] = "1";
+  if (name == "libx265" && kX265CarriesCaptions) settings.emplace("a53cc", "1");
   if (name == "ffv1") add_ffv1_settings(video.format, settings);
-  if (name == "mjpeg") settings["strict"] = "unofficial";  // For limited range.
+  if (name == "mjpeg") settings.emplace("strict", "unofficial");  // For limited range.
   return settings;
 }
 
