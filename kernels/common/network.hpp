@@ -30,8 +30,8 @@ struct Layer {
 
   /// Half precision, for tensor cores.
   alignas(16) std::uint16_t tiles[kOut / kPanelWidth][kIn / kTileInputs][kPanelWidth * kTileInputs];
-  alignas(32) float panels[kOut / kPanelWidth][kIn][kPanelWidth];
-  alignas(32) float biases[kOut];
+  alignas(64) float panels[kOut / kPanelWidth][kIn][kPanelWidth];
+  alignas(64) float biases[kOut];
 };
 
 /// Maps each coefficient's log energy `e`, and the context, to a gain from 0 to 1 for each coefficient and a weight for

@@ -18,20 +18,24 @@
 #define AVD_UNROLL _Pragma("unroll")
 #define AVD_NO_UNROLL _Pragma("unroll 1")
 #define AVD_VECTOR_LOOP AVD_UNROLL
+#define AVD_LANES_LOOP AVD_UNROLL
 #else
 #define AVD_UNROLL
 #define AVD_NO_UNROLL
 #ifdef __CUDACC__
 #define AVD_VECTOR_LOOP
+#define AVD_LANES_LOOP
 #else
 // A short loop that the CPU should run as one vector. GCC would unroll it first, and then fail to put it together.
 #define AVD_VECTOR_LOOP _Pragma("GCC unroll 1")
+// A loop that indexes `Lanes`, which stay in the CPU's registers only if it is unrolled.
+#define AVD_LANES_LOOP _Pragma("GCC unroll 16")
 #endif
 #endif
 
 namespace avdenoise {
 
-/// How many partial sums a sum over such a loop keeps: one for each lane of a vector, or one in all on a GPU.
+/// How many partial sums a sum over a vector loop keeps: one for each lane of a vector, or one in all on a GPU.
 #ifdef __CUDA_ARCH__
 inline constexpr int kSumLanes = 1;
 #else

@@ -84,13 +84,14 @@ class SiteFeatures {
     describe_noise(lesser(static_cast<int>(level[0] * (1.F / kSamplesPerLevel) + 0.5F), 255), channels);
 
     const Paired<2> chroma = job_.center.chroma.row(y_)[x_];
-    AVD_UNROLL
+    AVD_LANES_LOOP
     for (int i = 0; i < kSiteValues; ++i) {
       const bool is_luma = i < kSiteLuma;
       const Paired<1> luma = job_.center.luma.row(2 * y_ + i / 2 % 2)[2 * x_ + i % 2];
       denoised_[i] = as_float(is_luma ? luma.values[0] : chroma.values[i % 2]);
       channels[feature::kDetail + i] = compressed((denoised_[i] - level[is_luma ? 0 : 1 + i % 2]) * scales_[!is_luma]);
-      channels[feature::kRemoved + i] = difference(as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]), i);
+      const float noisy = as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]);
+      channels[feature::kRemoved + i] = lane(in_units(in_every_lane(noisy - denoised_[i]), is_luma), 0);
     }
     constexpr float kMiddle = 128 * kSamplesPerLevel;
     // Near black, the network undoes the lift that clipping gives to noise. Magnified noise is further from clipping
@@ -115,15 +116,21 @@ class SiteFeatures {
 
  private:
   using Channels = std::array<float, feature::kCount>;
+  /// The values of two paired pixels of luma, or of one of chroma, in the order in which they lie in the frame.
+  using Run = std::array<Lanes, 4 / kLaneCount>;
+
+  static AVD_SHARED float value_of(const Run& run, int index) {
+    return lane(run[index / kLaneCount], index % kLaneCount);
+  }
 
   /// Nearly linear within a few units, and like a square root beyond.
   static AVD_SHARED float compressed(float units) {
     return clamped(0.7F * units / std::sqrt(1 + magnitude(units) * (1.F / 3)), -16.F, 16.F);
   }
 
-  /// From the site's denoised value `i` to `sample`, in units. Beyond eight, a difference is not noise.
-  [[nodiscard]] AVD_SHARED float difference(float sample, int i) const {
-    return clamped((sample - denoised_[i]) * scales_[i >= kSiteLuma], -8.F, 8.F);
+  /// Beyond eight units, a difference is not noise.
+  [[nodiscard]] AVD_SHARED Lanes in_units(Lanes difference, bool is_luma) const {
+    return clamped(difference * scales_[!is_luma], in_every_lane(-8), in_every_lane(8));
   }
 
   /// In samples.
@@ -174,7 +181,7 @@ class SiteFeatures {
     const float part_y = static_cast<float>(down % kFlowBlockSide) * (1.F / kFlowBlockSide);
     Flow flow;
     float total = 0;
-    AVD_UNROLL
+    AVD_LANES_LOOP
     for (int i = 0; i < 4; ++i) {
       const int x = clamped(across / kFlowBlockSide - 1 + i % 2, 0, flows.width - 1);
       const int y = clamped(down / kFlowBlockSide - 1 + i / 2, 0, flows.height - 1);
@@ -196,54 +203,47 @@ class SiteFeatures {
     return {outer * rest, inner(part), inner(rest), outer * part};
   }
 
-  /// The square of `kSide` pixels at (x + dx, y + dy), as [row][pixel][value].
-  template <int kSide, int kPlanes>
+  /// The rows of a site's pixels at (x + dx, y + dy).
+  template <int kPlanes>
   static AVD_SHARED auto moved(const Plane<Paired<kPlanes>>& plane, int x, int y, float dx, float dy) {
-    constexpr int kValues = 2 * kPlanes;
+    constexpr int kSide = 2 / kPlanes;
     const float whole_x = std::floor(dx);
     const float whole_y = std::floor(dy);
     const std::array<float, 4> across = cubic_taps(dx - whole_x, kTinyGain);
     const std::array<float, 4> down = cubic_taps(dy - whole_y, kLaterTinyGain);
     const Paired<kPlanes>* pixels =
         window_at(plane, x + static_cast<int>(whole_x) - 1, y + static_cast<int>(whole_y) - 1, kSide + 3);
-    std::array<std::array<float, kSide * kValues>, kSide> result{};
-    AVD_UNROLL
+    std::array<Run, kSide> result{};
+    AVD_LANES_LOOP
     for (int row = 0; row < kSide + 3; ++row) {
-      std::array<float, kSide * kValues> line{};
-      AVD_UNROLL
-      for (int tap = 0; tap < 4; ++tap) {
-        const auto run = run_of<kSide>(pixels + row * plane.stride + tap);
-        AVD_VECTOR_LOOP
-        for (int i = 0; i < kSide * kValues; ++i) line[i] += across[tap] * as_tiny_float(run[i]);
-      }
-      AVD_UNROLL
-      for (int to = 0; to < kSide; ++to) {
-        if (row < to || row >= to + 4) continue;
-        AVD_VECTOR_LOOP
-        for (int i = 0; i < kSide * kValues; ++i) result[to][i] += down[row - to] * line[i];
+      prefetch_further(pixels + row * plane.stride);
+      AVD_LANES_LOOP
+      for (int i = 0; i < 4; i += kLaneCount) {
+        Lanes line{};
+        AVD_LANES_LOOP
+        for (int tap = 0; tap < 4; ++tap) line += across[tap] * tiny_lanes(pixels + row * plane.stride + tap, i);
+        AVD_LANES_LOOP
+        for (int to = 0; to < kSide; ++to) {
+          if (row >= to && row < to + 4) result[to][i / kLaneCount] += down[row - to] * line;
+        }
       }
     }
     return result;
   }
 
-  /// The values of `kCount` pixels in a row.
-  template <int kCount, int kPlanes>
-  static AVD_SHARED auto run_of(const Paired<kPlanes>* pixels) {
-    std::array<Paired<kPlanes>, kCount> run;
-    AVD_UNROLL
-    for (int i = 0; i < kCount; ++i) run[i] = pixels[i];
-    return __builtin_bit_cast(std::array<Sample, kCount * 2 * kPlanes>, run);
-  }
-
   /// Brings a neighbour's luma to the center's light, unless it is clearly better without, as bars and lettering are.
-  AVD_SHARED void relight(std::array<std::array<float, 4>, 2>& luma, const Exposure& exposure) const {
+  AVD_SHARED void relight(std::array<Run, 2>& luma, const Exposure& exposure) const {
     if (exposure.gain == 1 && exposure.offset == 0) return;
     const Exposure light{exposure.gain, exposure.offset * kSamplesPerLevel};
     const float own = (denoised_[0] + denoised_[1] + denoised_[2] + denoised_[3]) / kSiteLuma;
-    const float other = (luma[0][0] + luma[0][2] + luma[1][0] + luma[1][2]) / kSiteLuma;
+    const float other =
+        (value_of(luma[0], 0) + value_of(luma[0], 2) + value_of(luma[1], 0) + value_of(luma[1], 2)) / kSiteLuma;
     if (2 * magnitude(light.of(other) - own) >= 3 * magnitude(other - own)) return;
-    AVD_UNROLL
-    for (int i = 0; i < 8; ++i) luma[i / 4][i % 4] = light.of(luma[i / 4][i % 4]);
+    AVD_LANES_LOOP
+    for (Run& run : luma) {
+      AVD_LANES_LOOP
+      for (Lanes& lanes : run) lanes = lanes * light.gain + light.offset;
+    }
   }
 
   AVD_SHARED void describe_neighbor(int index, Channels& channels) const {
@@ -266,15 +266,24 @@ class SiteFeatures {
     const float share = clamped(lesser(3 - mismatch, 1 + inside / 2), 0.F, 1.F);
     channels[feature::kTrust + index] = share * 2 / (1 + 2 * mismatch);
 
-    auto luma = moved<2>(neighbor.frame.luma, 2 * x_, 2 * y_, flow.dx, flow.dy);
+    auto luma = moved(neighbor.frame.luma, 2 * x_, 2 * y_, flow.dx, flow.dy);
     relight(luma, neighbor.exposure);
-    const auto chroma = moved<1>(neighbor.frame.chroma, x_, y_, flow.dx / 2, flow.dy / 2);
-    AVD_UNROLL
-    for (int is_noisy = 0; is_noisy < 2; ++is_noisy) {
-      AVD_UNROLL
-      for (int i = 0; i < kSiteValues; ++i) {
-        const float sample = i < kSiteLuma ? luma[i / 2 % 2][i % 2 * 2 + is_noisy] : chroma[0][2 * is_noisy + i % 2];
-        channels[first + is_noisy * kSiteValues + i] = share * difference(sample, i);
+    const auto chroma = moved(neighbor.frame.chroma, x_, y_, flow.dx / 2, flow.dy / 2);
+    AVD_LANES_LOOP
+    for (int row = 0; row < kSiteValues / 2; ++row) {
+      const bool is_luma = row < kSiteLuma / 2;
+      const float left = denoised_[2 * row];
+      const float right = denoised_[2 * row + 1];
+      const std::array<float, 4> own{left, is_luma ? left : right, is_luma ? right : left, right};
+      Run run = is_luma ? luma[row] : chroma[0];
+      AVD_LANES_LOOP
+      for (int i = 0; i < 4; i += kLaneCount) {
+        run[i / kLaneCount] = share * in_units(run[i / kLaneCount] - load_lanes(&own[i]), is_luma);
+      }
+      AVD_LANES_LOOP
+      for (int i = 0; i < 4; ++i) {
+        const int is_noisy = is_luma ? i % 2 : i / 2;
+        channels[first + is_noisy * kSiteValues + 2 * row + (is_luma ? i / 2 : i % 2)] = value_of(run, i);
       }
     }
   }

@@ -49,11 +49,11 @@ class BlockTracker {
     Sums<5> sums{};
     AVD_UNROLL
     for (int y = 0; y < kSide; ++y) {
-      AVD_VECTOR_LOOP
-      for (int x = 0; x < kSide; ++x) {
-        const float across = slope_x(x, y);
-        const float down = slope_y(x, y);
-        add<5>(sums, x, {across, down, across * across, across * down, down * down});
+      AVD_LANES_LOOP
+      for (int x = 0; x < kSide; x += kLaneCount) {
+        const Lanes across = (own(x + 1, y) - own(x - 1, y)) / 2;
+        const Lanes down = (own(x, y + 1) - own(x, y - 1)) / 2;
+        add<5>(sums, {across, down, across * across, across * down, down * down});
       }
     }
     const auto [across, down, xx, xy, yy] = means<5>(sums);
@@ -95,27 +95,25 @@ class BlockTracker {
   static constexpr int kSide = kFlowBlockSide;
   static constexpr float kLargestMismatch = 1e6F;
   template <int kTerms>
-  using Sums = std::array<std::array<float, kSumLanes>, kTerms>;
+  using Sums = std::array<Lanes, kTerms>;
 
   template <int kTerms>
-  static AVD_SHARED void add(Sums<kTerms>& sums, int x, const std::array<float, kTerms>& terms) {
-    AVD_UNROLL
-    for (int i = 0; i < kTerms; ++i) sums[i][x % kSumLanes] += terms[i];
+  static AVD_SHARED void add(Sums<kTerms>& sums, const Sums<kTerms>& terms) {
+    AVD_LANES_LOOP
+    for (int i = 0; i < kTerms; ++i) sums[i] += terms[i];
   }
   template <int kTerms>
   static AVD_SHARED std::array<float, kTerms> means(const Sums<kTerms>& sums) {
-    std::array<float, kTerms> result{};
-    AVD_UNROLL
-    for (int i = 0; i < kTerms * kSumLanes; ++i) result[i / kSumLanes] += sums[i / kSumLanes][i % kSumLanes];
-    AVD_UNROLL
-    for (float& sum : result) sum *= 1.F / square(kSide);
+    std::array<float, kTerms> result;
+    AVD_LANES_LOOP
+    for (int i = 0; i < kTerms; ++i) result[i] = sum_of(sums[i]) * (1.F / square(kSide));
     return result;
   }
 
   [[nodiscard]] AVD_SHARED int left() const { return block_x_ * kSide; }
   [[nodiscard]] AVD_SHARED int top() const { return block_y_ * kSide; }
-  [[nodiscard]] AVD_SHARED float slope_x(int x, int y) const { return (window_[y + 1][x + 2] - window_[y + 1][x]) / 2; }
-  [[nodiscard]] AVD_SHARED float slope_y(int x, int y) const { return (window_[y + 2][x + 1] - window_[y][x + 1]) / 2; }
+  /// The block's own pixels, or those of its margin.
+  [[nodiscard]] AVD_SHARED Lanes own(int x, int y) const { return load_lanes(&window_[y + 1][x + 1]); }
   static AVD_SHARED bool is_close(const Flow& a, const Flow& b) {
     return greater(magnitude(a.dx - b.dx), magnitude(a.dy - b.dy)) < 0.6F;
   }
@@ -149,25 +147,27 @@ class BlockTracker {
     const Paired<1>* pixels =
         window_at(other, left() + static_cast<int>(whole_x), top() + static_cast<int>(whole_y), kSide + 1);
     using Row = DenoisedRun<kSide + 1>;
-    const auto between = [&](const Row& row, int x) { return row[x] + (row[x + 1] - row[x]) * part_x; };
+    const auto between = [&](const Row& row, int x) {
+      return row.lanes(x) + (row.lanes(x + 1) - row.lanes(x)) * part_x;
+    };
     const Row first(pixels);
-    std::array<float, kSide> above;
-    AVD_VECTOR_LOOP
-    for (int x = 0; x < kSide; ++x) above[x] = between(first, x);
+    std::array<Lanes, kSide / kLaneCount> above;
+    AVD_LANES_LOOP
+    for (int x = 0; x < kSide; x += kLaneCount) above[x / kLaneCount] = between(first, x);
     // Each slope is summed as its two pixels. A GPU would otherwise keep all slopes in registers, and have none to load
     // in.
     Sums<6> sums{};
     AVD_UNROLL
     for (int y = 0; y < kSide; ++y) {
       const Row row(pixels + (y + 1) * other.stride);
-      AVD_VECTOR_LOOP
-      for (int x = 0; x < kSide; ++x) {
-        const float below = between(row, x);
-        const float error = above[x] + (below - above[x]) * part_y - window_[y + 1][x + 1];
-        above[x] = below;
-        add<6>(sums, x,
-               {error, error * error, error * window_[y + 1][x], error * window_[y + 1][x + 2],
-                error * window_[y][x + 1], error * window_[y + 2][x + 1]});
+      AVD_LANES_LOOP
+      for (int x = 0; x < kSide; x += kLaneCount) {
+        Lanes& upper = above[x / kLaneCount];
+        const Lanes lower = between(row, x);
+        const Lanes error = upper + (lower - upper) * part_y - own(x, y);
+        upper = lower;
+        add<6>(sums, {error, error * error, error * own(x - 1, y), error * own(x + 1, y), error * own(x, y - 1),
+                      error * own(x, y + 1)});
       }
     }
     // A change of brightness is no motion, so every term is taken about its mean.

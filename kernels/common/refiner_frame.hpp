@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/ingest.hpp"
+#include "kernels/common/lanes.hpp"
 
 // The refiner works on sites. A site is 2x2 pixels of luma, with one value of U and one of V.
 namespace avdenoise {
@@ -98,6 +99,7 @@ class DenoisedRun {
     for (int i = 0; 2 * i < kCount; ++i) twos_[i] = __funnelshift_r(twos_[i], twos_[i + 1], skipped % 2 * 16);
   }
   AVD_SHARED float operator[](int x) const { return as_float(static_cast<Sample>(twos_[x / 2] >> x % 2 * 16)); }
+  AVD_SHARED Lanes lanes(int x) const { return (*this)[x]; }
 
  private:
   static constexpr int kLoads = divide_up(kCount + 3, 4);
@@ -105,22 +107,32 @@ class DenoisedRun {
 #else
   AVD_SHARED explicit DenoisedRun(const Paired<1>* pixels) : pixels_(pixels) {}
   AVD_SHARED float operator[](int x) const { return pixels_[x].values[0]; }
+  AVD_SHARED Lanes lanes(int x) const { return load_every_other(pixels_[x].values.data()); }
 
  private:
   const Paired<1>* pixels_;
 #endif
 };
 
-/// The sample over `kTinyGain` and over `kLaterTinyGain`, for sums whose weights can make up for that. A GPU takes the
-/// bits as they are, since it multiplies subnormal numbers at its full rate.
-#ifdef __CUDA_ARCH__
+/// `tiny_lanes` gives the samples of a row from its `index`th on, over `kTinyGain` and over `kLaterTinyGain`, for sums
+/// whose weights can make up for that. A GPU takes the bits as they are, since it multiplies subnormal numbers at its
+/// full rate.
+#ifdef __CUDACC__
 inline constexpr float kTinyGain = 0x1p100F;
 inline constexpr float kLaterTinyGain = 0x1p49F;
-AVD_SHARED float as_tiny_float(Sample sample) { return __uint_as_float(sample); }
+template <int kPlanes>
+AVD_SHARED Lanes tiny_lanes(const Paired<kPlanes>* pixels, int index) {
+  const Paired<kPlanes> pixel = pixels[index / (2 * kPlanes)];
+  return __builtin_bit_cast(float, std::uint32_t{pixel.values[index % (2 * kPlanes)]});
+}
 #else
 inline constexpr float kTinyGain = 1;
 inline constexpr float kLaterTinyGain = 1;
-AVD_SHARED float as_tiny_float(Sample sample) { return sample; }
+template <int kPlanes>
+AVD_SHARED Lanes tiny_lanes(const Paired<kPlanes>* pixels, int index) {
+  const FourOf<Sample> samples = load_four<Sample>(pixels + index / (2 * kPlanes));
+  return __builtin_convertvector((FourOf<std::int32_t>{samples[0], samples[1], samples[2], samples[3]}), Lanes);
+}
 #endif
 
 }  // namespace avdenoise
