@@ -1,6 +1,8 @@
 #include "kernels/cpu/backend.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -29,9 +31,12 @@ class CpuBackend final : public Backend {
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cpu; }
 
   Buffer allocate(std::size_t bytes, Memory /*memory*/) override {
-    bytes = round_up<std::size_t>(bytes + 1, 256);
-    Buffer buffer(static_cast<std::byte*>(std::aligned_alloc(256, bytes)), [](std::byte* data) { std::free(data); });
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    bytes = round_up(bytes + 1, page);
+    Buffer buffer(static_cast<std::byte*>(std::aligned_alloc(page, bytes)), [](std::byte* data) { std::free(data); });
     if (!buffer) throw Error(ErrorCode::out_of_memory, fmt::format("out of memory for {} MiB", bytes >> 20));
+    // A group's patches lie in up to 128 rows, which in small pages are more than the processor keeps addresses for.
+    madvise(buffer.get(), bytes, MADV_HUGEPAGE);
     clear({}, buffer.get(), bytes);
     return buffer;
   }

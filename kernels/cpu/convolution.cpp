@@ -2,9 +2,8 @@
 
 #include "kernels/cpu/stages.hpp"
 
-// Unlike the other stages, this one fills vectors of any width.
 #undef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_ALL_SVE_TARGETS)
+#define HWY_DISABLED_TARGETS AVD_UNFIT_TARGETS
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/convolution.cpp"

@@ -56,16 +56,16 @@ HWY_FLATTEN void learned_range(const FilterJob& job, const FilterJob::Target& ta
                                int end) {
   const GroupTransform transform(job, target, locks);
   LearnedShrinkage shrinkage(job, target, transform);
-  for (int index = first; index < end; index += LearnedShrinkage::kBatch) {
-    shrinkage.run(target.groups + index, lesser(LearnedShrinkage::kBatch, end - index));
+  for (int index = first; index < end; index += kBatch) {
+    shrinkage.run(target.groups + index, lesser(kBatch, end - index));
   }
 }
 
 void filter(const FilterJob& job, ThreadPool& pool) {
   BandLocks locks;
   const auto filter_range = job.network == nullptr ? threshold_range : learned_range;
-  constexpr int kRun = 10 * LearnedShrinkage::kBatch;
-  pool.for_ranges(job.most_groups(), LearnedShrinkage::kBatch, [&](int first, int end) {
+  constexpr int kRun = 10 * kBatch;
+  pool.for_ranges(job.most_groups(), kBatch, [&](int first, int end) {
     for (int start = first; start < end; start += kRun) {
       for (const FilterJob::Target& target : std::span(job.targets).first(job.target_count)) {
         filter_range(job, target, locks, start, std::min({start + kRun, end, target.group_count}));

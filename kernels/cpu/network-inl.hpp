@@ -8,17 +8,15 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
-#include "kernels/common/network.hpp"
 #include "kernels/cpu/group_transform-inl.hpp"
+#include "kernels/cpu/network_layers.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace avdenoise::cpu::HWY_NAMESPACE {
 
-/// Shrinks groups by the network, a batch at a time, so that each panel of weights is reused while it is in the cache.
+/// Shrinks groups by the network, a batch at a time.
 class LearnedShrinkage {
  public:
-  static constexpr int kBatch = 24;
-
   LearnedShrinkage(const FilterJob& job, const FilterJob::Target& target, const GroupTransform& transform)
       : job_(job), target_(target), transform_(transform), variance_(square(target.noise->sigma_8bit)) {
     for (int i = 0; i < kPatchArea; ++i) inverse_spectrum_[i] = std::sqrt(safe_reciprocal(target.noise->spectrum[i]));
@@ -30,43 +28,12 @@ class LearnedShrinkage {
       if (row + 1 < count) transform_.prefetch_samples(groups[row + 1]);
       describe(groups[row], row);
     }
-    const auto relu = [](auto value) { return hn::Max(value, hn::Zero(kFloats)); };
-    apply(job_.network->input, inputs_, count,
-          [&](auto sum, int row, std::size_t unit) { hn::Store(relu(sum), kFloats, &hidden_[row][unit]); });
-    apply(job_.network->residual, hidden_, count, [&](auto sum, int row, std::size_t unit) {
-      hn::Store(hn::Add(relu(sum), hn::Load(kFloats, &hidden_[row][unit])), kFloats, &deeper_[row][unit]);
-    });
-    apply(job_.network->output, deeper_, count,
-          [&](auto sum, int row, std::size_t unit) { hn::Store(sum, kFloats, &logits_[row][unit]); });
+    run_layers(*job_.network, batch_, count);
     for (int row = 0; row < count; ++row) shrink(groups[row], row);
   }
 
  private:
   static constexpr RowTag kFloats{};
-  /// With two vectors across, this many rows keep 12 sums in registers.
-  static constexpr int kRows = 6;
-
-  template <class Layer, class Store>
-  static void apply(const Layer& layer, const float (&inputs)[kBatch][Layer::kInputs], int count, Store store) {
-    const std::size_t lanes = hn::Lanes(kFloats);
-    for (std::size_t unit = 0; unit < Layer::kOutputs; unit += 2 * lanes) {
-      for (int first = 0; first < count; first += kRows) {
-        hn::Vec<RowTag> sums[kRows][2];
-        for (int i = 0; i < 2 * kRows; ++i) sums[i / 2][i % 2] = hn::Load(kFloats, &layer.biases[unit + i % 2 * lanes]);
-        for (int k = 0; k < Layer::kInputs; ++k) {
-          const float* weights = &layer.panels[unit / kPanelWidth][k][unit % kPanelWidth];
-          const auto left = hn::Load(kFloats, weights);
-          const auto right = hn::Load(kFloats, weights + lanes);
-          for (int row = 0; row < kRows; ++row) {
-            const auto input = hn::Set(kFloats, inputs[first + row][k]);
-            sums[row][0] = hn::MulAdd(input, left, sums[row][0]);
-            sums[row][1] = hn::MulAdd(input, right, sums[row][1]);
-          }
-        }
-        for (int i = 0; i < 2 * kRows; ++i) store(sums[i / 2][i % 2], first + i / 2, unit + i % 2 * lanes);
-      }
-    }
-  }
 
   void describe(const Group& group, int row) {
     Stack& stack = stacks_[row];
@@ -81,18 +48,19 @@ class LearnedShrinkage {
         const auto size = hn::Min(hn::Abs(ratio), hn::Set(kFloats, kLargestCoefficient));
         const auto energy =
             hn::Log(kFloats, hn::MulAdd(hn::Mul(size, size), hn::Set(kFloats, 0.5F), hn::Set(kFloats, 1)));
-        hn::Store(hn::Sub(energy, hn::Set(kFloats, kEnergyCenter)), kFloats, &inputs_[row][band * kPatchArea + i]);
+        hn::Store(hn::Sub(energy, hn::Set(kFloats, kEnergyCenter)), kFloats,
+                  &batch_.inputs[row][band * kPatchArea + i]);
       }
     }
     for (int i = 0; i < kContextValues; ++i) {
-      inputs_[row][kGroupValues + i] =
+      batch_.inputs[row][kGroupValues + i] =
           context_value(i, target_.magnifier.shown(variance_ * bands[i % kGroupSize]), group.members[i % kGroupSize],
                         target_.reference, *target_.noise, target_.plane > 0);
     }
   }
 
   void add_local_terms(int row) {
-    const auto energy = [&](int band, int i) { return inputs_[row][band * kPatchArea + i] + kEnergyCenter; };
+    const auto energy = [&](int band, int i) { return batch_.inputs[row][band * kPatchArea + i] + kEnergyCenter; };
     alignas(32) Patch differences{};
     alignas(32) Patch sum_neighbors;
     for (int band = 1; band < kGroupSize; ++band) {
@@ -105,7 +73,7 @@ class LearnedShrinkage {
       }
       const LocalWeights weights = job_.local_weights[band];
       for (int i = 0; i < kPatchArea; ++i) {
-        logits_[row][band * kPatchArea + i] +=
+        batch_.logits[row][band * kPatchArea + i] +=
             weights.own * band_[i] + weights.neighbors * transform_.neighbor_mean(band_, i) +
             weights.sum_band * energy(0, i) + weights.sum_band_neighbors * sum_neighbors[i] +
             weights.differences * differences[i];
@@ -121,7 +89,7 @@ class LearnedShrinkage {
     const auto limit = hn::Set(kFloats, 30);
     for (std::size_t i = 0; i < kGroupValues; i += hn::Lanes(kFloats)) {
       // The gain less one is -1 / (1 + exp(logit)).
-      const auto logit = hn::Min(hn::Max(hn::Load(kFloats, &logits_[row][i]), hn::Neg(limit)), limit);
+      const auto logit = hn::Min(hn::Max(hn::Load(kFloats, &batch_.logits[row][i]), hn::Neg(limit)), limit);
       float* values = &stack[i / kPatchArea][i % kPatchArea];
       const auto divisor = hn::MulAdd(hn::Exp(kFloats, logit), hn::Set(kFloats, strength.odds), hn::Set(kFloats, 1));
       const auto most = hn::Div(hn::Set(kFloats, strength.limit / inverse_deviations_[row][i / kPatchArea]),
@@ -131,7 +99,7 @@ class LearnedShrinkage {
     }
     Across<int> weights;
     for (int k = 0; k < kGroupSize; ++k)
-      weights[k] = learned_weight(1 / (1 + std::exp(-logits_[row][kGroupValues + k])));
+      weights[k] = learned_weight(1 / (1 + std::exp(-batch_.logits[row][kGroupValues + k])));
     transform_.scatter(group, stack, weights);
   }
 
@@ -143,10 +111,7 @@ class LearnedShrinkage {
   Across<float> inverse_deviations_[kBatch];  ///< Of each band, at the spectrum's mean.
   PaddedBand band_;
   Stack stacks_[kBatch];
-  alignas(32) float inputs_[kBatch][kNetworkInputs]{};
-  alignas(32) float hidden_[kBatch][kHiddenUnits];
-  alignas(32) float deeper_[kBatch][kHiddenUnits];
-  alignas(32) float logits_[kBatch][kNetworkOutputs];
+  NetworkBatch batch_;
 };
 
 }  // namespace avdenoise::cpu::HWY_NAMESPACE
