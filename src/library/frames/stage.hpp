@@ -13,18 +13,19 @@ namespace avdenoise {
 /// On a GPU these run side by side, each some frames ahead of the next.
 struct Queues {
   explicit Queues(Backend& backend)
-      : analysis(backend.make_queue(true)),
-        motion(backend.make_queue(true)),
-        noise{backend.make_queue(true), backend.make_queue(true)},
-        matching(backend.make_queue(true)),
-        filter(backend.make_queue(false)) {}
+      : analysis(backend.make_queue(false)),
+        motion(backend.make_queue(false)),
+        noise{backend.make_queue(false), backend.make_queue(false)},
+        matching(backend.make_queue(false)),
+        filter(backend.make_queue(true)) {}
 
   Queue analysis;  ///< Ingest, the prefilter and the pyramid.
   Queue motion;    ///< Motion, and the statistics of each pair of frames.
   /// Frames take these in turn, because measuring one frame's noise takes longer than filtering it.
   std::array<Queue, 2> noise;
   Queue matching;  ///< NL4D's search for groups.
-  Queue filter;    ///< Everything that writes corrections or output.
+  /// Everything that writes corrections or output. It sets the pace, so it goes first and the others fill its gaps.
+  Queue filter;
 };
 
 /// What all the stages of one chain share.

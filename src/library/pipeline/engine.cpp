@@ -35,8 +35,8 @@ Engine::Engine(const VideoFormat& format, const Options& options, std::unique_pt
     : output_format_(output_format_for(format, options)),
       backend_(std::move(backend)),
       queues_(*backend_),
-      upload_queue_(backend_->make_queue(true)),
-      download_queue_(backend_->make_queue(true)),
+      upload_queue_(backend_->make_queue(false)),
+      download_queue_(backend_->make_queue(false)),
       ports_{.output_format = options.resize ? as_floats(format) : output_format_},
       uploaded_(backend_->make_fence()) {
   // A limit that the ordinary chain meets changes nothing in the picture.
