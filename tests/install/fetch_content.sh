@@ -14,6 +14,7 @@ in_repository() { git -C "$source_folder" --git-dir="$scratch/avdenoise.git" --w
 in_repository add CMakeLists.txt LICENSE README.md cmake docs examples include kernels src tools
 in_repository -c user.name=test -c user.email= commit --quiet --message=Snapshot
 
+unset CMAKE_GENERATOR # Most users have the default one.
 cp -r "$source_folder/tests/install/parent" parent
 cp "$source_folder/examples/host_frames.cpp" parent
 cmake -S parent -B build -DURL="file://$scratch/avdenoise.git" -DBUILD_SHARED_LIBS="$shared" -DAVDENOISE_CUDA=OFF
