@@ -59,11 +59,21 @@ struct LearnedStrength {
   /// trained on detail that stands hundreds of times above the noise. A sigma that is given far below the measured
   /// one lowers it, since the network would else remove the true noise.
   float limit;
+  /// How far a logit may rise above what its coefficient's size allows. It is out of reach unless a sigma is given well
+  /// above the measured one.
+  float slack;
 
   AVD_SHARED LearnedStrength(float strength, const NoiseModel& noise)
       : share(lesser(strength, 1.F)),
         odds(1 / square(greater(strength, 1.F))),
-        limit(lesser(2 + 6 * given_over_measured(noise), 5.F) * greater(strength, 1.F)) {}
+        limit(lesser(2 + 6 * given_over_measured(noise), 5.F) * greater(strength, 1.F)),
+        slack(40 * square(ramp(given_over_measured(noise), 1.8F, 1))) {}
+
+  /// Where coefficients are far smaller than the noise that it is told of, the network takes them for clean texture. So
+  /// a given sigma caps their logits, by the log energies of the coefficient and of its neighbours.
+  [[nodiscard]] AVD_SHARED float capped(float logit, float energy, float neighbors) const {
+    return lesser(logit, slack + 6 * (energy + neighbors - 3 * kEnergyCenter));
+  }
 };
 
 /// A member's weight, from the sigmoid of its logit.

@@ -24,6 +24,9 @@ AVD_SHARED int knot_brightness(int knot) {
   return knot > kShadowKnots ? (knot - kShadowKnots) * kKnotSpacing : (1 << knot) / 2;
 }
 
+/// From 0 at `from` to 1 at `to`.
+AVD_SHARED float ramp(float value, float from, float to) { return clamped((value - from) / (to - from), 0.F, 1.F); }
+
 AVD_SHARED float mixed(float from, float to, float share) { return from + (to - from) * share; }
 
 /// `brightness` is 0 to 255.

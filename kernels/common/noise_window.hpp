@@ -4,9 +4,6 @@
 
 namespace avdenoise {
 
-/// From 0 at `from` to 1 at `to`.
-AVD_SHARED float ramp(float value, float from, float to) { return clamped((value - from) / (to - from), 0.F, 1.F); }
-
 /// From 0 to 1, how clearly a share of held blocks shows a codec at work. Fresh noise leaves no block as it was.
 AVD_SHARED float holding(float held_share) { return ramp(held_share, 0.02F, 0.1F); }
 

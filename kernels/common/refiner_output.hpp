@@ -37,14 +37,17 @@ struct MixJob {
 struct Shares {
   float removed = 1;
   float put_back = 1;
+  float half_silent_energy = kHalfSilentEnergy;
 };
 
 /// The network sees the true noise whatever sigma is given. So it fades out as that falls from a half to a quarter of
-/// the measured one, and stops undoing the first filter's work as it rises to one and a half times it.
+/// the measured one, and stops undoing the first filter's work as it rises to one and a half times it. Far above
+/// that, it acts only where the pictures differ as that much noise would make them. Elsewhere it would undo clipping
+/// that never happened.
 AVD_SHARED Shares obedience(const NoiseModel& noise) {
   const float ratio = given_over_measured(noise);
   const float share = clamped(4 * ratio - 1, 0.F, 1.F);
-  return {share, clamped((1.5F - ratio) / 0.4F, 0.F, share)};
+  return {share, clamped((1.5F - ratio) / 0.4F, 0.F, share), mixed(kHalfSilentEnergy, 4, ramp(ratio, 1.5F, 3))};
 }
 
 /// Under luma noise of two levels, video is nearly clean, and what more the network would take is mostly aliasing.
@@ -85,8 +88,8 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y) {
     const float shown = std::exp(4 * features[feature::kNoise + part]);
     const float variance = job.magnifier.real(shown);
     const float energy = part == 0 ? energies[0] + energies[1] + energies[2] + energies[3] : energies[4] + energies[5];
-    const float presence = greater(1 - kSilentVariance / variance, 0.F) * energy / (energy + kHalfSilentEnergy);
     Shares shares = job.limits[part] > 0 ? obedience(job.noise[part]) : Shares{};
+    const float presence = greater(1 - kSilentVariance / variance, 0.F) * energy / (energy + shares.half_silent_energy);
     const float given_back = own_grain_share(part == 0, detail, shown) * shares.put_back * (variance / shown);
     if (part == 0) shares.removed *= boldness(shown);
     const float scale = feature::unit_for(variance, shown) * presence;

@@ -59,7 +59,7 @@ class LearnedShrinkage {
     }
   }
 
-  void add_local_terms(int row) {
+  void finish_logits(int row, const LearnedStrength strength) {
     const auto energy = [&](int band, int i) { return batch_.inputs[row][band * kPatchArea + i] + kEnergyCenter; };
     alignas(32) Patch differences{};
     alignas(32) Patch sum_neighbors;
@@ -73,19 +73,20 @@ class LearnedShrinkage {
       }
       const LocalWeights weights = job_.local_weights[band];
       for (int i = 0; i < kPatchArea; ++i) {
-        batch_.logits[row][band * kPatchArea + i] +=
-            weights.own * band_[i] + weights.neighbors * transform_.neighbor_mean(band_, i) +
-            weights.sum_band * energy(0, i) + weights.sum_band_neighbors * sum_neighbors[i] +
-            weights.differences * differences[i];
+        float& logit = batch_.logits[row][band * kPatchArea + i];
+        const float neighbors = transform_.neighbor_mean(band_, i);
+        const float local = weights.own * band_[i] + weights.neighbors * neighbors + weights.sum_band * energy(0, i) +
+                            weights.sum_band_neighbors * sum_neighbors[i] + weights.differences * differences[i];
+        logit = strength.capped(logit + local, band_[i], neighbors);
       }
     }
   }
 
   void shrink(const Group& group, int row) {
     transform_.prefetch_sums(group);
-    add_local_terms(row);
-    Stack& stack = stacks_[row];
     const LearnedStrength strength(target_.strength, *target_.noise);
+    finish_logits(row, strength);
+    Stack& stack = stacks_[row];
     const auto limit = hn::Set(kFloats, 30);
     for (std::size_t i = 0; i < kGroupValues; i += hn::Lanes(kFloats)) {
       // The gain less one is -1 / (1 + exp(logit)).

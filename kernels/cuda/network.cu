@@ -167,8 +167,9 @@ __device__ __forceinline__ void shrink(const FilterJob& job, const FilterJob::Ta
       const float logit = logits.*part + weights.own * energies[band].*part + weights.neighbors * neighbors.*part +
                           weights.sum_band * energies[0].*part + weights.sum_band_neighbors * sum_neighbors.*part +
                           weights.differences * differences.*part;
+      const float capped = strength.capped(logit, energies[band].*part, neighbors.*part);
       // The gain less one is -1 / (1 + exp(logit)).
-      const float removed = __fdividef(ratios.*part, 1 + __expf(logit) * strength.odds);
+      const float removed = __fdividef(ratios.*part, 1 + __expf(capped) * strength.odds);
       return -fminf(fmaxf(removed, -strength.limit), strength.limit) * deviation * deviations.*part;
     };
     corrections.even[band] = correction(&float2::x);

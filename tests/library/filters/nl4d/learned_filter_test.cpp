@@ -63,8 +63,11 @@ class PlainGroup {
     }
     const Values logits = run_network(energies);
     const double smoothing = std::max(target.strength, 1.F);
+    const double overstatement = target.noise->sigma_8bit / target.noise->measured_sigma_8bit;
+    const double slack = 40 * square(std::max(1.8 - overstatement, 0.0) / 0.8);
     for (int i = 0; i < kGroupValues; ++i) {
-      const double odds = std::exp(logits[i] + local_terms(energies, i)) / square(smoothing);
+      const double cap = slack + 6 * (energies[i] + neighbors_of(energies, i) - 0.9);
+      const double odds = std::exp(std::min(logits[i] + local_terms(energies, i), cap)) / square(smoothing);
       const double most = 5 * smoothing * deviation(i);
       coefficients[i] = -std::min(target.strength, 1.F) * std::clamp(coefficients[i] / (1 + odds), -most, most);
     }
@@ -136,6 +139,7 @@ struct Case {
   float sigma = 0;
   float strength = 1;
   int plane = 0;
+  float measured_share = 1;  ///< Of `sigma`.
 };
 
 class LearnedFilter : public StageTest {
@@ -162,6 +166,7 @@ class LearnedFilter : public StageTest {
   FilterJob::Target make_target(const Case& test, Level level) {
     constexpr int kPitch = kPatchSide + 1;
     NoiseModel* noise = copy_of(NoiseModel{.sigma_8bit = test.sigma});
+    noise->measured_sigma_8bit = test.sigma * test.measured_share;
     noise->temporal_correlation = 0.2F;
     for (float& variance : noise->spectrum) variance = static_cast<float>(random(50, 150)) / 100;
     for (float& variance : noise->brightness_curve) variance = static_cast<float>(random(70, 130)) / 100;
@@ -228,6 +233,10 @@ TEST_P(LearnedFilter, EqualsThePlainOneOnNoisyTexture) {
 
 TEST_P(LearnedFilter, EqualsThePlainOneAtOtherStrengths) {
   check({{5, 6, 0.3F}, {5, 6, 1.5F}, {5, 6, 16}}, [&](int x, int y) { return texture(2, x, y) + gaussian(6); });
+}
+
+TEST_P(LearnedFilter, EqualsThePlainOneWithASigmaAboveTheMeasuredOne) {
+  check({{5, 10, 1, 0, 0.6F}, {5, 24, 1, 0, 0.25F}}, [&](int x, int y) { return texture(2, x, y) + gaussian(6); });
 }
 
 TEST_P(LearnedFilter, EqualsThePlainOneOnExtremeSamplesAndLevels) {

@@ -84,12 +84,21 @@ TEST_P(RefinedPicture, AGivenSigmaLimitsWhatIsRemoved) {
 
 TEST_P(RefinedPicture, AHigherSigmaRemovesMore) {
   const Video input(kFormat, 5, noisy(pan_, 4));
-  double removed = 0;
-  for (const float sigma : {1.F, 2.F, 4.F, 8.F}) {
-    const double now = rms_error(denoise(input, {.luma_sigma_8bit = sigma, .device = device()}), input.scene());
-    EXPECT_GT(now, removed) << sigma;
-    removed = now;
+  for (const Preset preset : {Preset::fast, Preset::medium}) {
+    double removed = 0;
+    for (const float sigma : {1.F, 2.F, 4.F, 8.F, 16.F, 32.F}) {
+      const Video output = denoise(input, {.preset = preset, .luma_sigma_8bit = sigma, .device = device()});
+      const double now = rms_error(output, input.scene());
+      EXPECT_GT(now, removed) << sigma;
+      removed = now;
+    }
   }
+}
+
+TEST_P(RefinedPicture, FarTooHighASigmaLeavesABrightWallAsItIs) {
+  const Scene wall = [](int, int component, int, int) { return component == 0 ? 235 : 128; };
+  const Video input(kFormat, 5, noisy(wall, 3));
+  EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 50, .device = device()}), wall), 0.5);
 }
 
 TEST_P(RefinedPicture, FaintNoiseInDeepVideoGoes) {
