@@ -171,6 +171,17 @@ TEST_P(Interface, NanInAFloatFrameStaysWhereItIs) {
   EXPECT_GT(gain(input, output, clean_, 0, 2), 3);
 }
 
+TEST_P(Interface, NanOrInfinityInGreenSparesRedAndBlue) {
+  const VideoFormat format{.width = 32, .height = 32, .color_model = ColorModel::rgb, .bit_depth = kFloatDepth};
+  for (const double fault : {std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::infinity()}) {
+    const Video input(format, 3, [&](int frame, int component, int x, int y) {
+      return frame == 1 && component == 1 && x == 9 && y == 9 ? fault : noisy_(frame, component, x, y);
+    });
+    const Video output = denoise(input, {.device = device()});
+    for (const int component : {0, 2}) EXPECT_NEAR(output.at(1, component, 9, 9), clean_(1, component, 9, 9), 40);
+  }
+}
+
 TEST_P(Interface, CallsOutOfOrderAreRefusedAndLoseNothing) {
   Denoiser denoiser(kSmall, {.preset = Preset::veryfast, .temporal_radius = 0, .device = device()});
   const Video input(kSmall, denoiser.delay() + 1, noisy_);
