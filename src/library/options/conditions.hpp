@@ -85,6 +85,14 @@ inline constexpr Condition kSizeChanges{[](const Situation& now) {
 inline constexpr Condition kIntegerOutput{
     [](const Situation& now) { return now.options.output_bit_depth.value_or(now.input.bit_depth) != kFloatDepth; },
     "when the output is floats"};
+inline constexpr Condition kRounding{
+    [](const Situation& now) {
+      return kFiltering.holds(now) || has_repairs(now.options) || kSizeChanges.holds(now) ||
+             now.options.output_bit_depth.value_or(now.input.bit_depth) != now.input.bit_depth;
+    },
+    "when no sample changes"};
+inline constexpr Condition kDelayIsAllowed{[](const Situation& now) { return now.options.max_delay != 0; },
+                                           "when no delay is allowed"};
 inline constexpr Condition kRetouching{
     [](const Situation& now) { return now.options.dirt > 0 || now.options.scratches > 0; },
     "unless dirt or scratches are removed"};

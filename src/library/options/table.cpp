@@ -117,7 +117,7 @@ std::vector<OptionRow> make_table() {
        .automatic = "the source's"},
       {.name = "dither", .section = output, .field = flag<&Options::dither>(),
        .help = "Dither when rounding to that depth, against bands in smooth gradients",
-       .needs = {&kIntegerOutput}},
+       .needs = {&kIntegerOutput, &kRounding}},
       {.name = "resize", .section = output, .field = resize_field(),
        .help = "Resize after denoising"},
       {.name = "resize_filter", .section = output,
@@ -171,7 +171,7 @@ std::vector<OptionRow> make_table() {
        .automatic = "by the noise", .needs = {&kBilateral, &kFiltering}},
       {.name = "frames_in_flight", .section = expert, .field = number<&Options::frames_in_flight>(from(0, 8)),
        .help = "Frames that a GPU works on while others are copied; each adds a frame of delay",
-       .automatic = "2, or 0 where each frame is treated alone"},
+       .automatic = "2, or 0 where each frame is treated alone", .needs = {&kDelayIsAllowed}},
 
       {.name = "gpu_memory", .section = running, .field = number<&Options::gpu_memory_mib>(from(0, 1000000)),
        .help = "MiB to use on a GPU at most. Beyond it, frames wait in the host's memory, which is slower",

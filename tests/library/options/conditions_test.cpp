@@ -105,6 +105,10 @@ TEST(IdleOptions, ThatChangeNoSample) {
   using Texts = std::vector<std::string>;
   EXPECT_EQ(warnings("threads=2 device=cuda"), Texts{"threads has no effect on a GPU"});
   EXPECT_EQ(warnings("gpu_memory=900 device=cpu"), Texts{"gpu_memory has no effect on the CPU"});
+  EXPECT_EQ(warnings("max_delay=0 frames_in_flight=4"),
+            Texts{"frames_in_flight has no effect when no delay is allowed"});
+  EXPECT_EQ(warnings("strength=0 dither=1"), Texts{"dither has no effect when no sample changes"});
+  EXPECT_EQ(warnings("strength=0 dither=1 resize=24x16"), Texts{});
   EXPECT_EQ(warnings("threads=2 resize=48x30 resize_filter=nearest"), Texts{});
   EXPECT_EQ(warnings("resize=48x32 resize_filter=nearest"),
             Texts{"resize_filter has no effect when the video already has that size"});
