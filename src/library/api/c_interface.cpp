@@ -10,10 +10,22 @@
 namespace avdenoise {
 namespace {
 
-static_assert(AVDENOISE_RGB == static_cast<int>(ColorModel::rgb) &&
-              AVDENOISE_INTERLEAVED_BGR == static_cast<int>(Layout::interleaved_bgr) &&
-              AVDENOISE_BOTTOM_FIRST == static_cast<int>(FieldOrder::bottom_first) &&
-              AVDENOISE_FLOAT_DEPTH == kFloatDepth && AVDENOISE_MAX_PLANES == kMaxPlanes);
+constexpr bool count_from_zero(auto... values) {
+  int next = 0;
+  return ((static_cast<int>(values) == next++) && ...);
+}
+
+// These numbers are part of the ABI, though abidiff cannot see them. C's are cast to the enumerators of C++.
+static_assert(count_from_zero(AVDENOISE_GRAY, AVDENOISE_YUV, AVDENOISE_RGB) &&
+              count_from_zero(ColorModel::gray, ColorModel::yuv, ColorModel::rgb));
+static_assert(count_from_zero(AVDENOISE_PLANAR, AVDENOISE_SEMI_PLANAR, AVDENOISE_INTERLEAVED,
+                              AVDENOISE_INTERLEAVED_BGR) &&
+              count_from_zero(Layout::planar, Layout::semi_planar, Layout::interleaved, Layout::interleaved_bgr));
+static_assert(count_from_zero(AVDENOISE_PROGRESSIVE, AVDENOISE_TOP_FIRST, AVDENOISE_BOTTOM_FIRST) &&
+              count_from_zero(FieldOrder::progressive, FieldOrder::top_first, FieldOrder::bottom_first));
+static_assert(count_from_zero(ChromaSiting::left, ChromaSiting::center, ChromaSiting::top_left, ChromaSiting::top,
+                              ChromaSiting::bottom_left, ChromaSiting::bottom));
+static_assert(AVDENOISE_FLOAT_DEPTH == 32 && kFloatDepth == 32 && AVDENOISE_MAX_PLANES == 4 && kMaxPlanes == 4);
 
 /// What an `avdenoise_denoiser` points to. The handles' own types stay undefined, so that they are no part of the ABI.
 struct Handle {
