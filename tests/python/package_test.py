@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -77,10 +78,11 @@ class Arrays(unittest.TestCase):
         import cupy
 
         video = noisy(clean(channels=(3,)))
-        with cupy.cuda.Stream(non_blocking=True):
-            result = avdenoise.denoise(cupy.asarray(video), **FAST)
-            self.assertIsInstance(result, cupy.ndarray)
-            np.testing.assert_array_equal(result.get(), avdenoise.denoise(video, **FAST))
+        for allocator in (cupy.cuda.get_allocator(), cupy.cuda.malloc_managed):
+            with cupy.cuda.using_allocator(allocator), cupy.cuda.Stream(non_blocking=True):
+                result = avdenoise.denoise(cupy.asarray(video), **FAST)
+                self.assertIsInstance(result, cupy.ndarray)
+                np.testing.assert_array_equal(result.get(), avdenoise.denoise(video, **FAST))
 
     def test_each_mistake_is_named(self):
         video = noisy(clean())
@@ -100,10 +102,19 @@ class Arrays(unittest.TestCase):
                 avdenoise.denoise(given, **options)
         with self.assertWarnsRegex(UserWarning, "0 to 1"):
             avdenoise.denoise(video.astype(np.float32), **FAST)
+        with self.assertWarnsRegex(UserWarning, "below 0"):
+            avdenoise.denoise(video.astype(np.float32) / 128 - 1, **FAST)
         with self.assertWarnsRegex(UserWarning, "1023"):
             avdenoise.denoise(video * np.uint16(257), bit_depth=10, **FAST)
         with self.assertWarnsRegex(UserWarning, "motion_block_size"):
             avdenoise.denoise(video, algorithm="nlmeans", preset="fast", motion_block_size=8)
+
+    def test_a_pickled_denoiser_streams_with_its_settings_and_references(self):
+        video, reference = noisy(clean()), clean().astype(np.uint8)
+        options = {"resize": [32, 24], "dither": np.True_, **FAST}
+        copy = pickle.loads(pickle.dumps(avdenoise.Denoiser(reference=True, **options)))
+        streamed = [result.frame for result in copy.stream(video, reference)]
+        np.testing.assert_array_equal(streamed, avdenoise.denoise(video, reference=reference, **options))
 
     def test_other_threads_run_meanwhile(self):
         # With no switching by time, the main thread runs again only if the worker releases the GIL or ends.

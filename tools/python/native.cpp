@@ -42,7 +42,9 @@ class ReleasedGil {
 template <class View, class Planes>
 View view_of(const VideoFormat& format, const Planes& planes, std::uintptr_t stream) {
   require(std::ssize(planes) == plane_count(format), "the frame has the wrong number of planes");
-  View view{.location = {planes[0].device_type() == nb::device::cuda::value, reinterpret_cast<void*>(stream)}};
+  const int device = planes[0].device_type();
+  const bool is_on_gpu = device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
+  View view{.location = {is_on_gpu, reinterpret_cast<void*>(stream)}};
   for (int plane = 0; plane < plane_count(format); ++plane) {
     const PlaneShape shape = plane_shape(format, plane);
     require(planes[plane].nbytes() == shape.row_bytes * shape.rows, "a plane of the frame has the wrong size");

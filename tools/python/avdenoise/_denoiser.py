@@ -1,8 +1,11 @@
 """The package's two entry points."""
 
+import functools
+import itertools
+import math
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -11,10 +14,11 @@ from ._arrays import Array, kind_of
 from ._formats import Form, form_of, format_of, plane_shapes, sample_type_for
 
 Frame = TypeVar("Frame")
-OptionValue = bool | int | float | str | tuple[int, int] | None
+OptionValue = bool | int | float | str | tuple[int, int] | list[int] | None
 Channels = Literal["rgb", "bgr"]
 FieldOrder = Literal["progressive", "top_first", "bottom_first"]
 FLOAT_MEAN_LIMIT = 8  # Highlights in linear light go far above 1, but a whole frame does not.
+FLOAT_FLOOR, SHARE_BELOW_FLOOR = -0.1, 0.05  # Noise reaches a little below black. Normalised samples go much further.
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,10 @@ class Denoised(Generic[Frame]):
 def parse_options(options: Mapping[str, OptionValue]) -> _native.Options:
     parsed = _native.Options()
     for name, value in options.items():
-        if isinstance(value, tuple):
+        if isinstance(value, tuple | list):
             parsed.set(name, "x".join(map(str, value)))
         elif value is not None:
-            parsed.set(name, str(value).lower() if isinstance(value, bool) else str(value))
+            parsed.set(name, {"True": "true", "False": "false"}.get(str(value), str(value)))
     parsed.validate()
     return parsed
 
@@ -52,7 +56,7 @@ class Engine:
     def __init__(self, form: Form, video: _native.Format, options: Mapping[str, OptionValue]) -> None:
         if form.kind.gpu is not None:
             device = f"cuda:{form.kind.gpu}"
-            if options.get("device") not in (None, "auto", "cuda", device):
+            if str(options.get("device") or "auto") not in ("auto", "cuda", device):
                 raise ValueError(f"frames on {device} stay there, so device cannot be {options['device']!r}")
             options = {**options, "device": device}
         parsed = parse_options(options)
@@ -73,6 +77,8 @@ class Engine:
         if mean > (FLOAT_MEAN_LIMIT if depth == 32 else 2**depth):
             scale = "floats run from 0 to 1" if depth == 32 else f"{depth}-bit samples end at {2**depth - 1}"
             warnings.warn(f"the first frame's mean is {mean:.0f}, but {scale}", stacklevel=4)
+        elif depth == 32 and int((plane < FLOAT_FLOOR).sum()) > SHARE_BELOW_FLOOR * math.prod(plane.shape):
+            warnings.warn("floats run from 0 to 1, and those below 0 keep their noise", stacklevel=4)
 
     def shared(self, frame: Any) -> list[object]:
         planes = planes_of(frame)
@@ -124,6 +130,11 @@ class Denoiser:
         self._engine: Engine | None = None
         self._lock = threading.Lock()  # The compiled calls release the GIL.
 
+    def __reduce__(self) -> tuple[Callable[[], "Denoiser"], tuple[()]]:
+        """A copy, such as a data loader's worker gets, has the same settings and none of the frames."""
+        settings: dict[str, Any] = dict(zip(("bit_depth", "channels", "field_order"), self._description, strict=True))
+        return functools.partial(Denoiser, **settings, **self._options), ()
+
     def push(self, frame: Frame, reference: Frame | None = None) -> list[Denoised[Frame]]:
         """Takes a frame, and returns those that it makes ready. With `reference=True`, each comes with a reference."""
         with self._lock:
@@ -149,11 +160,12 @@ class Denoiser:
             if self._engine is not None:
                 self._engine.native.reset(0)
 
-    def stream(self, frames: Iterable[Frame]) -> Iterator[Denoised[Frame]]:
+    def stream(self, frames: Iterable[Frame], references: Iterable[Frame] | None = None) -> Iterator[Denoised[Frame]]:
         """Denoises one whole video. Frames that an earlier one left behind are dropped."""
         self.reset()
-        for frame in frames:
-            yield from self.push(frame)
+        pairs = zip(frames, itertools.repeat(None)) if references is None else zip(frames, references, strict=True)
+        for frame, reference in pairs:
+            yield from self.push(frame, reference)
         yield from self.flush()
 
 
