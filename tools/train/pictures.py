@@ -108,6 +108,8 @@ def photographs(folder: Path) -> list[Tensor]:
     """Y, U and V about zero, of each picture that `fetch_photographs.py` wrote."""
     images = (np.array(Image.open(path).convert("YCbCr"), np.float32) for path in sorted(folder.glob("*.jpg")))
     planes = [torch.as_tensor(image).permute(2, 0, 1).contiguous() for image in images]
+    if not planes:
+        raise FileNotFoundError(f"there are no photographs in {folder}")
     return [picture - picture.mean((1, 2), keepdim=True) for picture in planes]
 
 

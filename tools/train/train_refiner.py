@@ -112,6 +112,8 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=256, help="of the frames, a multiple of 16")
     parser.add_argument("--pool", type=int, default=12000, help="frames to keep; each takes 3.3 MB at a side of 256")
     arguments = parser.parse_args()
+    output = arguments.output or arguments.weights
+    output.mkdir(parents=True, exist_ok=True)
 
     # Streams that share one of the default 8 hardware queues would wait for each other.
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
@@ -146,8 +148,8 @@ def main() -> None:
                 earlier = latest
             if time.monotonic() > saved + 30:
                 saved = time.monotonic()
-                save(trainers, arguments.output or arguments.weights, f"{rounds} rounds, {pool.added} frames")
-        save(trainers, arguments.output or arguments.weights, f"{rounds} rounds, {pool.added} frames")
+                save(trainers, output, f"{rounds} rounds, {pool.added} frames")
+        save(trainers, output, f"{rounds} rounds, {pool.added} frames")
 
 
 if __name__ == "__main__":
