@@ -12,20 +12,21 @@ namespace avdenoise {
 
 /// On a GPU these run side by side, each some frames ahead of the next.
 struct Queues {
-  explicit Queues(Backend& backend)
-      : analysis(backend.make_queue(false)),
-        motion(backend.make_queue(false)),
-        noise{backend.make_queue(false), backend.make_queue(false)},
-        matching(backend.make_queue(false)),
-        filter(backend.make_queue(true)) {}
+  /// A filter queue with most of the work goes first, and the others fill its gaps. With less, it would hold up the
+  /// motion, for which the host waits, so the others go first.
+  Queues(Backend& backend, bool filter_goes_first)
+      : analysis(backend.make_queue(!filter_goes_first)),
+        motion(backend.make_queue(!filter_goes_first)),
+        noise{backend.make_queue(!filter_goes_first), backend.make_queue(!filter_goes_first)},
+        matching(backend.make_queue(!filter_goes_first)),
+        filter(backend.make_queue(filter_goes_first)) {}
 
   Queue analysis;  ///< Ingest, the prefilter and the pyramid.
   Queue motion;    ///< Motion, and the statistics of each pair of frames.
   /// Frames take these in turn, because measuring one frame's noise takes longer than filtering it.
   std::array<Queue, 2> noise;
   Queue matching;  ///< NL4D's search for groups.
-  /// Everything that writes corrections or output. It sets the pace, so it goes first and the others fill its gaps.
-  Queue filter;
+  Queue filter;    ///< Everything that writes corrections or output.
 };
 
 /// What all the stages of one chain share.

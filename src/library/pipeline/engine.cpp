@@ -2,6 +2,7 @@
 
 #include "src/library/frames/bases.hpp"
 #include "src/library/frames/format.hpp"
+#include "src/library/options/presets.hpp"
 #include "src/library/options/require.hpp"
 #include "src/library/pipeline/stages.hpp"
 
@@ -34,9 +35,9 @@ VideoFormat as_floats(VideoFormat format) {
 Engine::Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend, bool is_for_gpu)
     : output_format_(output_format_for(format, options)),
       backend_(std::move(backend)),
-      queues_(*backend_),
-      upload_queue_(backend_->make_queue(false)),
-      download_queue_(backend_->make_queue(false)),
+      queues_(*backend_, has_refiner(options)),
+      upload_queue_(backend_->make_queue(!has_refiner(options))),
+      download_queue_(backend_->make_queue(!has_refiner(options))),
       ports_{.output_format = options.resize ? as_floats(format) : output_format_},
       uploaded_(backend_->make_fence()) {
   // A limit that the ordinary chain meets changes nothing in the picture.

@@ -38,7 +38,7 @@ class Numbering final : public Stage {
 class ChainTest : public ::testing::Test {
  protected:
   std::unique_ptr<Backend> backend_ = make_backend({DeviceKind::cpu}, 1);
-  StageContext context_{*backend_, Queues(*backend_), avdenoise::Setup({.width = 16, .height = 16}, {}, 0)};
+  StageContext context_{*backend_, Queues(*backend_, false), avdenoise::Setup({.width = 16, .height = 16}, {}, 0)};
   Arenas arenas_{Carver(nullptr), Carver(nullptr)};
 };
 
