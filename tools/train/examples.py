@@ -98,7 +98,7 @@ class FeatureTap:
         has_particle = functional.max_pool2d(footage.is_particle.float(), 2) > 0
         written = [place for place, frame in enumerate(frames) if wanted[frame] is None]
         if not written:
-            return features[:0], errors[:0]
+            return features[:0], errors.new_empty(0, *errors.shape[1:-1], refiner.SITE_VALUES + 1)
         if len(written) < len(frames):
             features = features[written]
         errors, has_particle = (
