@@ -15,6 +15,8 @@ inline constexpr float kShareGain = 0.25F;
 /// A neighbour's luma counts as at most this many units from the noisy frame's. Further off, it shows something else,
 /// such as a stuck pixel.
 inline constexpr float kFurthestLuma = 3.5F;
+/// That room closes as the neighbour's distance from the denoised frame grows to this.
+inline constexpr float kForeignLuma = 7;
 /// The refiner does nothing up to this variance. It lies just above what its input shows where no noise was measured.
 inline constexpr float kSilentVariance = 0.015F;
 /// It does half where the squared differences between the pictures add up to this.
@@ -73,7 +75,8 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y) {
     for (int i = 0; i < kSiteValues; ++i) {
       const float difference = features[feature::kRemoved + picture * kSiteValues + i];
       const float own = features[feature::kRemoved + i];
-      const float counted = i < kSiteLuma ? clamped(difference, own - kFurthestLuma, own + kFurthestLuma) : difference;
+      const float furthest = clamped(kForeignLuma - magnitude(difference), 0.F, kFurthestLuma);
+      const float counted = i < kSiteLuma ? clamped(difference, own - furthest, own + furthest) : difference;
       sums[i] += kShareGain * outputs[kSiteValues + 2 * picture + (i >= kSiteLuma)] * counted;
       energies[i] += square(difference);
     }

@@ -57,7 +57,7 @@ def choose_textures(rng: np.random.Generator) -> tuple[Texture, Texture]:
         width, correlation = log_uniform(rng, 2, 9), rng.uniform(0, 0.8)
         for texture, size in ((luma, rng.uniform(0, 0.5)), (chroma, rng.uniform(0.3, 2))):
             texture.patch_width, texture.patches, texture.patch_correlation = width, size, correlation
-    if rng.random() < 0.24:
+    if rng.random() < 0.3:
         sizes = rng.uniform(0.2, 1.2, 3) * (rng.random(3) < 0.6)
         for texture in (luma, chroma) if rng.random() < 0.7 else (luma,):
             texture.fixed_pixels, texture.fixed_columns, texture.rows = sizes.tolist()

@@ -18,6 +18,7 @@ NOISE = TRUST + NEIGHBORS + 3
 FEATURES = NOISE + 3
 SILENT_VARIANCE = 0.015
 FURTHEST_LUMA = 3.5
+FOREIGN_LUMA = 7
 OUTPUTS = SITE_VALUES + 2 * (1 + 2 * NEIGHBORS)
 
 # Each level's channels and residual pairs.
@@ -100,7 +101,8 @@ def mixed(features: Tensor, outputs: Tensor) -> Tensor:
         shares = outputs[..., SITE_VALUES + part :: 2, None]
         counted, own = pictures[..., values], pictures[..., :1, values]
         if part == 0:
-            counted = counted.clamp(own - FURTHEST_LUMA, own + FURTHEST_LUMA)
+            furthest = (FOREIGN_LUMA - counted.abs()).clamp(0, FURTHEST_LUMA)
+            counted = counted.clamp(own - furthest, own + furthest)
         sums = 0.5 * outputs[..., values] + 0.25 * (shares * counted).sum(-2)
         variance = torch.exp(4 * features[..., NOISE + part, None])
         energy = pictures[..., values].square().sum((-2, -1))[..., None]

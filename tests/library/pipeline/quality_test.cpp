@@ -16,7 +16,7 @@ using Gains = std::array<double, 4>;
 const std::map<std::string, Gains> kRecordedGains{
     {"nl4d_veryfast", {10.66, 15.12, 7.46, 11.83}},
     {"nl4d_fast", {11.47, 17.06, 7.64, 12.81}},
-    {"nl4d_medium", {12.14, 17.27, 8.34, 12.89}},
+    {"nl4d_medium", {12.15, 17.25, 8.36, 12.90}},
     {"nl4d_slow", {12.25, 17.27, 8.52, 12.91}},
     {"nlmeans_fast", {7.03, 12.43, 2.02, 4.07}},
     {"nlmeans_medium", {9.04, 15.97, 5.35, 11.40}},

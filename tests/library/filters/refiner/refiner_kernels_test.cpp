@@ -265,6 +265,7 @@ TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
                    noise,
                    2};
   for (int channel = 0; channel < 84; ++channel) job.features.at(3, 5, channel) = 0;
+  for (int x = 0; x < 17; ++x) job.features.at(x, 7, 18) = to_half(static_cast<float>(x - 8));
   run(job);
   EXPECT_EQ(job.refinements[0].row(6)[6], 0) << "where all pictures agree, nothing is added";
   for_each_pixel({37 * 6, 13}, [&](int index, int y) {
@@ -275,8 +276,8 @@ TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
     double sum = output(i) / 2;
     double energy = 0;
     for (int channel = 6; channel < 84; ++channel) {
-      const double counted =
-          i < 4 ? std::clamp(feature(channel), feature(6 + i) - 3.5, feature(6 + i) + 3.5) : feature(channel);
+      const double room = i < 4 ? std::clamp(7 - std::abs(feature(channel)), 0.0, 3.5) : 1e9;
+      const double counted = std::clamp(feature(channel), feature(6 + i) - room, feature(6 + i) + room);
       if (channel % 6 == i) sum += output(4 + channel / 6 * 2 + (i >= 4)) * counted / 4;
       if ((channel % 6 >= 4) == (i >= 4)) energy += square(feature(channel));
     }
