@@ -30,6 +30,9 @@ constexpr int kShortestRun = kLongestRun / 3;
 /// thread's stack.
 constexpr int kTileColumns = 48;
 constexpr int kTileRows = 4;
+/// A tile's columns are taken in spans of this many. A run has the same position in successive spans.
+constexpr int kSpan = 4;
+constexpr int kTileSpans = kTileColumns / kSpan;
 
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> load_halves(Tag tag, const Half* from) {
@@ -42,8 +45,48 @@ HWY_INLINE void widen(Tag tag, const Half* from, int count, float* to) {
   for (int i = 0; i < count; i += hn::MaxLanes(tag)) hn::Store(load_halves(tag, from + i), tag, to + i);
 }
 
+// Winograd's F(4, 3) filters a span with three taps in six products, where the plain sums take twelve. These matrices
+// make the two factors of each product, and the span from the products. Used down the columns too, it would make the
+// rounding depend on where a strip begins.
+template <std::size_t kRows, std::size_t kColumns>
+using Matrix = std::array<std::array<float, kColumns>, kRows>;
+constexpr Matrix<6, 6> kFromInputs{{{4, 0, -5, 0, 1, 0},
+                                    {0, -4, -4, 1, 1, 0},
+                                    {0, 4, -4, -1, 1, 0},
+                                    {0, -2, -1, 2, 1, 0},
+                                    {0, 2, -1, -2, 1, 0},
+                                    {0, 4, 0, -5, 0, 1}}};
+constexpr Matrix<6, 3> kFromTaps{{{1.F / 4, 0, 0},
+                                  {-1.F / 6, -1.F / 6, -1.F / 6},
+                                  {-1.F / 6, 1.F / 6, -1.F / 6},
+                                  {1.F / 24, 1.F / 12, 1.F / 6},
+                                  {1.F / 24, -1.F / 12, 1.F / 6},
+                                  {0, 0, 1}}};
+constexpr Matrix<kSpan, 6> kFromProducts{
+    {{1, 1, 1, 1, 1, 0}, {0, 1, -1, 2, -2, 0}, {0, 1, 1, 4, 4, 0}, {0, 1, -1, 8, -8, 1}}};
+
+/// Multiplies the first `count` columns of `rows` by a matrix, in place.
+template <std::size_t kMade, std::size_t kRead>
+HWY_INLINE void combine_rows(const Matrix<kMade, kRead>& matrix, float* rows, int stride, int count) {
+  const Floats floats;
+  for (int x = 0; x < count; x += kLanes) {
+    hn::Vec<Floats> read[kRead];
+#pragma GCC unroll 6
+    for (std::size_t i = 0; i < kRead; ++i) read[i] = hn::Load(floats, rows + i * stride + x);
+#pragma GCC unroll 6
+    for (std::size_t row = 0; row < kMade; ++row) {
+      auto sum = hn::Zero(floats);
+#pragma GCC unroll 6
+      for (std::size_t i = 0; i < kRead; ++i) {
+        if (matrix[row][i] != 0) sum = hn::MulAdd(hn::Set(floats, matrix[row][i]), read[i], sum);
+      }
+      hn::Store(sum, floats, rows + row * stride + x);
+    }
+  }
+}
+
 /// Makes the sums for a tile of positions, a panel at a time, going through the layer's depth chunk by chunk. The
-/// order of each sum's terms is fixed, so no result depends on the tiles or the threads.
+/// order of each sum's terms is fixed, so no result depends on the threads.
 template <int kSide>
 class Tile {
  public:
@@ -53,100 +96,115 @@ class Tile {
         left_(left),
         top_(top),
         columns_(lesser(kTileColumns, job.columns() - left)),
-        padded_columns_(round_up(columns_, kShortestRun)),
+        spans_(round_up(divide_up(columns_, kSpan), kShortestRun)),
         rows_(lesser(kTileRows, job.rows() - top)) {}
 
   void convolve(int panel) {
     const int sum_count = lesser(kPanelSums, shape_.sums() - panel * kPanelSums);
-    start_sums(panel);
+    std::fill_n(sums_, kPoints * kPointSums, 0.F);
     for (int chunk = 0; chunk < shape_.chunks(); ++chunk) {
-      widen(Floats(), job_.weights + shape_.block_offset(panel, chunk), kSide * kSide * kBlockWeights, weights_);
+      read_weights(job_.weights + shape_.block_offset(panel, chunk));
       for (int input = 0; input < kChunkInputs; input += kOctetChannels) read_inputs(chunk, input);
-      for (int sum = 0; sum < sum_count; sum += 2 * kLanes) {
-        for (int y = 0; y < rows_; ++y) add_row(y, sum);
+      if constexpr (kIsWinograd) {
+        combine_rows(kFromTaps, weights_, kPointWeights, kPointWeights);
+        combine_rows(kFromInputs, inputs_, kPointInputs, spans_ * kSpanInputs);
+      }
+      for (int point = 0; point < kPoints; ++point) {
+        for (int sum = 0; sum < sum_count; sum += 2 * kLanes) {
+          for (int y = 0; y < rows_; ++y) add_row(point, y, sum);
+        }
       }
     }
+    if constexpr (kIsWinograd) combine_rows(kFromProducts, sums_, kPointSums, rows_ * kTileSpans * kPanelSums);
     for (int sum = 0; sum < sum_count; sum += hn::MaxLanes(MapFloats())) store_sums(panel, sum);
   }
 
  private:
-  void start_sums(int panel) {
-    const Half* biases = job_.weights + shape_.bias_offset() + panel * kPanelSums;
-    for (int sum = 0; sum < kPanelSums; sum += kLanes) {
-      const auto bias = load_halves(Floats(), biases + sum);
-      for (int y = 0; y < rows_; ++y) {
-        for (int x = 0; x < padded_columns_; ++x) hn::Store(bias, Floats(), &sums_[y][x][sum]);
-      }
+  static constexpr bool kIsWinograd = kSide == 3;
+  /// A point is one of the columns that a span reads, and then one of its products.
+  static constexpr int kPoints = kSpan + kSide - 1;
+  static constexpr int kSpanInputs = (kTileRows + kSide - 1) * kChunkInputs;
+  static constexpr int kPointInputs = kTileSpans * kSpanInputs;
+  static constexpr int kPointWeights = kSide * kBlockWeights;
+  static constexpr int kPointSums = kTileRows * kTileSpans * kPanelSums;
+
+  void read_weights(const Half* blocks) {
+    for (int tap = 0; tap < kSide * kSide; ++tap) {
+      float* to = &weights_[tap % kSide * kPointWeights + tap / kSide * kBlockWeights];
+      widen(Floats(), blocks + tap * kBlockWeights, kBlockWeights, to);
     }
   }
 
   /// Reads the octet that begins at `input` within the chunk.
   void read_inputs(int chunk, int input) {
+    const MapFloats floats;
     const Half* data = job_.input.data + job_.offset_of_inputs((chunk * kChunkInputs + input) / kOctetChannels);
-    const int left = left_ - kSide / 2;
-    const int width = padded_columns_ + kSide - 1;
     const std::ptrdiff_t step = job_.input_offset(1, 0);
-    for (int y = 0; y < rows_ + kSide - 1; ++y) {
+    for (int y = 0; y < kTileRows + kSide - 1; ++y) {
       const int row = top_ - kSide / 2 + y;
-      const int first = greater(-left, 0);
-      const int end = row >= 0 && row < job_.rows() ? lesser(width, job_.columns() - left) : first;
-      const std::ptrdiff_t start = job_.input_offset(left, row);
-      for (int x = 0; x < width; ++x) {
-        if (x >= first && x < end) {
-          widen(MapFloats(), data + (start + x * step), kOctetChannels, &inputs_[y][x][input]);
-        } else {
-          std::fill_n(&inputs_[y][x][input], kOctetChannels, 0.F);
+      const int end = row >= 0 && row < job_.rows() ? job_.columns() : 0;
+      const std::ptrdiff_t start = job_.input_offset(0, row);
+      for (int span = 0, spans = spans_, first = left_ - kSide / 2; span < spans; ++span, first += kSpan) {
+#pragma GCC unroll 6
+        for (int point = 0; point < kPoints; ++point) {
+          float* to = &inputs_[point * kPointInputs + span * kSpanInputs + y * kChunkInputs + input];
+          if (const int x = first + point; x >= 0 && x < end) {
+            widen(floats, data + (start + x * step), kOctetChannels, to);
+          } else {
+            std::fill_n(to, kOctetChannels, 0.F);
+          }
         }
       }
     }
   }
 
-  void add_row(int y, int sum) {
-    int x = 0;
-    for (; x + kLongestRun <= padded_columns_; x += kLongestRun) add_run<kLongestRun>(x, y, sum);
-    if (padded_columns_ - x == 2 * kShortestRun) add_run<2 * kShortestRun>(x, y, sum);
-    if (padded_columns_ - x == kShortestRun) add_run<kShortestRun>(x, y, sum);
+  void add_row(int point, int y, int sum) {
+    int span = 0;
+    for (; span + kLongestRun <= spans_; span += kLongestRun) add_run<kLongestRun>(point, span, y, sum);
+    if (spans_ - span == 2 * kShortestRun) add_run<2 * kShortestRun>(point, span, y, sum);
+    if (spans_ - span == kShortestRun) add_run<kShortestRun>(point, span, y, sum);
   }
 
   template <int kRun>
-  HWY_NOINLINE void add_run(int x, int y, int sum) {
+  HWY_NOINLINE void add_run(int point, int span, int y, int sum) {
     const Floats floats;
-    auto* sums = &sums_[y][x];
+    float* sums = &sums_[sum_index(point, span, y) + sum];
     hn::Vec<Floats> low[kRun];
     hn::Vec<Floats> high[kRun];
 #pragma GCC unroll 12
     for (int i = 0; i < kRun; ++i) {
-      low[i] = hn::Load(floats, &sums[i][sum]);
-      high[i] = hn::Load(floats, &sums[i][sum + kLanes]);
+      low[i] = hn::Load(floats, sums + i * kPanelSums);
+      high[i] = hn::Load(floats, sums + i * kPanelSums + kLanes);
     }
-    const float* weights = weights_ + sum;
-    for (int tap_y = 0; tap_y < kSide; ++tap_y) {
-      // The taps of one row are successive pixels, so their inputs are too.
-      const float* inputs = &inputs_[y + tap_y][x][0];
+    const float* weights = &weights_[(kIsWinograd ? point * kPointWeights : 0) + sum];
+    // The taps of one column are successive rows, so their inputs are too.
+    const float* inputs = &inputs_[point * kPointInputs + span * kSpanInputs + y * kChunkInputs];
 #pragma GCC unroll 1
-      for (const float* end = inputs + kSide * kChunkInputs; inputs < end; ++inputs, weights += kPanelSums) {
-        const auto low_weights = hn::Load(floats, weights);
-        const auto high_weights = hn::Load(floats, weights + kLanes);
+    for (const float* end = inputs + kSide * kChunkInputs; inputs < end; ++inputs, weights += kPanelSums) {
+      const auto low_weights = hn::Load(floats, weights);
+      const auto high_weights = hn::Load(floats, weights + kLanes);
 #pragma GCC unroll 12
-        for (int i = 0; i < kRun; ++i) {
-          const auto input = hn::Set(floats, inputs[i * kChunkInputs]);
-          low[i] = hn::MulAdd(input, low_weights, low[i]);
-          high[i] = hn::MulAdd(input, high_weights, high[i]);
-        }
+      for (int i = 0; i < kRun; ++i) {
+        const auto input = hn::Set(floats, inputs[i * kSpanInputs]);
+        low[i] = hn::MulAdd(input, low_weights, low[i]);
+        high[i] = hn::MulAdd(input, high_weights, high[i]);
       }
     }
 #pragma GCC unroll 12
     for (int i = 0; i < kRun; ++i) {
-      hn::Store(low[i], floats, &sums[i][sum]);
-      hn::Store(high[i], floats, &sums[i][sum + kLanes]);
+      hn::Store(low[i], floats, sums + i * kPanelSums);
+      hn::Store(high[i], floats, sums + i * kPanelSums + kLanes);
     }
   }
+
+  static int sum_index(int point, int span, int y) { return point * kPointSums + (y * kTileSpans + span) * kPanelSums; }
 
   void store_sums(int panel, int sum) const {
     const MapFloats floats;
     const hn::Rebind<hwy::float16_t, MapFloats> halves;
     Half* data =
         job_.output.data + job_.offset_of_sums((panel * kPanelSums + sum) / kOctetChannels) + sum % kOctetChannels;
+    const auto bias = load_halves(floats, job_.weights + shape_.bias_offset() + panel * kPanelSums + sum);
     const auto lowest = hn::Set(floats, job_.lowest_output());
     const auto highest = hn::Set(floats, kLargestHalf);
     const bool accumulates = job_.accumulates;
@@ -154,7 +212,7 @@ class Tile {
     for (int y = 0; y < rows_; ++y) {
       Half* row = data + job_.output_offset(left_, top_ + y);
       for (int x = 0, end = columns_; x < end; ++x) {
-        auto result = hn::Load(floats, &sums_[y][x][sum]);
+        auto result = hn::Add(hn::Load(floats, &sums_[sum_index(x % kSpan, x / kSpan, y) + sum]), bias);
         if (accumulates) result = hn::Add(result, load_halves(floats, row + x * step));
         hn::StoreU(hn::DemoteTo(halves, hn::Min(hn::Max(result, lowest), highest)), halves,
                    reinterpret_cast<hwy::float16_t*>(row + x * step));
@@ -162,15 +220,15 @@ class Tile {
     }
   }
 
-  alignas(64) float weights_[kSide * kSide * kBlockWeights];
-  alignas(64) float inputs_[kTileRows + kSide - 1][kTileColumns + kSide - 1][kChunkInputs];
-  alignas(64) float sums_[kTileRows][kTileColumns][kPanelSums];
+  alignas(64) float weights_[(kIsWinograd ? kPoints : 1) * kPointWeights];
+  alignas(64) float inputs_[kPoints * kPointInputs];
+  alignas(64) float sums_[kPoints * kPointSums];
   const ConvolutionJob& job_;
   LayerShape shape_;
   int left_;
   int top_;
   int columns_;
-  int padded_columns_;
+  int spans_;  ///< Padded to whole runs.
   int rows_;
 };
 
