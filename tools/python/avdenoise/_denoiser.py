@@ -133,7 +133,7 @@ class Denoiser:
     def __reduce__(self) -> tuple[Callable[[], "Denoiser"], tuple[()]]:
         """A copy, such as a data loader's worker gets, has the same settings and none of the frames."""
         settings: dict[str, Any] = dict(zip(("bit_depth", "channels", "field_order"), self._description, strict=True))
-        return functools.partial(Denoiser, **settings, **self._options), ()
+        return functools.partial(Denoiser, **(settings | self._options)), ()
 
     def push(self, frame: Frame, reference: Frame | None = None) -> list[Denoised[Frame]]:
         """Takes a frame, and returns those that it makes ready. With `reference=True`, each comes with a reference."""
@@ -163,8 +163,8 @@ class Denoiser:
     def stream(self, frames: Iterable[Frame], references: Iterable[Frame] | None = None) -> Iterator[Denoised[Frame]]:
         """Denoises one whole video. Frames that an earlier one left behind are dropped."""
         self.reset()
-        pairs = zip(frames, itertools.repeat(None)) if references is None else zip(frames, references, strict=True)
-        for frame, reference in pairs:
+        guides: Iterable[Frame | None] = itertools.repeat(None) if references is None else references
+        for frame, reference in zip(frames, guides, strict=references is not None):
             yield from self.push(frame, reference)
         yield from self.flush()
 
