@@ -55,9 +55,9 @@ class Engine:
 
     def __init__(self, form: Form, video: _native.Format, options: Mapping[str, OptionValue]) -> None:
         if form.kind.gpu is not None:
-            device = f"cuda:{form.kind.gpu}"
-            if str(options.get("device") or "auto") not in ("auto", "cuda", device):
-                raise ValueError(f"frames on {device} stay there, so device cannot be {options['device']!r}")
+            device, asked = f"cuda:{form.kind.gpu}", options.get("device")
+            if asked is not None and str(asked) not in ("auto", "cuda", device):
+                raise ValueError(f"frames on {device} stay there, so device cannot be {asked!r}")
             options = {**options, "device": device}
         parsed = parse_options(options)
         self.form, self.native = form, _native.Denoiser(video, parsed)
