@@ -122,8 +122,10 @@ inline constexpr float kTinyGain = 0x1p100F;
 inline constexpr float kLaterTinyGain = 0x1p49F;
 template <int kPlanes>
 AVD_SHARED Lanes tiny_lanes(const Paired<kPlanes>* pixels, int index) {
-  const Paired<kPlanes> pixel = pixels[index / (2 * kPlanes)];
-  return __builtin_bit_cast(float, std::uint32_t{pixel.values[index % (2 * kPlanes)]});
+  // Read as one word, since the compiler would split a copy of the pixel into a load for each sample.
+  using Word = std::conditional_t<kPlanes == 1, std::uint32_t, std::uint64_t>;
+  const Word word = reinterpret_cast<const Word*>(pixels)[index / (2 * kPlanes)];
+  return __builtin_bit_cast(float, static_cast<std::uint32_t>(word >> index % (2 * kPlanes) * 16) & 0xFFFF);
 }
 #else
 inline constexpr float kTinyGain = 1;
