@@ -51,6 +51,11 @@ template <class T>
 AVD_SHARED constexpr T greater(T a, T b) {
   return a > b ? a : b;
 }
+#ifdef __CUDA_ARCH__
+// A GPU has one instruction for each of these. They pass over a NaN in either place.
+AVD_SHARED float lesser(float a, float b) { return fminf(a, b); }
+AVD_SHARED float greater(float a, float b) { return fmaxf(a, b); }
+#endif
 /// NaN gives `low`.
 template <class T>
 AVD_SHARED constexpr T clamped(T value, T low, T high) {
@@ -64,6 +69,7 @@ template <class T>
 AVD_SHARED constexpr T magnitude(T value) {
   return value < 0 ? -value : value;
 }
+AVD_SHARED float magnitude(float value) { return std::fabs(value); }
 template <class T>
 AVD_SHARED constexpr T divide_up(T value, T divisor) {
   return (value + divisor - 1) / divisor;

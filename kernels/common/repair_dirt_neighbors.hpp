@@ -63,15 +63,6 @@ struct ShiftChoiceJob {
     return {others[0].path.from_cell(x, y), others[1].path.from_cell(x, y)};
   }
 
-  /// On a GPU this is one instruction, where `lesser` and `magnitude` make several.
-  static AVD_SHARED float capped_magnitude(float value, float cap) {
-#ifdef __CUDA_ARCH__
-    return fminf(fabsf(value), cap);
-#else
-    return lesser(std::fabs(value), cap);
-#endif
-  }
-
   static AVD_SHARED bool is_close(const ShiftPair& a, const ShiftPair& b) {
     const auto gap = [&](int i) { return greater(magnitude(a[i].dx - b[i].dx), magnitude(a[i].dy - b[i].dy)); };
     return greater(gap(0), gap(1)) < 0.4F;
@@ -131,7 +122,8 @@ struct ShiftChoiceJob {
       const Row b = second.next_row();
       AVD_VECTOR_LOOP
       for (int x = 0; x < kColumns; ++x)
-        sums[x % (2 * kSumLanes)] += capped_magnitude(a[x] - b[x], 24) + capped_magnitude(2 * own[x] - a[x] - b[x], 32);
+        sums[x % (2 * kSumLanes)] +=
+            lesser(magnitude(a[x] - b[x]), 24.F) + lesser(magnitude(2 * own[x] - a[x] - b[x]), 32.F);
     }
     float total = 0;
     for (const float sum : sums) total += sum;
