@@ -19,7 +19,9 @@ struct Queues {
         motion(backend.make_queue(!filter_goes_first)),
         noise{backend.make_queue(!filter_goes_first), backend.make_queue(!filter_goes_first)},
         matching(backend.make_queue(!filter_goes_first)),
-        filter(backend.make_queue(filter_goes_first)) {}
+        filter(backend.make_queue(filter_goes_first)),
+        upload(backend.make_queue(!filter_goes_first)),
+        download(backend.make_queue(!filter_goes_first)) {}
 
   Queue analysis;  ///< Ingest, the prefilter and the pyramid.
   Queue motion;    ///< Motion, and the statistics of each pair of frames.
@@ -27,6 +29,8 @@ struct Queues {
   std::array<Queue, 2> noise;
   Queue matching;  ///< NL4D's search for groups.
   Queue filter;    ///< Everything that writes corrections or output.
+  Queue upload;    ///< Copies of host frames, for the engine alone.
+  Queue download;
 };
 
 /// What all the stages of one chain share.

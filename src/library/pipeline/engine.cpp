@@ -36,8 +36,6 @@ Engine::Engine(const VideoFormat& format, const Options& options, std::unique_pt
     : output_format_(output_format_for(format, options)),
       backend_(std::move(backend)),
       queues_(*backend_, has_refiner(options)),
-      upload_queue_(backend_->make_queue(!has_refiner(options))),
-      download_queue_(backend_->make_queue(!has_refiner(options))),
       ports_{.output_format = options.resize ? as_floats(format) : output_format_},
       uploaded_(backend_->make_fence()) {
   // A limit that the ordinary chain meets changes nothing in the picture.
@@ -63,7 +61,7 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
   lay_out(arenas);
 
   if (options.resize) {
-    scaler_.emplace(*backend_, upload_queue_, ports_.output_format, output_format_,
+    scaler_.emplace(*backend_, queues_.upload, ports_.output_format, output_format_,
                     ResampleOptions{.filter = options.resize->filter});
   }
   for (Output& output : outputs_) {
@@ -72,7 +70,7 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
   }
   for (std::unique_ptr<Fence>& fence : ingested_) fence = backend_->make_fence();
   const Bases bases = make_bases();
-  backend_->copy_bytes(upload_queue_, bases_, &bases, sizeof(bases));
+  backend_->copy_bytes(queues_.upload, bases_, &bases, sizeof(bases));
   for (Chain& chain : chains_) chain.start(bases_);
   backend_->drain();
 }
@@ -152,9 +150,9 @@ void Engine::push(const ConstFrameView& frame, const ConstFrameView* reference, 
   require((reference != nullptr) == (setup().options.guide == Guide::reference),
           "a reference frame must be pushed when the option `reference` (Guide::reference) is set, and only then");
   require_frame(input_format(), frame);
-  const Queue queue = queue_for(frame.location, upload_queue_);
+  const Queue queue = queue_for(frame.location, queues_.upload);
   if (reference != nullptr) require_frame(input_format(), *reference);
-  const Queue reference_queue = reference != nullptr ? queue_for(reference->location, upload_queue_) : queue;
+  const Queue reference_queue = reference != nullptr ? queue_for(reference->location, queues_.upload) : queue;
 
   const std::int64_t index = pushed_end_++;
   tags_[index] = tag;
@@ -193,7 +191,7 @@ bool Engine::ready() const { return finished_end_ - pulled_end_ > (is_flushed_ ?
 std::optional<FrameInfo> Engine::pull(const FrameView& frame) {
   if (!ready()) return std::nullopt;
   require_frame(output_format_, frame);
-  const Queue queue = queue_for(frame.location, download_queue_);
+  const Queue queue = queue_for(frame.location, queues_.download);
 
   const std::int64_t index = pulled_end_++;
   Output& output = outputs_[index];

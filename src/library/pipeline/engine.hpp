@@ -61,8 +61,6 @@ class Engine {
   DeviceInfo device_;
   std::unique_ptr<Backend> backend_;
   Queues queues_;
-  Queue upload_queue_;
-  Queue download_queue_;
   Ports ports_;
   std::deque<Chain> chains_;
   std::vector<const Egress*> egresses_;  ///< The last stage of each chain.
