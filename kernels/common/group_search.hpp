@@ -9,9 +9,14 @@ inline constexpr int kWindowMargin = 2;
 inline constexpr int kWindowSide = kPatchSide + 2 * kWindowMargin;
 /// Costs of the 3x3 positions round one, row by row.
 using WindowCosts = std::array<std::uint32_t, 9>;
-/// Costs of this many patches side by side.
-inline constexpr int kRunLength = 12;
+/// Costs of this many patches, each one row below the last. That is a whole column of the default search.
+inline constexpr int kRunLength = 11;
 using RunCosts = std::array<std::uint32_t, kRunLength>;
+
+struct PatchScore {
+  std::uint32_t cost;
+  int sum;  ///< Of the patch's pixels.
+};
 
 /// The best match in each frame. It is apart from the search's other state, which can then stay in a GPU's registers.
 struct Candidates {
@@ -20,7 +25,8 @@ struct Candidates {
 };
 
 /// Builds one group. Costs are sums of squared differences from the reference, which `Matcher(proxy, stride)` holds.
-/// Given a pointer to a patch's first pixel, it has `window_costs`, `patch_cost`, `run_costs` and `patch_sum`.
+/// Given a pointer to a patch's first pixel, it has `window_cost`, `window_costs`, `run_costs`, `score` and
+/// `patch_sum`.
 template <class Matcher>
 class GroupSearch {
  public:
@@ -35,26 +41,24 @@ class GroupSearch {
   AVD_SHARED void run(Group& group) {
     AVD_NO_UNROLL
     for (int direction = -1; direction <= 1; direction += 2) follow(direction);
+    find_worst();
     const std::uint32_t hopeless_cost = kHopeless * greater(least_cost_, job_.poor_patch_cost);
-    while (kept_count_ >= kGroupSize || (kept_count_ > 0 && candidates_.costs[worst_kept()] > hopeless_cost))
-      drop(worst_kept());
+    while (kept_count_ >= kGroupSize || worst_cost_ > hopeless_cost) drop_worst();
 
     StandIns stand_ins{};
-    if (kept_count_ < kGroupSize - 1 || is_poor(worst_kept())) {
+    if (kept_count_ < kGroupSize - 1 || is_worst_poor()) {
       stand_ins = find_stand_ins();
       // Each match, worst first, faces the best stand-in that is still unused.
-      AVD_UNROLL
-      for (int used = 0; used < kGroupSize - 1; ++used) {
-        if (used != kGroupSize - 1 - kept_count_) continue;
-        const int worst = worst_kept();
-        if (is_poor(worst) && candidates_.costs[worst] * 16 > (stand_ins[used] >> kPlaceBits) * kStandInLead)
-          drop(worst);
+      while (is_worst_poor() &&
+             worst_cost_ * 16 > (nth(stand_ins, kGroupSize - 1 - kept_count_) >> kPlaceBits) * kStandInLead) {
+        drop_worst();
       }
     }
 
     const int light = is_relit() ? Member::kRelit : 0;
     int place = 0;
     bool has_room = true;
+    AVD_NO_UNROLL
     for (int frame = 0; frame < job_.frame_count; ++frame) {
       if (frame != job_.reference && (kept_ >> frame & 1) == 0) continue;
       Member next = frame == job_.reference ? member(frame, x_, y_, sum_) : candidates_.members[frame];
@@ -64,18 +68,17 @@ class GroupSearch {
     }
     // In texture, stand-ins are unlike the reference and each other, but like their own matches.
     if (job_.follows_stand_ins && place > 1 && place <= kGroupSize / 2 && has_room &&
-        stand_ins[2] >> kPlaceBits > job_.poor_patch_cost && !is_poor(worst_kept())) {
+        stand_ins[2] >> kPlaceBits > job_.poor_patch_cost && !is_worst_poor()) {
       return repeat_track(group, place, stand_ins);
     }
-    AVD_UNROLL
-    for (int i = 0; i < kGroupSize - 1; ++i) {
-      if (place + i < kGroupSize) group.members[place + i] = stand_in(stand_ins[i]);
-    }
+    AVD_NO_UNROLL
+    for (int i = 0; place + i < kGroupSize; ++i) group.members[place + i] = stand_in(nth(stand_ins, i));
   }
 
  private:
-  /// Cost above place in the search area, so that keys sort by cost. The area is at most 33 pixels square.
+  /// Cost above place in the search area, so that keys sort by cost.
   using StandIns = std::array<std::uint32_t, kGroupSize - 1>;
+  static constexpr int kWidestArea = 33;
   static constexpr int kPlaceBits = 11;
   // In sixteenths. A poor match gives way to a stand-in that it costs this multiple of. Stand-ins are picked for
   // fitting the noise too, so in flat areas they must not compete.
@@ -84,6 +87,13 @@ class GroupSearch {
   static constexpr std::uint32_t kHopeless = 8;
   /// The vectors that a poor match may borrow lie this many pixels of the field away, where blocks no longer overlap.
   static constexpr int kBorrowingDistance = 2 * kCellSide;
+
+  /// The window's costs at three places in a row or a column.
+  struct Line {
+    std::uint32_t before;
+    std::uint32_t center;
+    std::uint32_t after;
+  };
 
   /// A patch of another frame.
   struct Place {
@@ -126,6 +136,7 @@ class GroupSearch {
     const int own = (sum_ + kPatchArea / 2) / kPatchArea * kPatchArea;
     int as_they_are = 0;
     int when_relit = 0;
+    AVD_NO_UNROLL
     for (int frame = 0; frame < job_.frame_count; ++frame) {
       if ((kept_ >> frame & 1) == 0) continue;
       const int sum = candidates_.members[frame].brightness * kPatchArea;
@@ -137,11 +148,10 @@ class GroupSearch {
 
   /// The cost leaves out as much of the difference in brightness as the frame's light explains.
   [[nodiscard]] AVD_SHARED Place compare(int frame, int x, int y) const {
-    const int sum = matcher_.patch_sum(pixel(frame, x, y));
+    const auto [cost, sum] = matcher_.score(pixel(frame, x, y));
     const int difference = magnitude(sum - sum_);
     const int unexplained = lesser(difference, magnitude(relit(frame, sum) - sum_));
-    return {x, y, sum,
-            matcher_.patch_cost(pixel(frame, x, y)) - (square(difference) - square(unexplained)) / kPatchArea};
+    return {x, y, sum, cost - (square(difference) - square(unexplained)) / kPatchArea};
   }
 
   /// The match for the patch at (x, y) of the frame before `frame` on the way. Sides 1 to 4 are its neighbours'.
@@ -192,27 +202,21 @@ class GroupSearch {
       if (greater(magnitude(at.x - x_), magnitude(at.y - y_)) >= kMaxDisplacement) return;
       doubt = greater(doubt, match_doubt(match.cost, job_.noise_match_cost, job_.confidence_threshold_cost));
 
-      WindowCosts costs{};
-      bool is_refined = true;
-      AVD_NO_UNROLL
-      for (int pass = 0; pass < 2; ++pass) {
-        costs = matcher_.window_costs(pixel(frame, at.x, at.y));
-        if (pass == 1) break;
-        is_refined = !is_margin_foreign(costs[4], at.cost);
-        const int best = is_refined ? best_place(costs, at.x, at.y) : 4;
-        if (best == 4) break;
-        at = compare(frame, at.x + best % 3 - 1, at.y + best / 3 - 1);
-      }
+      const WindowCosts costs = matcher_.window_costs(pixel(frame, at.x, at.y));
+      const bool is_refined = !is_margin_foreign(costs[4], at.cost);
+      const int best = is_refined ? best_place(costs, at.x, at.y) : 4;
+      const int dx = best % 3 - 1;
+      const int dy = best / 3 - 1;
+      if (best != 4) at = compare(frame, at.x + dx, at.y + dy);
+      const Line across = recentered(line_of(costs, 1, dy), dx, pixel(frame, at.x + dx, at.y));
+      const Line down = recentered(line_of(costs, 3, dx), dy, pixel(frame, at.x, at.y + dy));
       // A copy of the reference, noise included, would be taken for picture.
-      if (job_.proxies_are_input && costs[4] * 8 < lesser(costs[3] + costs[5], costs[1] + costs[7]) / 2 &&
-          costs[4] * 8 < job_.noise_patch_cost) {
+      if (job_.proxies_are_input && across.center * 8 < job_.noise_patch_cost &&
+          across.center * 8 < lesser(across.before + across.after, down.before + down.after) / 2) {
         continue;
       }
       Member found = member(frame, at.x, at.y, at.sum);
-      if (is_refined) {
-        found.phases =
-            static_cast<std::uint8_t>(phase(costs[3], costs[4], costs[5]) | phase(costs[1], costs[4], costs[7]) << 4);
-      }
+      if (is_refined) found.phases = static_cast<std::uint8_t>(phase(across) | phase(down) << 4);
       found.doubt = static_cast<std::uint8_t>(doubt);
       candidates_.members[frame] = found;
       candidates_.costs[frame] = at.cost;
@@ -238,35 +242,54 @@ class GroupSearch {
     return best;
   }
 
+  /// A row of the costs for a `step` of 1, or a column for 3. `side` is -1 for the first, and 1 for the last.
+  static AVD_SHARED Line line_of(const WindowCosts& costs, int step, int side) {
+    const auto at = [&](int middle) {
+      const std::uint32_t first = costs[middle - (4 - step)];
+      const std::uint32_t second = costs[middle];
+      const std::uint32_t last = costs[middle + (4 - step)];
+      return side < 0 ? first : (side > 0 ? last : second);
+    };
+    return {at(4 - step), at(4), at(4 + step)};
+  }
+
+  /// The line after a move by -1, 0 or 1 along it. Only the cost at the patch `beyond` is new.
+  [[nodiscard]] AVD_SHARED Line recentered(const Line& line, int move, const std::uint8_t* beyond) const {
+    if (move == 0) return line;
+    const std::uint32_t cost = matcher_.window_cost(beyond);
+    return move < 0 ? Line{cost, line.before, line.center} : Line{line.center, line.after, cost};
+  }
+
   /// The vertex of the parabola through three costs, in quarter pixels, drawn towards zero where noise dominates.
-  [[nodiscard]] AVD_SHARED int phase(std::uint32_t before, std::uint32_t center, std::uint32_t after) const {
-    const int curvature = greater(static_cast<int>(before + after - 2 * center), 0) + static_cast<int>(noise_share());
-    const int slope = static_cast<int>(before - after);
+  [[nodiscard]] AVD_SHARED int phase(const Line& line) const {
+    const int curvature =
+        greater(static_cast<int>(line.before + line.after - 2 * line.center), 0) + static_cast<int>(noise_share());
+    const int slope = static_cast<int>(line.before - line.after);
     const int quarters = (4 * magnitude(slope) > curvature) + (4 * magnitude(slope) > 3 * curvature);
     return kWholePixelPhase + (slope < 0 ? -quarters : quarters);
   }
 
-  /// -1 if none is kept. Each frame of distance counts as a 64th of the noise's cost.
-  [[nodiscard]] AVD_SHARED int worst_kept() const {
-    int worst = -1;
+  /// Each frame of distance counts as a 64th of the noise's cost.
+  AVD_SHARED void find_worst() {
     std::uint32_t worst_key = 0;
+    worst_cost_ = 0;
+    AVD_NO_UNROLL
     for (int frame = 0; frame < job_.frame_count; ++frame) {
       if ((kept_ >> frame & 1) == 0) continue;
       const std::uint32_t distance = magnitude(frame - job_.reference);
       const std::uint32_t key = candidates_.costs[frame] * 64 + distance * (1 + job_.noise_patch_cost);
       if (key > worst_key) {
         worst_key = key;
-        worst = frame;
+        worst_ = frame;
+        worst_cost_ = candidates_.costs[frame];
       }
     }
-    return worst;
   }
-  [[nodiscard]] AVD_SHARED bool is_poor(int frame) const {
-    return frame >= 0 && candidates_.costs[frame] > job_.poor_patch_cost;
-  }
-  AVD_SHARED void drop(int frame) {
-    kept_ &= ~(1U << frame);
+  [[nodiscard]] AVD_SHARED bool is_worst_poor() const { return worst_cost_ > job_.poor_patch_cost; }
+  AVD_SHARED void drop_worst() {
+    kept_ &= ~(1U << worst_);
     --kept_count_;
+    find_worst();
   }
 
   /// One axis of the search for stand-ins, slid inwards at the plane's edges.
@@ -286,32 +309,41 @@ class GroupSearch {
     StandIns best{};
     AVD_UNROLL
     for (auto& key : best) key = ~0U;
-    for (int row = 0; row < down.count; ++row) {
-      for (int start = 0; start < across.count; start += kRunLength) {
-        const RunCosts costs = matcher_.run_costs(pixel(job_.reference, across.first + start, down.first + row));
+    AVD_NO_UNROLL
+    for (int start = 0; start < down.count; start += kRunLength) {
+      AVD_NO_UNROLL
+      for (int column = 0; column < across.count; ++column) {
+        const RunCosts costs = matcher_.run_costs(pixel(job_.reference, across.first + column, down.first + start));
+        const int own_row = across.first + column == x_ ? y_ - down.first : -1;
         AVD_UNROLL
         for (int i = 0; i < kRunLength; ++i) {
-          const int column = start + i;
-          if (column >= across.count || (across.first + column == x_ && down.first + row == y_)) continue;
-          insert(best, lesser(costs[i], (1U << (32 - kPlaceBits)) - 1) << kPlaceBits | (row * across.count + column));
+          const int row = start + i;
+          const std::uint32_t cost = lesser(costs[i], (1U << (32 - kPlaceBits)) - 1);
+          insert(best, row < down.count && row != own_row ? (cost << kPlaceBits) + (row * kWidestArea + column) : ~0U);
         }
       }
     }
     return best;
   }
   static AVD_SHARED void insert(StandIns& sorted, std::uint32_t key) {
-    if (key > sorted[kGroupSize - 2]) return;
+#ifndef __CUDA_ARCH__  // Some thread of a warp nearly always needs the rest.
+    if (key >= sorted[kGroupSize - 2]) return;
+#endif
     AVD_UNROLL
-    for (auto& held : sorted) {
-      const std::uint32_t low = lesser(held, key);
-      key = greater(held, key);
-      held = low;
-    }
+    for (int i = kGroupSize - 2; i > 0; --i) sorted[i] = lesser(sorted[i], greater(sorted[i - 1], key));
+    sorted[0] = lesser(sorted[0], key);
+  }
+  /// A GPU's registers cannot be indexed.
+  static AVD_SHARED std::uint32_t nth(const StandIns& sorted, int index) {
+    std::uint32_t key = 0;
+    AVD_UNROLL
+    for (int i = 0; i < kGroupSize - 1; ++i) key = greater(key, i <= index ? sorted[i] : 0);
+    return key;
   }
   [[nodiscard]] AVD_SHARED Member stand_in(std::uint32_t key) const {
-    const Span across = span(x_, last_x());
     const int place = static_cast<int>(key % (1U << kPlaceBits));
-    return member(job_.reference, across.first + place % across.count, span(y_, last_y()).first + place / across.count);
+    return member(job_.reference, span(x_, last_x()).first + place % kWidestArea,
+                  span(y_, last_y()).first + place / kWidestArea);
   }
 
   [[nodiscard]] AVD_SHARED bool is_clear_of_edges(const Member& patch) const {
@@ -336,8 +368,7 @@ class GroupSearch {
     }
     AVD_NO_UNROLL
     for (int place = length; place < kGroupSize; ++place) {
-      const int run = place / length;
-      const Member leader = stand_in(run == 1 ? stand_ins[0] : (run == 2 ? stand_ins[1] : stand_ins[2]));
+      const Member leader = stand_in(nth(stand_ins, place / length - 1));
       const Member model = group.members[place % length];
       Member copy = member(model.frame, model.x + leader.x - x_, model.y + leader.y - y_);
       copy.phases = model.phases;
@@ -354,6 +385,8 @@ class GroupSearch {
   int sum_;                 ///< Of the reference's pixels.
   std::uint32_t kept_ = 0;  ///< A bit for each frame whose candidate is still in the group.
   int kept_count_ = 0;
+  int worst_ = 0;                 ///< The frame of the kept candidate that would go first.
+  std::uint32_t worst_cost_ = 0;  ///< Its cost, or 0 if none is kept.
   std::uint32_t least_cost_ = kPatchArea * 255 * 255;
 };
 

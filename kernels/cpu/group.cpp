@@ -22,21 +22,28 @@ class PatchMatcher {
   [[nodiscard]] WindowCosts window_costs(const std::uint8_t* patch) const {
     WindowCosts costs;
     for (int row = 0; row < 3; ++row) {
-      costs_in_row<kWindowSide, 3>(patch + (row - 1 - kWindowMargin) * stride_ - 1 - kWindowMargin, &costs[3 * row]);
+      costs_along<kWindowSide, 3>(patch + (row - 1 - kWindowMargin) * stride_ - 1 - kWindowMargin, 1, &costs[3 * row]);
     }
     return costs;
   }
 
-  [[nodiscard]] std::uint32_t patch_cost(const std::uint8_t* patch) const {
+  [[nodiscard]] std::uint32_t window_cost(const std::uint8_t* patch) const {
     std::uint32_t cost = 0;
-    costs_in_row<kPatchSide, 1>(patch, &cost);
+    costs_along<kWindowSide, 1>(patch - kWindowMargin * (stride_ + 1), 0, &cost);
     return cost;
   }
 
+  [[nodiscard]] PatchScore score(const std::uint8_t* patch) const {
+    std::uint32_t cost = 0;
+    costs_along<kPatchSide, 1>(patch, 0, &cost);
+    return {cost, patch_sum(patch)};
+  }
+
   [[nodiscard]] RunCosts run_costs(const std::uint8_t* patch) const {
+    constexpr int kHalf = kRunLength / 2;
     RunCosts costs;
-    costs_in_row<kPatchSide, kRunLength / 2>(patch, costs.data());
-    costs_in_row<kPatchSide, kRunLength / 2>(patch + kRunLength / 2, &costs[kRunLength / 2]);
+    costs_along<kPatchSide, kHalf>(patch, stride_, costs.data());
+    costs_along<kPatchSide, kRunLength - kHalf>(patch + kHalf * stride_, stride_, &costs[kHalf]);
     return costs;
   }
 
@@ -55,9 +62,9 @@ class PatchMatcher {
  private:
   static constexpr int kRowLength = 16;
 
-  /// Compares the middle `kSide` pixels of the reference's window with `kCount` squares, each one further right.
+  /// Compares the middle `kSide` pixels of the reference's window with `kCount` squares, each `step` bytes on.
   template <int kSide, int kCount>
-  void costs_in_row(const std::uint8_t* first, std::uint32_t* costs) const {
+  void costs_along(const std::uint8_t* first, std::ptrdiff_t step, std::uint32_t* costs) const {
     constexpr int kInset = (kWindowSide - kSide) / 2;
     const hn::CappedTag<std::int16_t, kSide == kPatchSide ? kPatchSide : kRowLength> shorts;
     const hn::Rebind<std::uint8_t, decltype(shorts)> bytes;
@@ -69,7 +76,8 @@ class PatchMatcher {
       for (int y = 0; y < kSide; ++y) {
         const auto reference = hn::LoadU(shorts, &window_[y + kInset][kInset + x]);
         for (int i = 0; i < kCount; ++i) {
-          auto difference = hn::Sub(reference, hn::PromoteTo(shorts, hn::LoadU(bytes, first + y * stride_ + i + x)));
+          auto difference =
+              hn::Sub(reference, hn::PromoteTo(shorts, hn::LoadU(bytes, first + y * stride_ + i * step + x)));
           if constexpr (kSide != kPatchSide) difference = hn::IfThenElseZero(is_inside, difference);
           auto odd_sum = hn::Zero(ints);
           sums[i] = hn::ReorderWidenMulAccumulate(ints, difference, difference, sums[i], odd_sum);

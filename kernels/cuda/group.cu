@@ -1,6 +1,8 @@
 #include "kernels/common/group_search.hpp"
 #include "kernels/cuda/stages.hpp"
 
+#include <functional>
+
 #include "kernels/cuda/grid.cuh"
 #include "kernels/cuda/packed_rows.cuh"
 
@@ -22,11 +24,17 @@ class PatchMatcher {
   [[nodiscard]] __device__ __forceinline__ WindowCosts window_costs(const std::uint8_t* patch) const {
     return costs_from<kWindowSide, 3, 3>(patch - (kWindowMargin + 1) * (stride_ + 1));
   }
-  [[nodiscard]] __device__ __forceinline__ std::uint32_t patch_cost(const std::uint8_t* patch) const {
-    return costs_from<kPatchSide, 1, 1>(patch)[0];
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t window_cost(const std::uint8_t* patch) const {
+    return costs_from<kWindowSide, 1, 1>(patch - kWindowMargin * (stride_ + 1))[0];
   }
   [[nodiscard]] __device__ __forceinline__ RunCosts run_costs(const std::uint8_t* patch) const {
-    return costs_from<kPatchSide, kRunLength, 1>(patch);
+    return costs_from<kPatchSide, 1, kRunLength>(patch);
+  }
+  [[nodiscard]] __device__ __forceinline__ PatchScore score(const std::uint8_t* patch) const {
+    std::uint32_t sum = 0;
+    const auto add_up = [&](const Words<kPatchSide / 4>& row) { row.add_to(sum); };
+    const std::uint32_t cost = costs_from<kPatchSide, 1, 1>(patch, add_up)[0];
+    return {cost, static_cast<int>(sum)};
   }
 
   [[nodiscard]] __device__ __forceinline__ int patch_sum(const std::uint8_t* patch) const {
@@ -36,10 +44,10 @@ class PatchMatcher {
  private:
   /// Compares the middle `kSide` pixels of the window with the squares at `kColumns` x `kRows` places from `first`.
   /// A sum of squared differences is the two energies less twice the sum of products. That needs only `dp4a`, which
-  /// every generation has, and squares that lie one above another share most of their energy.
-  template <int kSide, int kColumns, int kRows>
+  /// every generation has, and squares that lie one above another share most of their energy. `visit` sees each row.
+  template <int kSide, int kColumns, int kRows, class Visit = std::identity>
   [[nodiscard]] __device__ __forceinline__ std::array<std::uint32_t, kColumns * kRows> costs_from(
-      const std::uint8_t* first) const {
+      const std::uint8_t* first, Visit visit = {}) const {
     constexpr int kInset = (kWindowSide - kSide) / 2;
     std::array<std::uint32_t, kColumns * kRows> costs{};
     std::array<std::uint32_t, kColumns * kRows> products{};
@@ -48,6 +56,7 @@ class PatchMatcher {
     AVD_UNROLL
     for (int y = 0; y < kSide + kRows - 1; ++y) {
       const auto row = rows.row<divide_up(kSide + kColumns - 1, 4)>(y);
+      static_cast<void>(visit(row));
       AVD_UNROLL
       for (int column = 0; column < kColumns; ++column) {
         if (y < kRows) costs[y * kColumns + column] = own_energies_[kInset == 0] - energies[column];
