@@ -29,12 +29,12 @@ struct MotionJob {
   std::array<Direction, 2> directions;
   int block_size = 16;
   int coarsest_radius = 4;
+  bool is_finest = false;  ///< That level has parents.
 };
 
 /// Costs are found for a square of displacements at a time, row by row.
-inline constexpr int kSquareRadius = 2;
-inline constexpr int kSquareSide = 2 * kSquareRadius + 1;
-using SquareCosts = std::array<std::uint32_t, kSquareSide * kSquareSide>;
+template <int kSide>
+using SquareCosts = std::array<std::uint32_t, kSide * kSide>;
 
 inline constexpr std::uint32_t kFullDoubt = 255;
 
@@ -47,10 +47,12 @@ AVD_SHARED std::uint32_t match_doubt(std::uint32_t cost, std::uint32_t noise_cos
 }
 
 /// The search for one cell. `Matcher(from, to, left, top, size)` gives sums of absolute differences for that block:
-/// `cost(dx, dy)`, `costs_around(dx, dy)` for the square centred there, and `roughness()` for the block against itself
-/// one pixel further down and right. `sum_difference(dx, dy)` is signed. After `brighten(levels)`, costs are those of
-/// the block with that much added to each pixel, within 0 to 255.
-template <class Matcher>
+/// `costs_from<side>(dx, dy)` for the square with that first displacement, and `roughness()` for the block against
+/// itself one pixel further down and right. `sum_difference(dx, dy)` is signed. After `brighten(levels)`, costs are
+/// those of the block with that much added to each pixel, within 0 to 255.
+///
+/// The finest level has three quarters of all cells, and the group search refines its vectors again. So it tries fewer.
+template <class Matcher, bool kIsFinest>
 class BlockSearch {
  public:
   AVD_SHARED BlockSearch(const MotionJob& job, const MotionJob::Direction& direction, int cell_x, int cell_y)
@@ -87,12 +89,17 @@ class BlockSearch {
 
  private:
   static constexpr std::uint32_t kNoCost = 1U << 24;
-  static constexpr int kSeeds = 10;
+  static constexpr int kSquareRadius = kIsFinest ? 1 : 2;
+  static constexpr int kSquareSide = 2 * kSquareRadius + 1;
+  static constexpr int kSeeds = kIsFinest ? 5 : 10;
   static constexpr int kTrustedSeeds = 2;
   /// In 256ths of a cost: about what the best of a few vectors gains on white noise. It gave the best PSNR.
   static constexpr std::uint32_t kWhiteChance = 12;
 
-  [[nodiscard]] AVD_SHARED bool is_coarsest() const { return direction_.parents.data == nullptr; }
+  [[nodiscard]] AVD_SHARED bool is_coarsest() const { return !kIsFinest && direction_.parents.data == nullptr; }
+  [[nodiscard]] AVD_SHARED std::uint32_t cost_of(const Match& vector) {
+    return matcher_.template costs_from<1>(vector.dx, vector.dy)[0];
+  }
   static AVD_SHARED bool is_same_vector(const Match& a, const Match& b) { return a.dx == b.dx && a.dy == b.dy; }
   /// A shift along a slope looks like a change of light too, so a relit match must be much the better.
   static AVD_SHARED bool is_far_below(const Match& a, const Match& b) { return a.cost * 4 < b.cost * 3; }
@@ -121,7 +128,7 @@ class BlockSearch {
     const int levels = difference / square(job_.block_size);
     if (levels == 0 || 2U * magnitude(difference) < plain.cost) return anchor;
     matcher_.brighten(levels);
-    anchor.cost = matcher_.cost(anchor.dx, anchor.dy);
+    anchor.cost = cost_of(anchor);
     return anchor;
   }
 
@@ -132,7 +139,7 @@ class BlockSearch {
     for (std::uint32_t left = distinct_seeds(); left != 0; left ^= 1U << top_bit(left)) {
       const int index = 31 - top_bit(left);
       Match vector = seed(index);
-      vector.cost = matcher_.cost(vector.dx, vector.dy);
+      vector.cost = cost_of(vector);
       const std::uint32_t handicap = index < kTrustedSeeds ? 0 : vector.cost * kWhiteChance / 256;
       if (vector.cost + handicap < best_.cost) best_ = vector;
       if (index < kTrustedSeeds) trusted = best_;
@@ -161,14 +168,15 @@ class BlockSearch {
             static_cast<std::int16_t>(clamped(y + dy, -kCellSide, direction_.to.height) - y)};
   }
 
-  /// Zero, then the parent's vector, then those of the parent's eight neighbours.
+  /// Zero, then the parent's vector, then those of the parent's eight neighbours, or of the three nearest to the cell.
   [[nodiscard]] AVD_SHARED Match seed(int index) const {
     if (index == 0) return {};
     const int place = index == 1 ? 4 : index - (index < 6 ? 2 : 1);
+    const int across = kIsFinest ? ((index - 1) & 1) * (2 * (cell_x_ & 1) - 1) : place % 3 - 1;
+    const int down = kIsFinest ? ((index - 1) >> 1) * (2 * (cell_y_ & 1) - 1) : place / 3 - 1;
     const MotionField& parents = direction_.parents;
-    const Match parent =
-        parents.row(clamped(cell_y_ / 2 + place / 3 - 1, 0,
-                            parents.height - 1))[clamped(cell_x_ / 2 + place % 3 - 1, 0, parents.width - 1)];
+    const Match parent = parents.row(
+        clamped(cell_y_ / 2 + down, 0, parents.height - 1))[clamped(cell_x_ / 2 + across, 0, parents.width - 1)];
     return inside(2 * parent.dx, 2 * parent.dy);
   }
 
@@ -190,7 +198,7 @@ class BlockSearch {
   }
 
   AVD_SHARED void try_square(Match center, Match seed, int radius) {
-    const SquareCosts costs = matcher_.costs_around(center.dx, center.dy);
+    const auto costs = matcher_.template costs_from<kSquareSide>(center.dx - kSquareRadius, center.dy - kSquareRadius);
     AVD_UNROLL
     for (int i = 0; i < kSquareSide * kSquareSide; ++i) {
       const int dx = center.dx + i % kSquareSide - kSquareRadius;

@@ -17,14 +17,14 @@ class BlockMatcher {
   BlockMatcher(const ProxyPlane& from, const ProxyPlane& to, int left, int top, int /*size*/)
       : block_(from.row(top) + left), origin_(to.row(top) + left), stride_(from.stride) {}
 
-  [[nodiscard]] std::uint32_t cost(int dx, int dy) const { return costs_in_row<1>(moved(dx, dy))[0]; }
   [[nodiscard]] std::uint32_t roughness() const { return costs_in_row<1>(block_ + stride_ + 1)[0]; }
 
-  [[nodiscard]] SquareCosts costs_around(int dx, int dy) const {
-    SquareCosts costs;
-    for (int row = 0; row < kSquareSide; ++row) {
-      const auto line = costs_in_row<kSquareSide>(moved(dx - kSquareRadius, dy - kSquareRadius + row));
-      std::copy(line.begin(), line.end(), costs.begin() + row * kSquareSide);
+  template <int kSide>
+  [[nodiscard]] SquareCosts<kSide> costs_from(int dx, int dy) const {
+    SquareCosts<kSide> costs;
+    for (int row = 0; row < kSide; ++row) {
+      const auto line = costs_in_row<kSide>(moved(dx, dy + row));
+      std::copy(line.begin(), line.end(), costs.begin() + row * kSide);
     }
     return costs;
   }
@@ -79,7 +79,8 @@ class BlockMatcher {
 template <int kSize>
 HWY_FLATTEN void match_row(const MotionJob& job, const MotionJob::Direction& direction, int y) {
   for (int x = 0; x < direction.field.width; ++x) {
-    direction.field.row(y)[x] = BlockSearch<BlockMatcher<kSize>>(job, direction, x, y).run();
+    direction.field.row(y)[x] = job.is_finest ? BlockSearch<BlockMatcher<kSize>, true>(job, direction, x, y).run()
+                                              : BlockSearch<BlockMatcher<kSize>, false>(job, direction, x, y).run();
   }
 }
 

@@ -50,7 +50,8 @@ void MotionStage::estimate_motion(std::int64_t frame) const {
                          MotionJob{.directions = {{{now, before, parent.to_previous, level.to_previous},
                                                    {before, now, parent.from_previous, level.from_previous}}},
                                    .block_size = setup_.options.motion.block_size,
-                                   .coarsest_radius = setup_.options.motion.search_radius});
+                                   .coarsest_radius = setup_.options.motion.search_radius,
+                                   .is_finest = index == 0});
     parent = level;
   }
 }

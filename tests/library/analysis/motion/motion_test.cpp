@@ -23,7 +23,10 @@ class PlainSearch {
   PlainSearch(const MotionJob& job, const MotionJob::Direction& way, int cell_x, int cell_y)
       : job_(job), way_(way), cell_x_(cell_x), cell_y_(cell_y) {
     if (is_coarsest()) return;
-    for (const int place : {4, 0, 1, 2, 3, 5, 6, 7, 8}) {
+    const int across = cell_x % 2 == 0 ? -1 : 1;
+    const int down = cell_y % 2 == 0 ? -3 : 3;
+    for (const int place : job.is_finest ? std::vector{4, 4 + across, 4 + down, 4 + across + down}
+                                         : std::vector{4, 0, 1, 2, 3, 5, 6, 7, 8}) {
       const Match parent = clamped_at(way.parents, cell_x / 2 + place % 3 - 1, cell_y / 2 + place / 3 - 1);
       seeds_.push_back({std::clamp(8 * cell_x + 2 * parent.dx, -8, way.to.width) - 8 * cell_x,
                         std::clamp(8 * cell_y + 2 * parent.dy, -8, way.to.height) - 8 * cell_y});
@@ -96,7 +99,7 @@ class PlainSearch {
       if (i == 1) trusted = best;
     }
     const Trial seed = best;
-    const int radius = is_coarsest() ? job_.coarsest_radius : 2;
+    const int radius = is_coarsest() ? job_.coarsest_radius : (job_.is_finest ? 1 : 2);
     for_each_pixel({2 * radius + 1, 2 * radius + 1}, [&](int x, int y) {
       const Trial next = tried(seed.dx + x - radius, seed.dy + y - radius, levels);
       if (next.cost < best.cost) best = next;
@@ -168,26 +171,28 @@ TEST_P(Motion, ReductionIsATriangleFilter) {
 TEST_P(Motion, SearchEqualsThePlainOne) {
   for (const int block_size : {8, 16, 32}) {
     // The last parents point far outside the picture.
-    for (const int parent_range : {-1, 2, 200}) {
+    for (const auto& [parent_range, is_finest] :
+         {std::pair{-1, false}, {2, false}, {2, true}, {200, false}, {200, true}}) {
+      const bool is_wild = parent_range > 2;
       const int width = random(10, 60);
       const int height = random(10, 40);
-      const auto pixel = [&](int x, int y) {
-        return parent_range > 2 ? 255 * random(0, 1) : texture(1, x, y) + random(-9, 9);
-      };
+      const auto pixel = [&](int x, int y) { return is_wild ? 255 * random(0, 1) : texture(1, x, y) + random(-9, 9); };
       MotionJob job = job_for(
           proxy(width, height, pixel),
           proxy(width, height, [&](int x, int y) { return pixel(x + 3, y - 1) + (std::floor(x / 20.0) - 1) * 25; }),
           parent_range);
       job.block_size = block_size;
       job.coarsest_radius = block_size / 8;
+      job.is_finest = is_finest;
       run(job);
       for (const MotionJob::Direction& direction : job.directions) {
         for_each_pixel(direction.field, [&](int x, int y) {
           const Match expected = PlainSearch(job, direction, x, y).match();
           const Match found = direction.field.row(y)[x];
-          ASSERT_EQ(found.cost, expected.cost) << block_size << " " << parent_range << " at " << x << ", " << y;
+          ASSERT_EQ(found.cost, expected.cost)
+              << block_size << " " << is_wild << job.is_finest << " at " << x << ", " << y;
           // The coarsest level tries its vectors in another order, so a tie may end differently.
-          if (parent_range >= 0) {
+          if (direction.parents.data != nullptr) {
             ASSERT_TRUE(found.dx == expected.dx && found.dy == expected.dy);
           }
         });
