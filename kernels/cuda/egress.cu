@@ -1,41 +1,57 @@
 #include "kernels/common/egress.hpp"
 #include "kernels/cuda/stages.hpp"
 
+#include "kernels/cuda/channel_run.cuh"
 #include "kernels/cuda/grid.cuh"
 
 namespace avdenoise::cuda {
 namespace {
 
-constexpr int kRowsPerThread = 8;
-constexpr dim3 kBlock(64, 4);
+constexpr int kRows = 4;
+constexpr dim3 kBlock(32, 4);
 
-/// A thread writes a short column, with all its loads in flight at once. The grid's depth is the component.
+/// A thread writes a few runs, one above another. The grid's depth is the component.
 template <class Input, class Output>
 __global__ void egress(const __grid_constant__ EgressJob job) {
   const EgressJob::Target& target = job.targets[blockIdx.z];
-  const int x = thread_x();
-  const int top = thread_y() * kRowsPerThread;
-  const int last = target.output.height - 1;
-  if (x >= target.output.width || top > last) return;
-  float values[kRowsPerThread];
-  float directions[kRowsPerThread];
-  AVD_UNROLL
-  for (int i = 0; i < kRowsPerThread; ++i) {
-    const Input input = target.input.row<const Input>(lesser(top + i, last))[x * target.input.step];
-    values[i] = rescaled(input, target.gain, target.bias);
-    directions[i] = fold_direction(input, target.float_low);
-  }
-  for (int term = 0; term < target.term_count; ++term) {
-    // Correction planes hold a whole number of patches down.
+  const int left = thread_x() * kRunPixels;
+  const int top = thread_y() * kRows;
+  if (left >= target.output.width || top >= target.output.height) return;
+  // Correction planes are padded to whole patches.
+  const auto corrections_of = [&](int term) {
+    const Plane<const float>& plane = target.terms[term].correction;
+    std::array<Run<float>, kRows> runs{};
     AVD_UNROLL
-    for (int i = 0; i < kRowsPerThread; ++i)
-      values[i] += target.terms[term].correction.row(top + i)[x] * target.terms[term].gain * directions[i];
-  }
+    for (int row = 0; row < kRows; ++row) {
+      if (term < target.term_count) runs[row] = *reinterpret_cast<const Run<float>*>(plane.row(top + row) + left);
+    }
+    return runs;
+  };
+  auto corrections = corrections_of(0);
+  const auto inputs = ChannelRuns<Input>(target.input, left).template load<kRows>(top);
+  const auto input = [&](int i) { return inputs[i / kRunPixels].values[i % kRunPixels]; };
+  float values[kRows * kRunPixels];
   AVD_UNROLL
-  for (int i = 0; i < kRowsPerThread; ++i) {
-    if (top + i > last) break;
-    target.output.row<Output>(top + i)[x * target.output.step] =
-        to_output<Output>(values[i], target.rounding.offset(x, top + i), job.max_code, job.output_shift);
+  for (int i = 0; i < kRows * kRunPixels; ++i) values[i] = rescaled(input(i), target.gain, target.bias);
+  AVD_NO_UNROLL
+  for (int term = 0; term < target.term_count; ++term) {
+    if (term > 0) corrections = corrections_of(term);
+    AVD_UNROLL
+    for (int i = 0; i < kRows * kRunPixels; ++i) {
+      values[i] += corrections[i / kRunPixels].values[i % kRunPixels] * target.terms[term].gain *
+                   fold_direction(input(i), target.float_low);
+    }
+  }
+  const ChannelRuns<Output> outputs(target.output, left);
+  AVD_UNROLL
+  for (int row = 0; row < kRows; ++row) {
+    Run<Output> run;
+    AVD_UNROLL
+    for (int i = 0; i < kRunPixels; ++i) {
+      run.values[i] = to_output<Output>(values[row * kRunPixels + i], target.rounding.offset(left + i, top + row),
+                                        job.max_code, job.output_shift);
+    }
+    outputs.store(top + row, run);
   }
 }
 
@@ -43,7 +59,8 @@ __global__ void egress(const __grid_constant__ EgressJob job) {
 
 void launch(const EgressJob& job, cudaStream_t stream) {
   const Channel& luma = job.targets[0].output;
-  const dim3 grid = blocks_for(kBlock, luma.width, divide_up(luma.height, kRowsPerThread), job.target_count);
+  const dim3 grid =
+      blocks_for(kBlock, divide_up(luma.width, kRunPixels), divide_up(luma.height, kRows), job.target_count);
   with_sample_type(job.input_type, [&](auto input) {
     with_sample_type(job.output_type,
                      [&](auto output) { egress<decltype(input), decltype(output)><<<grid, kBlock, 0, stream>>>(job); });
