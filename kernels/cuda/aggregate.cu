@@ -10,23 +10,27 @@ constexpr int kColumns = 4;
 constexpr int kRows = kPatchSide;
 constexpr dim3 kBlock(32, 4);
 
-/// The weights of one row, spread across over the thread's columns.
-__device__ __forceinline__ std::array<std::uint32_t, kColumns> spread_across(const std::uint16_t* row, int x) {
-  std::uint32_t weights[kPatchSide + kColumns];
+/// The weights of one row, spread across over the thread's columns. One instruction takes two weights.
+__device__ __forceinline__ std::array<std::uint32_t, kColumns> spread_across(const std::uint16_t* row, int x,
+                                                                             bool exists) {
+  constexpr int kWeights = kPatchSide + kColumns;
+  std::uint32_t pairs[kWeights / 2];
   AVD_UNROLL
-  for (int i = 0; i < kPatchSide + kColumns; i += 4) {
+  for (int i = 0; i < kWeights; i += 4) {
     const int from = x - kPatchSide + i;
-    const uint2 four = from < 0 ? uint2{} : __ldg(reinterpret_cast<const uint2*>(row + from));
-    weights[i] = four.x & 0xFFFF;
-    weights[i + 1] = four.x >> 16;
-    weights[i + 2] = four.y & 0xFFFF;
-    weights[i + 3] = four.y >> 16;
+    const uint2 four = from < 0 || !exists ? uint2{} : __ldg(reinterpret_cast<const uint2*>(row + from));
+    pairs[i / 2] = four.x;
+    pairs[i / 2 + 1] = four.y;
   }
   std::array<std::uint32_t, kColumns> spread{};
   AVD_UNROLL
   for (int column = 0; column < kColumns; ++column) {
+    const auto tap = [&](int i) { return i > column && i <= column + kPatchSide ? window_tap(i - column - 1) : 0; };
     AVD_UNROLL
-    for (int tap = 0; tap < kPatchSide; ++tap) spread[column] += window_tap(tap) * weights[column + 1 + tap];
+    for (int i = 0; i < kWeights; i += 2) {
+      const std::uint32_t taps = tap(i) | tap(i + 1) << 8;
+      if (taps != 0) spread[column] = __dp2a_lo(pairs[i / 2], taps, spread[column]);
+    }
   }
   return spread;
 }
@@ -46,17 +50,25 @@ __global__ void __launch_bounds__(kBlock.x* kBlock.y) normalize(const __grid_con
   AVD_UNROLL
   for (int row = 0; row < kRows; ++row) sums[row] = *sums_at(row);
 
-  std::uint32_t weights[kRows][kColumns]{};
+  // The window is 1 2 1 spread over a run of six, so each row of the result follows from the one above.
+  constexpr int kRun = kPatchSide - 2;
+  static_assert(window_tap(0) == 1 && window_tap(1) == 3 && window_tap(2) == 4);
+  std::array<std::uint32_t, kColumns> rows[kPatchSide - 1 + kRows];
   AVD_UNROLL
-  for (int from = 1 - kPatchSide; from < kRows; ++from) {
-    if (from < 0 && top == 0) continue;
-    const auto spread = spread_across(target.accumulator.weights + (top + from) * plane.stride, x);
+  for (int i = 0; i < kPatchSide - 1 + kRows; ++i) {
+    const int y = top + i - (kPatchSide - 1);
+    rows[i] = spread_across(target.accumulator.weights + y * plane.stride, x, y >= 0);
+  }
+  std::uint32_t weights[kRows][kColumns];
+  AVD_UNROLL
+  for (int column = 0; column < kColumns; ++column) {
+    std::uint32_t runs[kRows + 2]{};
     AVD_UNROLL
-    for (int row = 0; row < kRows; ++row) {
-      if (row < from || row >= from + kPatchSide) continue;
-      AVD_UNROLL
-      for (int column = 0; column < kColumns; ++column) weights[row][column] += window_tap(row - from) * spread[column];
-    }
+    for (int i = 0; i < kRun; ++i) runs[0] += rows[i][column];
+    AVD_UNROLL
+    for (int i = 1; i < kRows + 2; ++i) runs[i] = runs[i - 1] + rows[i + kRun - 1][column] - rows[i - 1][column];
+    AVD_UNROLL
+    for (int row = 0; row < kRows; ++row) weights[row][column] = runs[row] + 2 * runs[row + 1] + runs[row + 2];
   }
 
   const bool is_spoiled = target.accumulator.is_spoiled(plane, x / kPatchSide, top / kPatchSide);
