@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/common/aggregate.hpp"
 #include "kernels/common/exposure.hpp"
 #include "kernels/common/group.hpp"
@@ -14,13 +16,20 @@ struct Network;
 
 /// What a coefficient's logit gains for each unit of log energy at or near its frequency, which the network's few
 /// hidden units could not carry for all 512.
-struct LocalWeights {
-  float own;
-  float neighbors;  ///< Their mean.
-  float sum_band;
-  float sum_band_neighbors;
-  float differences;  ///< The mean over the other seven bands.
+template <class T>
+struct LocalWeightsOf {
+  T own;
+  T neighbors;  ///< Their mean.
+  T sum_band;
+  T sum_band_neighbors;
+  T differences;  ///< The mean over the other seven bands.
+
+  [[nodiscard]] AVD_SHARED T added_to(T logit, const LocalWeightsOf& energies) const {
+    return logit + own * energies.own + neighbors * energies.neighbors + sum_band * energies.sum_band +
+           sum_band_neighbors * energies.sum_band_neighbors + differences * energies.differences;
+  }
 };
+using LocalWeights = LocalWeightsOf<float>;
 
 /// Transforms and shrinks groups, and adds each member's correction to its own frame. Targets may share frames, so a
 /// backend steps through them together.
@@ -85,15 +94,19 @@ AVD_SHARED Across<float> haar(const Across<float>& v) {
           (v[6] - v[7]) * kRootHalf};
 }
 
-AVD_SHARED Across<float> inverse_haar(const Across<float>& h) {
-  const float early = (h[0] + h[1]) * (kRootHalf / 2);
-  const float late = (h[0] - h[1]) * (kRootHalf / 2);
-  const float a = early + h[2] * 0.5F;
-  const float b = early - h[2] * 0.5F;
-  const float c = late + h[3] * 0.5F;
-  const float d = late - h[3] * 0.5F;
-  return {a + h[4] * kRootHalf, a - h[4] * kRootHalf, b + h[5] * kRootHalf, b - h[5] * kRootHalf,
-          c + h[6] * kRootHalf, c - h[6] * kRootHalf, d + h[7] * kRootHalf, d - h[7] * kRootHalf};
+/// `constant` makes a `T` of a float.
+template <class T, class Constant = std::identity>
+AVD_SHARED Across<T> inverse_haar(const Across<T>& h, Constant constant = {}) {
+  const T half = constant(0.5F);
+  const T root = constant(kRootHalf);
+  const T early = (h[0] + h[1]) * constant(kRootHalf / 2);
+  const T late = (h[0] - h[1]) * constant(kRootHalf / 2);
+  const T a = early + h[2] * half;
+  const T b = early - h[2] * half;
+  const T c = late + h[3] * half;
+  const T d = late - h[3] * half;
+  return {a + h[4] * root, a - h[4] * root, b + h[5] * root, b - h[5] * root,
+          c + h[6] * root, c - h[6] * root, d + h[7] * root, d - h[7] * root};
 }
 
 /// What relighting adds to a patch's first coefficient, besides the gain, if the level `origin` was taken from its
@@ -157,10 +170,13 @@ AVD_SHARED float neighbor_share(int frequency) {
   return 1.F / static_cast<float>(along(frequency % kPatchSide) + along(frequency / kPatchSide));
 }
 
-/// Whether the threshold keeps a coefficient, from squares over variances: its own and its neighbours' mean. The sum
-/// band holds most of the picture, so it is trusted sooner. Both thresholds gave the best PSNR on white noise.
+/// The sum band holds most of the picture, so it is trusted sooner. Both thresholds gave the best PSNR on white noise.
+AVD_SHARED float threshold_of(int band) { return square(band == 0 ? 1.66F : 1.82F); }
+inline constexpr float kOwnEnergyShare = 0.2F;
+
+/// Whether the threshold keeps a coefficient, from squares over variances: its own and its neighbours' mean.
 AVD_SHARED bool passes_threshold(int band, float energy, float neighbor_energy) {
-  return 0.2F * energy + 0.8F * neighbor_energy > square(band == 0 ? 1.66F : 1.82F);
+  return kOwnEnergyShare * energy + (1 - kOwnEnergyShare) * neighbor_energy > threshold_of(band);
 }
 
 /// The weight of a thresholded group, from the sum of the noise's spectrum over the coefficients that it kept.

@@ -71,8 +71,11 @@ struct LearnedStrength {
 
   /// Where coefficients are far smaller than the noise that it is told of, the network takes them for clean texture. So
   /// a given sigma caps their logits, by the log energies of the coefficient and of its neighbours.
-  [[nodiscard]] AVD_SHARED float capped(float logit, float energy, float neighbors) const {
-    return lesser(logit, slack + 6 * (energy + neighbors - 3 * kEnergyCenter));
+  /// `constant` makes a `T` of a float.
+  template <class T, class Constant = std::identity>
+  [[nodiscard]] AVD_SHARED T cap(T energy, T neighbors, Constant constant = {}) const {
+    constexpr float kSlope = 6;
+    return (energy + neighbors) * constant(kSlope) + constant(slack - kSlope * 3 * kEnergyCenter);
   }
 };
 

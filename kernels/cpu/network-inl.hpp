@@ -18,7 +18,11 @@ namespace avdenoise::cpu::HWY_NAMESPACE {
 class LearnedShrinkage {
  public:
   LearnedShrinkage(const FilterJob& job, const FilterJob::Target& target, const GroupTransform& transform)
-      : job_(job), target_(target), transform_(transform), variance_(square(target.noise->sigma_8bit)) {
+      : job_(job),
+        target_(target),
+        transform_(transform),
+        strength_(target.strength, *target.noise),
+        variance_(square(target.noise->sigma_8bit)) {
     for (int i = 0; i < kPatchArea; ++i) inverse_spectrum_[i] = std::sqrt(safe_reciprocal(target.noise->spectrum[i]));
   }
 
@@ -75,16 +79,15 @@ class LearnedShrinkage {
       for (int i = 0; i < kPatchArea; ++i) {
         float& logit = batch_.logits[row][band * kPatchArea + i];
         const float neighbors = transform_.neighbor_mean(band_, i);
-        const float local = weights.own * band_[i] + weights.neighbors * neighbors + weights.sum_band * energy(0, i) +
-                            weights.sum_band_neighbors * sum_neighbors[i] + weights.differences * differences[i];
-        logit = strength.capped(logit + local, band_[i], neighbors);
+        logit = lesser(weights.added_to(logit, {band_[i], neighbors, energy(0, i), sum_neighbors[i], differences[i]}),
+                       strength.cap(band_[i], neighbors));
       }
     }
   }
 
   void shrink(const Group& group, int row) {
     transform_.prefetch_sums(group);
-    const LearnedStrength strength(target_.strength, *target_.noise);
+    const LearnedStrength strength = strength_;  // The compiler then knows that no store changes it.
     finish_logits(row, strength);
     Stack& stack = stacks_[row];
     const auto limit = hn::Set(kFloats, 30);
@@ -107,6 +110,7 @@ class LearnedShrinkage {
   const FilterJob& job_;
   const FilterJob::Target& target_;
   const GroupTransform& transform_;
+  LearnedStrength strength_;
   float variance_;
   Patch inverse_spectrum_;                    ///< As standard deviations.
   Across<float> inverse_deviations_[kBatch];  ///< Of each band, at the spectrum's mean.

@@ -1,4 +1,5 @@
 #include "kernels/common/filter.hpp"
+#include "kernels/common/half.hpp"
 #include "kernels/cuda/stages.hpp"
 
 #include "kernels/cuda/group_warp.cuh"
@@ -7,40 +8,61 @@ namespace avdenoise::cuda {
 namespace {
 
 constexpr int kWarps = 4;
-constexpr int kGroupsPerBlock = 4 * kWarps;
+constexpr int kGroupsPerBlock = kWarps * kGroupsPerWarp;
+/// Energies are held in this unit and cut at 1, which keeps them finite. One that large passes all its neighbours too.
+constexpr float kEnergyUnit = 64;
+
+__device__ __forceinline__ float warp_sum(float value) {
+  AVD_UNROLL
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kWholeWarp, value, distance);
+  return value;
+}
+
+__device__ __forceinline__ float half_root(float value) { return lesser(sqrtf(value), kLargestHalf); }
 
 /// A warp takes a group from samples to accumulators without leaving its registers.
-__global__ void __launch_bounds__(kWarps* kWarpSize, 8) threshold_groups(const __grid_constant__ FilterJob job) {
-  __shared__ PackedBases bases;
-  bases.load(*job.bases);
-  __syncthreads();
-
+__global__ void __launch_bounds__(kWarps* kWarpSize, 5) threshold_groups(const __grid_constant__ FilterJob job) {
+  __shared__ MemberNotes notes[kWarps];
   const BlockShare share(job, kGroupsPerBlock);
   const FilterJob::Target& target = job.targets[share.target];
-  const GroupWarp warp(job, target, bases);
+  const int first = share.first_group + warp_in_block() * kGroupsPerWarp;
+  if (first >= target.group_count) return;
+  const GroupWarp warp(job, target, first, notes[warp_in_block()]);
   const float2 spectrum = warp.spectrum();
-  const float2 variances = warp.frequency_variances();
-  const float2 inverse{safe_reciprocal(variances.x), safe_reciprocal(variances.y)};
-  const int end = lesser(share.first_group + kGroupsPerBlock, target.group_count);
-  for (int group = share.first_group + warp_in_block(); group < end; group += kWarps) {
-    const Member own = warp.own_member(group);
-    Coefficients values = warp.analyze(own);
-    const Across<float> bands = warp.band_factors(own);
-    float2 kept{};
+  const __half2 frequency_scales =
+      __floats2half2_rn(half_root(safe_reciprocal(spectrum.x)), half_root(safe_reciprocal(spectrum.y)));
+  const float inverse_variance = safe_reciprocal(square(target.noise->sigma_8bit * target.strength));
+  warp.post(word_of(twice(half_root(inverse_variance * safe_reciprocal(warp.own_band_factor()) / kEnergyUnit))));
+
+  int own_weight = 0;
+  AVD_NO_UNROLL
+  for (int group = 0; group < warp.count(); ++group) {
+    const Coefficients coefficients = warp.analyze(group);
+    const Across<std::uint32_t> band_scales = warp.posted(group);
+    Across<__half2> values;
+    Across<__half2> energies;
     AVD_UNROLL
     for (int band = 0; band < kGroupSize; ++band) {
-      const float scale = safe_reciprocal(bands[band]);
-      const float2 energy{square(values.even[band]) * inverse.x * scale, square(values.odd[band]) * inverse.y * scale};
-      const float2 neighbors = warp.neighbor_means(energy);
-      const auto shrink = [](float& value, float& count, bool is_kept) {
-        value = is_kept ? 0 : -value;
-        count += is_kept ? 1 : 0;
-      };
-      shrink(values.even[band], kept.x, passes_threshold(band, energy.x, neighbors.x));
-      shrink(values.odd[band], kept.y, passes_threshold(band, energy.y, neighbors.y));
+      values[band] = __floats2half2_rn(-coefficients.even[band], -coefficients.odd[band]);
+      const __half2 ratios = values[band] * pair_of(band_scales[band]) * frequency_scales;
+      energies[band] = __hmul2_sat(ratios, ratios);
     }
-    warp.scatter(own, values, threshold_weight(warp_sum(kept.x * spectrum.x + kept.y * spectrum.y)));
+    const Across<__half2> neighbors = neighbor_means(energies, warp.lane());
+    __half2 kept = twice(0);
+    AVD_UNROLL
+    for (int band = 0; band < kGroupSize; ++band) {
+      const __half2 score = __hfma2(energies[band], twice(kOwnEnergyShare / (1 - kOwnEnergyShare)), neighbors[band]);
+      const std::uint32_t keeps = __hgt2_mask(score, twice(threshold_of(band) / (1 - kOwnEnergyShare) / kEnergyUnit));
+      values[band] = pair_of(word_of(values[band]) & ~keeps);
+      kept += pair_of(word_of(twice(1)) & keeps);
+    }
+    const int weight = threshold_weight(warp_sum(__low2float(kept) * spectrum.x + __high2float(kept) * spectrum.y));
+    if (group == warp.own_group()) own_weight = weight;
+    Across<float> weights;
+    weights.fill(static_cast<float>(weight * job.scale));
+    warp.scatter(group, values, weights);
   }
+  warp.add_own_weight(own_weight);
 }
 
 }  // namespace

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cuda_fp16.h>
-
 #include "kernels/common/filter.hpp"
 #include "kernels/cuda/grid.cuh"
 #include "kernels/cuda/tensor_core.cuh"
@@ -11,35 +9,14 @@ namespace avdenoise::cuda {
 /// Through a shuffle, from which the compiler learns that all lanes have the same number and branch alike on it.
 __device__ __forceinline__ int warp_in_block() { return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0); }
 
-/// left x transpose(right).
-__device__ __forceinline__ float2 multiply(std::uint32_t left, std::uint32_t right) {
-  float4 product{};
-  multiply_add(product, left, 0, right);
-  return {product.x, product.y};
-}
-
-/// The DCT matrices in half precision, in shared memory.
-struct PackedBases {
-  using Table = std::uint32_t[kPhases][kWarpSize];
-
-  Table by_frequency;
-  Table by_position;
-
-  /// For all threads of the block, which must then synchronise.
-  __device__ void load(const Bases& bases) {
-    for (int i = threadIdx.x; i < 2 * kPhases * kWarpSize; i += blockDim.x) {
-      reinterpret_cast<std::uint32_t*>(this)[i] = pack_halves(reinterpret_cast<const float2*>(&bases)[i]);
-    }
-  }
-};
+/// So many groups have one member for each lane.
+constexpr int kGroupsPerWarp = kWarpSize / kGroupSize;
 
 /// A lane's share of a group: frequencies 2 x lane and the next, in every band.
 struct Coefficients {
   Across<float> even;
   Across<float> odd;
 };
-
-static_assert(sizeof(FilterJob) <= 4096, "CUDA 12.0 takes no larger parameters");
 
 /// Blocks take `groups_per_block` groups each, from each target in turn. Past a shorter target's end, they have none.
 struct BlockShare {
@@ -54,76 +31,105 @@ struct BlockShare {
   }
 };
 
-/// What one warp does to the groups of one plane. Every call is made by all its lanes.
+/// What each lane has worked out about its own member, in shared memory, where the whole warp reads it.
+struct alignas(16) MemberNotes {
+  template <class T>
+  using Table = std::array<Across<T>, kGroupsPerWarp>;
+
+  Table<const Sample*> samples;
+  Table<std::uint32_t*> sums;
+  Table<std::uint32_t> tiles;  ///< The number of the matrices for the member's phases.
+  Table<std::uint32_t> posted;
+};
+
+/// What one warp does to `kGroupsPerWarp` successive groups of a plane. Every call is made by all its lanes. Lane
+/// 8g + k does the sums that concern only member or band k of group g, and all share the work on each group's patches.
 ///
 /// Samples enter the tensor cores less a nearby one, in half precision. That is exact up to 11 bits. Beyond, the
 /// rounding reaches the output only through the part that is removed.
 class GroupWarp {
  public:
-  __device__ GroupWarp(const FilterJob& job, const FilterJob::Target& target, const PackedBases& bases)
+  /// Groups past the target's last repeat it, and add nothing.
+  __device__ GroupWarp(const FilterJob& job, const FilterJob::Target& target, int first_group, MemberNotes& notes)
       : job_(job),
         target_(target),
-        bases_(bases),
+        notes_(notes),
         lane_(threadIdx.x % kWarpSize),
-        // Patches are held transposed, so that each access by the warp covers four whole rows.
-        lane_offset_(lane_ % 4 * 2 * target.extent.stride + lane_ / 4) {}
-
-  [[nodiscard]] __device__ int lane() const { return lane_; }
-
-  /// Each lane keeps the member that its number names, modulo the group's size.
-  [[nodiscard]] __device__ __forceinline__ Member own_member(int group) const {
-    return target_.groups[group].members[lane_ % kGroupSize];
+        count_(lesser(kGroupsPerWarp, target.group_count - first_group)),
+        own_(__builtin_bit_cast(uint2,
+                                target.groups[first_group + lesser(own_group(), count_ - 1)].members[own_place()])) {
+    const Member own = own_member();
+    const FilterJob::Frame& frame = target.frames[own.frame];
+    relit_lanes_ = __ballot_sync(kWholeWarp, own.is_relit());
+    written_lanes_ = __ballot_sync(kWholeWarp, frame.accumulator.sums != nullptr && own_group() < count_);
+    own_entry(notes.samples) = frame.samples + offset_of(own);
+    own_entry(notes.sums) = frame.accumulator.sums + offset_of(own);
+    own_entry(notes.tiles) = own.phase_y() * kPhases + own.phase_x();
+    __syncwarp();
   }
 
-  /// The noise's spectrum and variance at the lane's two frequencies.
+  [[nodiscard]] __device__ int lane() const { return lane_; }
+  /// How many of the groups the target has. It may be 0 or less.
+  [[nodiscard]] __device__ int count() const { return count_; }
+  [[nodiscard]] __device__ int own_group() const { return lane_ / kGroupSize; }
+  [[nodiscard]] __device__ int own_place() const { return lane_ % kGroupSize; }
+  [[nodiscard]] __device__ Member own_member() const { return __builtin_bit_cast(Member, own_); }
+
+  /// Gives the warp a word for the lane's member or band, in the place of the last one.
+  __device__ __forceinline__ void post(std::uint32_t word) const {
+    __syncwarp();
+    own_entry(notes_.posted) = word;
+    __syncwarp();
+  }
+  [[nodiscard]] __device__ __forceinline__ Across<std::uint32_t> posted(int group) const {
+    return notes_.posted[group];
+  }
+
+  /// The noise's spectrum at the lane's two frequencies.
   [[nodiscard]] __device__ __forceinline__ float2 spectrum() const {
     return {target_.noise->spectrum[2 * lane_], target_.noise->spectrum[2 * lane_ + 1]};
   }
-  [[nodiscard]] __device__ __forceinline__ float2 frequency_variances() const {
-    const float variance = square(target_.noise->sigma_8bit * target_.strength);
-    return {variance * spectrum().x, variance * spectrum().y};
-  }
 
-  /// The factor on that for each band.
-  [[nodiscard]] __device__ __forceinline__ Across<float> band_factors(const Member& own) const {
+  /// The variance of the lane's band, relative to the plane's level.
+  [[nodiscard]] __device__ __forceinline__ float own_band_factor() const {
+    const Member own = own_member();
     const float variance = stacked_variance(target_, own);
     Across<float> variances;
     AVD_UNROLL
-    for (int k = 0; k < kGroupSize; ++k) variances[k] = __shfl_sync(kWholeWarp, variance, k);
-    const int stand_ins = __popc(__ballot_sync(kWholeWarp, own.frame == target_.reference) & 0xFF) - 1;
-    return band_variances(variances, target_.noise->temporal_correlation, stand_ins);
+    for (int k = 0; k < kGroupSize; ++k) variances[k] = __shfl_sync(kWholeWarp, variance, k, kGroupSize);
+    const int stand_ins = __popc(bits_of(own_group(), __ballot_sync(kWholeWarp, own.frame == target_.reference))) - 1;
+    const Across<float> bands = band_variances(variances, target_.noise->temporal_correlation, stand_ins);
+    const auto of_two = [&](int first) { return (lane_ & 1) == 0 ? float{bands[first]} : float{bands[first + 1]}; };
+    const auto of_four = [&](int first) { return (lane_ & 2) == 0 ? of_two(first) : of_two(first + 2); };
+    return (lane_ & 4) == 0 ? of_four(0) : of_four(4);
   }
 
-  /// The group's coefficients in levels, with the one for its mean set to zero: that one is never changed.
-  [[nodiscard]] __device__ __forceinline__ Coefficients analyze(const Member& own) const {
-    const Sample* own_samples = target_.frames[own.frame].samples + offset_of(own);
-    int upper[kGroupSize];
-    int lower[kGroupSize];
+  /// A group's coefficients in levels, with the one for its mean set to zero: that one is never changed.
+  [[nodiscard]] __device__ __forceinline__ Coefficients analyze(int group) const {
+    const Across<const Sample*> patches = notes_.samples[group];
+    Across<int2> samples;
     AVD_UNROLL
-    for (int k = 0; k < kGroupSize; ++k) {
-      const Sample* samples = from_member(own_samples, k) + lane_offset_;
-      upper[k] = __ldg(samples);
-      lower[k] = __ldg(samples + target_.extent.stride);
-    }
+    for (int k = 0; k < kGroupSize; ++k) samples[k] = {__ldg(upper(patches[k])), __ldg(lower(patches[k]))};
+    const Across<uint2> matrices = matrices_of(group, job_.bases->forward_tiles);
     const auto levels = [](int sample) { return static_cast<float>(sample) * (1.F / kSamplesPerLevel); };
-    const float origin = levels(__shfl_sync(kWholeWarp, upper[0], kWarpSize / 2 + 2));
+    const float origin = levels(__shfl_sync(kWholeWarp, samples[0].x, kWarpSize / 2 + 2));
     Coefficients result;
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) {
-      const auto [across, down] = bases_of(bases_.by_frequency, own, k);
-      const float2 columns = multiply(down, pack_halves({levels(upper[k]) - origin, levels(lower[k]) - origin}));
-      const float2 both = multiply(pack_halves(columns), across);
+      const float2 both =
+          sandwich(matrices[k], pack_halves({levels(samples[k].x) - origin, levels(samples[k].y) - origin}));
       result.even[k] = both.x;
       result.odd[k] = both.y;
     }
-    if (__any_sync(kWholeWarp, own.is_relit())) {
-      const Exposure exposure = target_.exposure_of(own);
-      scale(result, exposure.gain);
+    if (bits_of(group, relit_lanes_) != 0) {
+      const Exposure exposure = target_.exposure_of(own_member());
       const float own_change = mean_coefficient_change(exposure, origin);
       AVD_UNROLL
       for (int k = 0; k < kGroupSize; ++k) {
-        const float change = __shfl_sync(kWholeWarp, own_change, k);
-        if (lane_ == 0) result.even[k] += change;
+        const float gain = from_member(exposure.gain, group, k);
+        const float change = from_member(own_change, group, k);
+        result.even[k] = result.even[k] * gain + (lane_ == 0 ? change : 0);
+        result.odd[k] *= gain;
       }
     }
     result = {haar(result.even), haar(result.odd)};
@@ -131,101 +137,130 @@ class GroupWarp {
     return result;
   }
 
-  /// The mean of each frequency's neighbours, given the lane's two values of a band.
-  [[nodiscard]] __device__ __forceinline__ float2 neighbor_means(float2 own) const {
-    const auto from = [&](float value, int distance, bool exists) {
-      const float other = __shfl_sync(kWholeWarp, value, lane_ + distance);
-      return exists ? other : 0;
-    };
-    const bool has_above = lane_ >= 4;
-    const bool has_below = lane_ < kWarpSize - 4;
-    const float even = from(own.x, -4, has_above) + from(own.x, 4, has_below) + from(own.y, -1, lane_ % 4 > 0) + own.y;
-    const float odd = from(own.y, -4, has_above) + from(own.y, 4, has_below) + from(own.x, 1, lane_ % 4 < 3) + own.x;
-    return {even * neighbor_share(2 * lane_), odd * neighbor_share(2 * lane_ + 1)};
-  }
-
-  /// Adds the patches that `corrections` make to the members' frames. `own_weight` is that of the lane's member.
-  __device__ __forceinline__ void scatter(const Member& own, const Coefficients& corrections, int own_weight) const {
-    const Accumulator& accumulator = target_.frames[own.frame].accumulator;
-    std::uint32_t* own_sums = accumulator.sums + offset_of(own);
-    const unsigned written = __ballot_sync(kWholeWarp, accumulator.sums != nullptr);
-    if (lane_ < kGroupSize && accumulator.sums != nullptr) add_weight(accumulator, own, own_weight);
-
-    const int column_window = window_tap(lane_ / 4) * job_.scale;
-    const auto upper_window = static_cast<float>(column_window * window_tap(lane_ % 4 * 2));
-    const auto lower_window = static_cast<float>(column_window * window_tap(lane_ % 4 * 2 + 1));
-    Coefficients members{inverse_haar(corrections.even), inverse_haar(corrections.odd)};
-    if (__any_sync(kWholeWarp, own.is_relit())) scale(members, 1 / target_.exposure_of(own).gain);
-    AVD_UNROLL
-    for (int k = 0; k < kGroupSize; ++k) {
-      const auto [across, down] = bases_of(bases_.by_position, own, k);
-      const float2 rows = multiply(across, pack_halves({members.even[k], members.odd[k]}));
-      const float2 patch = multiply(pack_halves(rows), down);
-      const float weight = __shfl_sync(kWholeWarp, static_cast<float>(own_weight), k);
-      std::uint32_t* sums = from_member(own_sums, k) + lane_offset_;
-      const auto amount = [weight](float correction, float window) {
-        return __float2int_rn(fminf(fmaxf(correction, -kMaxCorrection), kMaxCorrection) * (window * weight));
+  /// Adds the patches that `corrections` make to the members' frames. The weights are times the job's scale.
+  __device__ __forceinline__ void scatter(int group, const Across<__half2>& corrections,
+                                          const Across<float>& weights) const {
+    const Across<uint2> matrices = matrices_of(group, job_.bases->inverse_tiles);
+    Across<__half2> members = inverse_haar(corrections, twice);
+    if (bits_of(group, relit_lanes_) != 0) {
+      const float own_factor = 1 / target_.exposure_of(own_member()).gain;
+      AVD_UNROLL
+      for (int k = 0; k < kGroupSize; ++k) members[k] *= twice(from_member(own_factor, group, k));
+    }
+    const Across<std::uint32_t*> sums = notes_.sums[group];
+    const auto add_member = [&](int k) {
+      const float2 patch = sandwich(matrices[k], word_of(members[k]));
+      const auto amount = [&](float windowed, int row) {
+        const auto limit = static_cast<float>(kMaxCorrection * window_tap(lane_ / 4) * window_tap(row));
+        return __float2int_rn(clamped(windowed, -limit, limit) * weights[k]);
       };
-      if ((written >> k & 1) != 0) {
-        add(sums, amount(patch.x, upper_window));
-        add(sums + target_.extent.stride, amount(patch.y, lower_window));
+      add(upper(sums[k]), amount(patch.x, lane_ % 4 * 2));
+      add(lower(sums[k]), amount(patch.y, lane_ % 4 * 2 + 1));
+    };
+    // Behind a branch each, the members wait for one another.
+    if (const unsigned written = bits_of(group, written_lanes_); written == kWholeGroup) {
+      AVD_UNROLL
+      for (int k = 0; k < kGroupSize; ++k) add_member(k);
+    } else {
+      AVD_UNROLL
+      for (int k = 0; k < kGroupSize; ++k) {
+        if ((written >> k & 1) != 0) add_member(k);
       }
     }
   }
 
+  /// Counts the lane's member in its frame's weights.
+  __device__ __forceinline__ void add_own_weight(int weight) const {
+    if ((written_lanes_ >> lane_ & 1) == 0) return;
+    const Member own = own_member();
+    const Accumulator& accumulator = target_.frames[own.frame].accumulator;
+    // Atomics work on whole words, each of which holds two weights. The stride is even.
+    add(reinterpret_cast<std::uint32_t*>(accumulator.weights) + (offset_of(own) >> 1), weight << (own.x & 1) * 16);
+    add(accumulator.total(target_.extent, own.x / kPatchSide, own.y / kPatchSide), weight);
+  }
+
  private:
+  static constexpr unsigned kWholeGroup = (1 << kGroupSize) - 1;
+
   [[nodiscard]] __device__ int offset_of(const Member& member) const {
     return member.y * target_.extent.stride + member.x;
   }
-
-  /// Atomics work on whole words, each of which holds two weights. The stride is even.
-  __device__ __forceinline__ void add_weight(const Accumulator& accumulator, const Member& member, int weight) const {
-    add(reinterpret_cast<std::uint32_t*>(accumulator.weights) + (offset_of(member) >> 1),
-        weight << (member.x & 1) * 16);
-    add(accumulator.total(target_.extent, member.x / kPatchSide, member.y / kPatchSide), weight);
-  }
-
-  /// Multiplies each member's coefficients by the factor that the lanes which keep that member give.
-  static __device__ __forceinline__ void scale(Coefficients& members, float own_factor) {
-    AVD_UNROLL
-    for (int k = 0; k < kGroupSize; ++k) {
-      const float factor = __shfl_sync(kWholeWarp, own_factor, k);
-      members.even[k] *= factor;
-      members.odd[k] *= factor;
-    }
-  }
-
-  /// The lane's parts of a member's matrices across and down. Both offsets, in bytes, are worked out in one word.
-  [[nodiscard]] __device__ __forceinline__ uint2 bases_of(const PackedBases::Table& table, const Member& own,
-                                                          int member) const {
-    const std::uint32_t own_rows = (own.phase_x() | own.phase_y() << 16) * sizeof(table[0]);
-    const std::uint32_t offsets = __shfl_sync(kWholeWarp, own_rows, member);
-    const auto* words = reinterpret_cast<const char*>(&table[0][lane_]);
-    return {*reinterpret_cast<const std::uint32_t*>(words + (offsets & 0xFFFF)),
-            *reinterpret_cast<const std::uint32_t*>(words + (offsets >> 16))};
-  }
-
   template <class T>
-  static __device__ __forceinline__ T* from_member(T* own, int member) {
-    return reinterpret_cast<T*>(__shfl_sync(kWholeWarp, reinterpret_cast<std::uintptr_t>(own), member));
+  [[nodiscard]] __device__ T& own_entry(MemberNotes::Table<T>& table) const {
+    return table[own_group()][own_place()];
+  }
+  static __device__ unsigned bits_of(int group, unsigned lanes) { return lanes >> group * kGroupSize & kWholeGroup; }
+  static __device__ __forceinline__ float from_member(float own, int group, int member) {
+    return __shfl_sync(kWholeWarp, own, group * kGroupSize + member);
   }
 
-  /// An atomic addition that says that the address is global, which the compiler cannot see through a shuffle.
+  /// An atomic addition that says that the address is global, which the compiler cannot see through the notes.
   static __device__ __forceinline__ void add(std::uint32_t* address, int amount) {
     asm volatile("red.global.add.u32 [%0], %1;" : : "l"(address), "r"(amount));
   }
 
+  /// The lane's two pixels of a patch. Patches are held transposed, so that each access covers four whole rows.
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ T* upper(T* patch) const {
+    return patch + (lane_ % 4 * 2 * target_.extent.stride + lane_ / 4);
+  }
+  template <class T>
+  [[nodiscard]] __device__ __forceinline__ T* lower(T* patch) const {
+    return patch + ((lane_ % 4 * 2 + 1) * target_.extent.stride + lane_ / 4);
+  }
+
+  /// The lane's part of each member's two matrices.
+  [[nodiscard]] __device__ __forceinline__ Across<uint2> matrices_of(int group, const Bases::Tiles& tiles) const {
+    const Across<std::uint32_t> numbers = notes_.tiles[group];
+    const auto* own_parts = reinterpret_cast<const uint2(*)[kWarpSize]>(&tiles[0][lane_]);
+    Across<uint2> matrices;
+    AVD_UNROLL
+    for (int k = 0; k < kGroupSize; ++k) matrices[k] = __ldg(own_parts[numbers[k]]);
+    return matrices;
+  }
+
+  /// matrices.x x transpose(middle) x transpose(matrices.y). The tensor cores take 16 rows, of which 8 go to waste.
+  static __device__ __forceinline__ float2 sandwich(uint2 matrices, std::uint32_t middle) {
+    uint2 halfway{};
+    multiply_add(halfway, matrices.x, matrices.y, middle);
+    float4 product{};
+    multiply_add(product, halfway.x, halfway.y, matrices.y);
+    return {product.x, product.y};
+  }
+
   const FilterJob& job_;
   const FilterJob::Target& target_;
-  const PackedBases& bases_;
+  MemberNotes& notes_;
   int lane_;
-  int lane_offset_;
+  int count_;
+  uint2 own_;  ///< As a `Member`, it would take a register for each field.
+  unsigned relit_lanes_;
+  unsigned written_lanes_;  ///< The other members' frames only lend their patches.
 };
 
-__device__ __forceinline__ float warp_sum(float value) {
+/// The mean of each frequency's neighbours in each band, given the lane's two values of each, which must be finite.
+/// With T the matrix that has ones beside its diagonal, the sums for a band E are T E + E T, two bands at a time.
+__device__ __forceinline__ Across<__half2> neighbor_means(const Across<__half2>& values, int lane) {
+  const auto diagonals = [&](int distance) {
+    const auto entry = [&](int column) { return magnitude(column - lane / 4) == distance ? 1.F : 0.F; };
+    return pack_halves({entry(lane % 4 * 2), entry(lane % 4 * 2 + 1)});
+  };
+  const std::uint32_t identity = diagonals(0);
+  const std::uint32_t beside = diagonals(1);
+  const __half2 shares = __floats2half2_rn(neighbor_share(2 * lane), neighbor_share(2 * lane + 1));
+  Across<__half2> means;
   AVD_UNROLL
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kWholeWarp, value, distance);
-  return value;
+  for (int band = 0; band < kGroupSize; band += 2) {
+    const uint2 bands{word_of(values[band]), word_of(values[band + 1])};
+    uint2 transposed{};
+    multiply_add(transposed, {identity, 0, 0, identity}, bands);
+    uint2 sums{};
+    multiply_add(sums, bands.x, bands.y, beside);
+    multiply_add(sums, {beside, 0, 0, beside}, transposed);
+    means[band] = pair_of(sums.x) * shares;
+    means[band + 1] = pair_of(sums.y) * shares;
+  }
+  return means;
 }
 
 /// The filter stage for a job with a network.

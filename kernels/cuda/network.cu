@@ -1,11 +1,13 @@
 #include "kernels/common/network.hpp"
+
+#include <numbers>
+
 #include "kernels/cuda/group_warp.cuh"
 
 namespace avdenoise::cuda {
 namespace {
 
 constexpr int kWarps = kHiddenUnits / kPanelWidth;
-constexpr int kGroupsPerWarp = 4;
 constexpr int kGroupsPerBlock = kWarps * kGroupsPerWarp;
 constexpr int kTileGroups = 8;
 /// Turing's shared memory holds one block, which may then have all the registers.
@@ -50,27 +52,38 @@ struct Panel {
   }
 };
 
-/// One panel of a layer.
-template <class Layer, int kValues>
-__device__ __forceinline__ Panel apply(const Layer& layer, const Activations<kValues>& inputs, int panel, int lane) {
-  Panel result;
-  result.for_pairs(lane, [&](int /*group*/, int output, float& first, float& second) {
-    const float2 biases = __ldg(reinterpret_cast<const float2*>(&layer.biases[panel * kPanelWidth + output]));
-    first = biases.x;
-    second = biases.y;
-  });
+/// `kCount` successive panels of a layer, which share each load of the inputs.
+template <int kCount, class Layer, int kValues>
+__device__ __forceinline__ std::array<Panel, kCount> apply(const Layer& layer, const Activations<kValues>& inputs,
+                                                           int first_panel, int lane) {
+  std::array<Panel, kCount> results;
+  AVD_UNROLL
+  for (int i = 0; i < kCount; ++i) {
+    results[i].for_pairs(lane, [&](int /*group*/, int output, float& first, float& second) {
+      const float2 biases =
+          __ldg(reinterpret_cast<const float2*>(&layer.biases[(first_panel + i) * kPanelWidth + output]));
+      first = biases.x;
+      second = biases.y;
+    });
+  }
   AVD_UNROLL
   for (int k = 0; k < Layer::kInputs / kTileInputs; k += 2) {
-    const uint4 earlier = __ldg(reinterpret_cast<const uint4*>(layer.tiles[panel][k]) + lane);
-    const uint4 later = __ldg(reinterpret_cast<const uint4*>(layer.tiles[panel][k + 1]) + lane);
+    uint4 weights[kCount][2];
+    AVD_UNROLL
+    for (int i = 0; i < 2 * kCount; ++i) {
+      weights[i / 2][i % 2] = __ldg(reinterpret_cast<const uint4*>(layer.tiles[first_panel + i / 2][k + i % 2]) + lane);
+    }
     AVD_UNROLL
     for (int tile = 0; tile < kGroupsPerBlock / kTileGroups; ++tile) {
       const uint4 values = inputs.load(tile * kTileGroups, k * kTileInputs, lane);
-      multiply_add(result.sums[tile], earlier, {values.x, values.y});
-      multiply_add(result.sums[tile], later, {values.z, values.w});
+      AVD_UNROLL
+      for (int i = 0; i < kCount; ++i) {
+        multiply_add(results[i].sums[tile], weights[i][0], {values.x, values.y});
+        multiply_add(results[i].sums[tile], weights[i][1], {values.z, values.w});
+      }
     }
   }
-  return result;
+  return results;
 }
 
 /// Replaces the inputs in `values` by the logits. For the whole block; each warp computes its own panels.
@@ -79,11 +92,11 @@ __device__ __forceinline__ void run_network(const Network& network, Activations<
   const int warp = warp_in_block();
   const int lane = threadIdx.x % kWarpSize;
   __syncthreads();
-  Panel first = apply(network.input, values, warp, lane);
+  Panel first = apply<1>(network.input, values, warp, lane)[0];
   first.for_pairs(lane, [](int, int, float& a, float& b) { a = fmaxf(a, 0), b = fmaxf(b, 0); });
   first.store(hidden, warp, lane);
   __syncthreads();
-  Panel second = apply(network.residual, hidden, warp, lane);
+  Panel second = apply<1>(network.residual, hidden, warp, lane)[0];
   second.for_pairs(lane, [&](int group, int output, float& a, float& b) {
     const float2 before = unpack_halves(hidden.rows[group][(warp * kPanelWidth + output) / 2]);
     a = fmaxf(a, 0) + before.x;
@@ -92,133 +105,153 @@ __device__ __forceinline__ void run_network(const Network& network, Activations<
   __syncthreads();
   second.store(hidden, warp, lane);
   __syncthreads();
-#pragma unroll 2
-  for (int panel = warp; panel < kNetworkOutputs / kPanelWidth; panel += kWarps) {
-    apply(network.output, hidden, panel, lane).store(values, panel, lane);
+  constexpr int kPanelsAtOnce = 2;
+  AVD_NO_UNROLL
+  for (int panel = kPanelsAtOnce * warp; panel < kGroupValues / kPanelWidth; panel += kPanelsAtOnce * kWarps) {
+    auto panels = apply<kPanelsAtOnce>(network.output, hidden, panel, lane);
+    AVD_UNROLL
+    for (int i = 0; i < kPanelsAtOnce; ++i) panels[i].store(values, panel + i, lane);
   }
+  constexpr int kWeightsPanel = kGroupValues / kPanelWidth;
+  if (warp == 0) apply<1>(network.output, hidden, kWeightsPanel, lane)[0].store(values, kWeightsPanel, lane);
   __syncthreads();
 }
 
-/// What a lane keeps of a group while the network runs.
-struct Held {
-  Member own;
-  float own_band_deviation;      ///< Of the band that the lane's number names, modulo 8, at the spectrum's mean.
-  Across<std::uint32_t> ratios;  ///< Coefficients over their standard deviations, packed.
+/// A lane's coefficients of a group over their standard deviations, which it keeps while the network runs.
+using Ratios = Across<__half2>;
+
+/// log(1 + c^2 / 2) - `center`. The squares need single precision.
+__device__ __forceinline__ __half2 log_energies(__half2 ratios, float center) {
+  constexpr float kLog2 = std::numbers::ln2_v<float>;
+  const auto of = [&](float ratio) { return __log2f(2 + square(ratio)) * kLog2 - (kLog2 + center); };
+  return __floats2half2_rn(of(__low2float(ratios)), of(__high2float(ratios)));
+}
+
+/// Writes the lane's share of its group's context to `row`. `variance` is that of its band, at the spectrum's mean.
+__device__ __forceinline__ void write_context(const FilterJob::Target& target, const GroupWarp& warp, float variance,
+                                              std::uint32_t* row) {
+  AVD_UNROLL
+  for (int first = 0; first < kContextValues; first += kGroupSize) {
+    const int index = first + warp.own_place();
+    reinterpret_cast<__half*>(row)[kGroupValues + index] = __float2half(context_value(
+        index, target.magnifier.shown(variance), warp.own_member(), target.reference, *target.noise, target.plane > 0));
+  }
+}
+
+/// Transforms a group, and writes its energies to `row`. The bands' inverse deviations have been posted.
+__device__ __forceinline__ Ratios describe(const GroupWarp& warp, int group, float2 inverse_spectrum,
+                                           std::uint32_t* row) {
+  const Coefficients values = warp.analyze(group);
+  const Across<std::uint32_t> inverses = warp.posted(group);
+  Ratios ratios;
+  AVD_UNROLL
+  for (int band = 0; band < kGroupSize; ++band) {
+    const float inverse = __uint_as_float(inverses[band]);
+    ratios[band] = within(__floats2half2_rn(values.even[band] * inverse * inverse_spectrum.x,
+                                            values.odd[band] * inverse * inverse_spectrum.y),
+                          twice(kLargestCoefficient));
+    row[band * kWarpSize + warp.lane()] = word_of(log_energies(ratios[band], kEnergyCenter));
+  }
+  return ratios;
+}
+
+using PairedWeights = Across<LocalWeightsOf<__half2>>;
+static_assert(sizeof(FilterJob) + sizeof(PairedWeights) <= 4096, "CUDA 12.0 takes no larger parameters");
+
+/// Applies the gains that the logits in `row` and the local terms give, and scatters the group. Each band's deviation
+/// and each member's weight have been posted as a pair. `deviations` are the spectrum's, times the share to remove.
+__device__ __forceinline__ void shrink(const GroupWarp& warp, int group, const Ratios& ratios, const std::uint32_t* row,
+                                       const PairedWeights& local_weights, const LearnedStrength& strength,
+                                       __half2 deviations, float scale) {
+  Across<__half2> energies;
+  __half2 differences = twice(0);
+  AVD_UNROLL
+  for (int band = 0; band < kGroupSize; ++band) {
+    energies[band] = log_energies(ratios[band], 0);
+    if (band > 0) differences = __hfma2(energies[band], twice(1.F / (kGroupSize - 1)), differences);
+  }
+  const Across<__half2> neighbors = neighbor_means(energies, warp.lane());
+  const Across<std::uint32_t> posted = warp.posted(group);
+  Across<__half2> corrections;
+  Across<float> weights;
+  AVD_UNROLL
+  for (int band = 0; band < kGroupSize; ++band) {
+    const __half2 logits =
+        local_weights[band].added_to(pair_of(row[band * kWarpSize + warp.lane()]),
+                                     {energies[band], neighbors[band], energies[0], neighbors[0], differences});
+    const __half2 capped = __hmin2(logits, strength.cap(energies[band], neighbors[band], twice));
+    // The gain less one is -1 / (1 + exp(logit)).
+    const auto part = [&](float ratio, float logit) { return __fdividef(-ratio, 1 + __expf(logit) * strength.odds); };
+    const __half2 changes = __floats2half2_rn(part(__low2float(ratios[band]), __low2float(capped)),
+                                              part(__high2float(ratios[band]), __high2float(capped)));
+    corrections[band] = within(changes, twice(strength.limit)) * deviations * __low2half2(pair_of(posted[band]));
+    weights[band] = __high2float(pair_of(posted[band])) * scale;
+  }
+  warp.scatter(group, corrections, weights);
+}
+
+struct SharedMemory {
+  Activations<kNetworkInputs> values;
+  Activations<kHiddenUnits> hidden;
+  MemberNotes notes[kWarps];
 };
-
-__device__ __forceinline__ float2 log_energy(float2 ratio) {
-  return {__logf(1 + 0.5F * square(ratio.x)), __logf(1 + 0.5F * square(ratio.y))};
-}
-
-/// Transforms a group, and writes the network's inputs to `row`.
-__device__ __forceinline__ Held describe(const FilterJob::Target& target, const GroupWarp& warp, const Member& own,
-                                         std::uint32_t* row) {
-  const int lane = warp.lane();
-  const Coefficients values = warp.analyze(own);
-  const Across<float> bands = warp.band_factors(own);
-  float variance = 0;
-  AVD_UNROLL
-  for (int band = 0; band < kGroupSize; ++band) variance = band == lane % kGroupSize ? bands[band] : variance;
-  variance *= square(target.noise->sigma_8bit);
-  const float inverse = sqrtf(safe_reciprocal(variance));
-  const float2 inverse_spectrum{rsqrtf(warp.spectrum().x), rsqrtf(warp.spectrum().y)};
-
-  Held held{own, variance * inverse};
-  AVD_UNROLL
-  for (int band = 0; band < kGroupSize; ++band) {
-    const float scale = __shfl_sync(kWholeWarp, inverse, band);
-    const auto limited = [](float ratio) { return fminf(fmaxf(ratio, -kLargestCoefficient), kLargestCoefficient); };
-    const float2 ratio{limited(values.even[band] * scale * inverse_spectrum.x),
-                       limited(values.odd[band] * scale * inverse_spectrum.y)};
-    const float2 energy = log_energy(ratio);
-    held.ratios[band] = pack_halves(ratio);
-    row[band * kWarpSize + lane] = pack_halves({energy.x - kEnergyCenter, energy.y - kEnergyCenter});
-  }
-  reinterpret_cast<__half*>(row)[kGroupValues + lane] = __float2half(
-      context_value(lane, target.magnifier.shown(variance), own, target.reference, *target.noise, target.plane > 0));
-  return held;
-}
-
-/// Applies the gains that the logits in `row` and the local terms give, and scatters the group.
-__device__ __forceinline__ void shrink(const FilterJob& job, const FilterJob::Target& target, const GroupWarp& warp,
-                                       const Held& held, const std::uint32_t* row) {
-  const int lane = warp.lane();
-  Across<float2> energies;
-  float2 differences{};
-  AVD_UNROLL
-  for (int band = 0; band < kGroupSize; ++band) {
-    energies[band] = log_energy(unpack_halves(held.ratios[band]));
-    if (band == 0) continue;
-    differences.x += energies[band].x * (1.F / (kGroupSize - 1));
-    differences.y += energies[band].y * (1.F / (kGroupSize - 1));
-  }
-  const LearnedStrength strength(target.strength, *target.noise);
-  const float2 deviations{sqrtf(warp.spectrum().x) * strength.share, sqrtf(warp.spectrum().y) * strength.share};
-  const float2 sum_neighbors = warp.neighbor_means(energies[0]);
-  Coefficients corrections;
-  AVD_UNROLL
-  for (int band = 0; band < kGroupSize; ++band) {
-    const LocalWeights& weights = job.local_weights[band];
-    const float2 logits = unpack_halves(row[band * kWarpSize + lane]);
-    const float2 ratios = unpack_halves(held.ratios[band]);
-    const float2 neighbors = band == 0 ? sum_neighbors : warp.neighbor_means(energies[band]);
-    const float deviation = __shfl_sync(kWholeWarp, held.own_band_deviation, band);
-    const auto correction = [&](float float2::* part) {
-      const float logit = logits.*part + weights.own * energies[band].*part + weights.neighbors * neighbors.*part +
-                          weights.sum_band * energies[0].*part + weights.sum_band_neighbors * sum_neighbors.*part +
-                          weights.differences * differences.*part;
-      const float capped = strength.capped(logit, energies[band].*part, neighbors.*part);
-      // The gain less one is -1 / (1 + exp(logit)).
-      const float removed = __fdividef(ratios.*part, 1 + __expf(capped) * strength.odds);
-      return -fminf(fmaxf(removed, -strength.limit), strength.limit) * deviation * deviations.*part;
-    };
-    corrections.even[band] = correction(&float2::x);
-    corrections.odd[band] = correction(&float2::y);
-  }
-  const float logit = __half2float(reinterpret_cast<const __half*>(row)[kGroupValues + lane % kGroupSize]);
-  warp.scatter(held.own, corrections, learned_weight(__fdividef(1, 1 + __expf(-logit))));
-}
+static_assert(sizeof(SharedMemory) <= 49 * 1024, "two blocks must fit on a GeForce card");
 
 /// Each warp transforms four groups and holds them in registers, the block runs the network on all 32 at once, and
 /// each warp finishes its own. The weights come through the caches, once a block.
 __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce)
-    shrink_groups(const __grid_constant__ FilterJob job) {
-  __shared__ PackedBases bases;
-  __shared__ Activations<kNetworkInputs> values;
-  __shared__ Activations<kHiddenUnits> hidden;
+    shrink_groups(const __grid_constant__ FilterJob job, const __grid_constant__ PairedWeights local_weights) {
+  extern __shared__ SharedMemory shared[];
+  auto& [values, hidden, notes] = shared[0];
   const BlockShare share(job, kGroupsPerBlock);
   const FilterJob::Target& target = job.targets[share.target];
   if (share.first_group >= target.group_count) return;
-  const GroupWarp warp(job, target, bases);
-  const int first_row = warp_in_block() * kGroupsPerWarp;
-  const int first = share.first_group + first_row;
+  const GroupWarp warp(job, target, share.first_group + warp_in_block() * kGroupsPerWarp, notes[warp_in_block()]);
+  const auto rows = values.rows + warp_in_block() * kGroupsPerWarp;
 
-  // Rows past the target's last group repeat it, and are not scattered.
-  Held held[kGroupsPerWarp];
-  AVD_UNROLL
-  for (int i = 0; i < kGroupsPerWarp; ++i) held[i].own = warp.own_member(lesser(first + i, target.group_count - 1));
-  bases.load(*job.bases);
-  __syncthreads();
+  const float variance = warp.own_band_factor() * square(target.noise->sigma_8bit);
+  const float inverse = sqrtf(safe_reciprocal(variance));
+  write_context(target, warp, variance, rows[warp.own_group()]);
+  warp.post(__float_as_uint(inverse));
+  const float2 inverse_spectrum{rsqrtf(warp.spectrum().x), rsqrtf(warp.spectrum().y)};
   // Unrolled, these loops would overflow the instruction cache. Registers cannot be indexed, so the groups rotate.
-  const auto rotate = [&](const Held& last) {
+  Ratios held[kGroupsPerWarp];
+  const auto rotate = [&](const Ratios& last) {
     AVD_UNROLL
     for (int i = 1; i < kGroupsPerWarp; ++i) held[i - 1] = held[i];
     held[kGroupsPerWarp - 1] = last;
   };
   AVD_NO_UNROLL
-  for (int i = 0; i < kGroupsPerWarp; ++i) rotate(describe(target, warp, held[0].own, values.rows[first_row + i]));
+  for (int group = 0; group < kGroupsPerWarp; ++group) rotate(describe(warp, group, inverse_spectrum, rows[group]));
+
   run_network(*job.network, values, hidden);
+
+  const float logit =
+      __half2float(reinterpret_cast<const __half*>(rows[warp.own_group()])[kGroupValues + warp.own_place()]);
+  const int weight = learned_weight(__fdividef(1, 1 + __expf(-logit)));
+  warp.add_own_weight(weight);
+  warp.post(pack_halves({variance * inverse, static_cast<float>(weight)}));
+  const LearnedStrength strength(target.strength, *target.noise);
+  const __half2 deviations =
+      __floats2half2_rn(sqrtf(warp.spectrum().x) * strength.share, sqrtf(warp.spectrum().y) * strength.share);
   AVD_NO_UNROLL
-  for (int i = 0; i < lesser(kGroupsPerWarp, target.group_count - first); ++i) {
-    shrink(job, target, warp, held[0], values.rows[first_row + i]);
-    rotate({});
+  for (int group = 0; group < warp.count(); ++group) {
+    shrink(warp, group, held[0], rows[group], local_weights, strength, deviations, static_cast<float>(job.scale));
+    rotate(held[kGroupsPerWarp - 1]);
   }
 }
 
 }  // namespace
 
 void launch_learned(const FilterJob& job, cudaStream_t stream) {
-  shrink_groups<<<BlockShare::block_count(job, kGroupsPerBlock), kWarps * kWarpSize, 0, stream>>>(job);
+  PairedWeights paired;
+  std::ranges::transform(job.local_weights, paired.begin(), [](const LocalWeights& band) {
+    return PairedWeights::value_type{twice(band.own), twice(band.neighbors), twice(band.sum_band),
+                                     twice(band.sum_band_neighbors), twice(band.differences)};
+  });
+  cudaFuncSetAttribute(shrink_groups, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(SharedMemory));
+  shrink_groups<<<BlockShare::block_count(job, kGroupsPerBlock), kWarps * kWarpSize, sizeof(SharedMemory), stream>>>(
+      job, paired);
 }
 
 }  // namespace avdenoise::cuda

@@ -1,20 +1,9 @@
 #pragma once
 
-#include <cuda_fp16.h>
-
-#include <cstdint>
+#include "kernels/cuda/half_pair.cuh"
 
 // A warp holds an 8x8 matrix as the tensor cores want it: lane 4r + c has columns 2c and 2c + 1 of row r.
 namespace avdenoise::cuda {
-
-__device__ __forceinline__ std::uint32_t pack_halves(float2 values) {
-  const __half2 halves = __float22half2_rn(values);
-  return reinterpret_cast<const std::uint32_t&>(halves);
-}
-
-__device__ __forceinline__ float2 unpack_halves(std::uint32_t packed) {
-  return __half22float2(reinterpret_cast<const __half2&>(packed));
-}
 
 __device__ __forceinline__ std::uint32_t shared_address(const void* pointer) {
   return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
@@ -37,12 +26,30 @@ __device__ __forceinline__ void multiply_add(float4& sum, std::uint32_t top, std
       : "r"(top), "r"(bottom), "r"(right));
 }
 
+/// The same for a sum in half precision, whose top half is `sum.x`.
+__device__ __forceinline__ void multiply_add(uint2& sum, std::uint32_t top, std::uint32_t bottom, std::uint32_t right) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %3}, {%4}, {%0, %1};"
+      : "+r"(sum.x), "+r"(sum.y)
+      : "r"(top), "r"(bottom), "r"(right));
+}
+
 /// Does the same twice as deep: adds [left.x left.z; left.y left.w] x transpose([right.x right.y]).
 __device__ __forceinline__ void multiply_add(float4& sum, uint4 left, uint2 right) {
 #if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, "
       "%3};"
       : "+f"(sum.x), "+f"(sum.y), "+f"(sum.z), "+f"(sum.w)
+      : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "r"(right.x), "r"(right.y));
+#else
+  multiply_add(sum, left.x, left.y, right.x);
+  multiply_add(sum, left.z, left.w, right.y);
+#endif
+}
+
+__device__ __forceinline__ void multiply_add(uint2& sum, uint4 left, uint2 right) {
+#if __CUDA_ARCH__ >= 800
+  asm("mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7}, {%0, %1};"
+      : "+r"(sum.x), "+r"(sum.y)
       : "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "r"(right.x), "r"(right.y));
 #else
   multiply_add(sum, left.x, left.y, right.x);

@@ -3,7 +3,29 @@
 #include <numbers>
 #include <numeric>
 
+#include "kernels/common/aggregate.hpp"
+#include "kernels/common/half.hpp"
+
 namespace avdenoise {
+namespace {
+
+void fill_tiles(Bases& bases) {
+  for (int tile = 0; tile < kPhases * kPhases; ++tile) {
+    const int across = tile % kPhases;
+    const int down = tile / kPhases;
+    for (int i = 0; i < kPatchArea; ++i) {
+      const int row = i / kPatchSide;
+      const int column = i % kPatchSide;
+      const auto tap = static_cast<float>(window_tap(row));
+      bases.forward_tiles[tile][i / 2][i % 2] = to_half(bases.by_frequency[down][row][column]);
+      bases.forward_tiles[tile][i / 2][2 + i % 2] = to_half(bases.by_frequency[across][row][column]);
+      bases.inverse_tiles[tile][i / 2][i % 2] = to_half(bases.by_position[across][row][column] * tap);
+      bases.inverse_tiles[tile][i / 2][2 + i % 2] = to_half(bases.by_position[down][row][column] * tap);
+    }
+  }
+}
+
+}  // namespace
 
 Bases make_bases() {
   using Row = std::array<double, kPatchSide>;
@@ -27,6 +49,7 @@ Bases make_bases() {
       }
     }
   }
+  fill_tiles(bases);
   return bases;
 }
 
