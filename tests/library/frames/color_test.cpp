@@ -107,6 +107,30 @@ TEST_P(FrameIo, EgressWithoutCorrectionsKeepsEveryBit) {
   }
 }
 
+TEST_P(FrameIo, AFlippedCropAtAnyOffsetMovesItsOwnPixelsAlone) {
+  const VideoFormat whole{.width = 32, .height = 11, .color_model = ColorModel::gray};
+  const VideoFormat format{.width = 22, .height = 11, .color_model = ColorModel::gray};
+  const Video input = random_frame(whole);
+  for (int left = 0; left < 4; ++left) {
+    const auto crop_of = [&](FrameView frame) {
+      auto& [data, stride] = frame.planes[0];
+      data = static_cast<std::byte*>(data) + (format.height - 1) * stride + left;
+      stride = -stride;
+      return frame;
+    };
+    const Plane<Sample> samples = plane<Sample>(aligned_extent(format.width, format.height));
+    const Video output(whole, 1, [](int, int, int, int) { return 7; }, device());
+    run(make_ingest_job(format, crop_of(input.frame(0)), 0, {samples}));
+    run(make_egress_job(format, crop_of(input.frame(0)), format, crop_of(output.frame(0)), 0, {}));
+    for_each_pixel({whole.width, whole.height}, [&](int x, int y) {
+      const bool is_inside = x >= left && x < left + format.width;
+      ASSERT_EQ(output.at(0, 0, x, y), is_inside ? input.at(0, 0, x, y) : 7) << left;
+      ASSERT_EQ(samples.row(y)[x], x < format.width ? 256 * input.at(0, 0, left + x, format.height - 1 - y) : 0)
+          << left;
+    });
+  }
+}
+
 TEST_P(FrameIo, OpaqueAlphaStaysOpaqueAtAnotherDepth) {
   const VideoFormat format{.width = 2, .height = 2, .has_alpha = true};
   const VideoFormat deep{.width = 2, .height = 2, .bit_depth = 10, .has_alpha = true};

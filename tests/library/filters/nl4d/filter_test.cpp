@@ -3,6 +3,7 @@
 #include <limits>
 #include <numbers>
 
+#include "kernels/common/half.hpp"
 #include "src/library/frames/bases.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/video.hpp"
@@ -268,6 +269,25 @@ TEST(Bases, AreOrthonormalAndFollowAShiftedCosine) {
       EXPECT_NEAR(dot, 0, 1e-6);
     }
   }
+}
+
+TEST(Bases, InverseTilesUndoTheForwardOnesUnderTheWindow) {
+  const Bases bases = make_bases();
+  for_each_pixel({kPhases, kPhases}, [&](int across, int down) {
+    const auto entry = [&](const Bases::Tiles& tiles, int matrix, int row, int column) {
+      return from_half(tiles[down * kPhases + across][row * 4 + column / 2][2 * matrix + column % 2]);
+    };
+    for_each_pixel({8, 8}, [&](int a, int b) {
+      EXPECT_NEAR(entry(bases.forward_tiles, 0, a, b), bases.by_frequency[down][a][b], 1e-3);
+      EXPECT_NEAR(entry(bases.forward_tiles, 1, a, b), bases.by_frequency[across][a][b], 1e-3);
+      for (int matrix = 0; matrix < 2; ++matrix) {
+        float dot = 0;
+        for (int k = 0; k < 8; ++k)
+          dot += entry(bases.inverse_tiles, 1 - matrix, a, k) * entry(bases.forward_tiles, matrix, k, b);
+        EXPECT_NEAR(dot, a == b ? kWindow[a] : 0, 1e-2);
+      }
+    });
+  });
 }
 
 }  // namespace

@@ -53,7 +53,8 @@ class PlainGroup {
       : job_(job), target_(target), group_(group), bands_(band_factors(target, group)) {
     Values coefficients(kGroupValues);
     for_entries([&](int k, int pixel, int i, double entry) {
-      coefficients[i] += entry * target.frames[group.members[k].frame].samples[offset(k, pixel)] / kSamplesPerLevel;
+      const double level = 1.0 * target.frames[group.members[k].frame].samples[offset(k, pixel)] / kSamplesPerLevel;
+      coefficients[i] += entry * (light(k).gain * level + light(k).offset);
     });
     coefficients[0] = 0;
 
@@ -71,7 +72,9 @@ class PlainGroup {
       const double most = 5 * smoothing * deviation(i);
       coefficients[i] = -std::min(target.strength, 1.F) * std::clamp(coefficients[i] / (1 + odds), -most, most);
     }
-    for_entries([&](int k, int pixel, int i, double entry) { corrections[k][pixel] += entry * coefficients[i]; });
+    for_entries([&](int k, int pixel, int i, double entry) {
+      corrections[k][pixel] += entry * coefficients[i] / light(k).gain;
+    });
     for (int k = 0; k < kGroupSize; ++k)
       weights[k] = std::pow(kMaxWeight, 1 / (1 + std::exp(-logits[kGroupValues + k])));
   }
@@ -84,6 +87,8 @@ class PlainGroup {
   Across<double> weights{};                              ///< Before rounding.
 
  private:
+  [[nodiscard]] Exposure light(int k) const { return target_.exposure_of(group_.members[k]); }
+
   /// Calls `visit(member, pixel, coefficient, entry)` for each entry of the transform that is not zero.
   template <class Visit>
   void for_entries(Visit visit) const {
@@ -176,6 +181,7 @@ class LearnedFilter : public StageTest {
       member = {.x = static_cast<std::uint16_t>(k * kPitch), .y = static_cast<std::uint16_t>(n * kPitch)};
       member.frame = k == 3 ? kReference : random(0, kFrames - 1);
       member.phases = random(0, kPhases - 1) + 16 * random(0, kPhases - 1);
+      if (n % 3 == 1 && random(0, 3) > 0) member.phases |= Member::kRelit;
       member.brightness = random(0, 255);
       member.doubt = random(0, 255);
     });
@@ -195,6 +201,8 @@ class LearnedFilter : public StageTest {
                {plane<std::uint32_t>(samples).data, buffer<std::uint16_t>(Accumulator::weight_count(samples))}};
     }
     target.frames[0].accumulator = {};
+    target.frames[1].exposure = {1.1F, -9};
+    target.frames[4].exposure = {0.8F, 21};
     return target;
   }
 
