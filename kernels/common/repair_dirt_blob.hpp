@@ -41,7 +41,7 @@ struct DirtLead {
   float bar = 0;
 };
 
-struct Suspect {
+struct alignas(16) Suspect {
   CellBits body = 0;  ///< The pixels that would be dirt if they were joined to some.
   Blob blob;          ///< It has no pixels unless it was judged to be dirt.
   /// Whether each of the other frames has a blob like it, anywhere nearby.

@@ -36,16 +36,18 @@ struct JudgeJob {
       const int first_y = spot / 2 * kSpotSide;
       const float doubt = greater(doubt_round(left + first_x, top + first_y), 0.85F * broad.doubt);
       const float bar = lesser(caution * (1.5F + 0.4F * doubt + 0.7F * broad.own), 30.F);
-      for (int y = first_y; y < lesser(first_y + kSpotSide, overlay.own.height - top); ++y) {
-        for (int x = first_x; x < lesser(first_x + kSpotSide, overlay.own.width - left); ++x) {
-          const float outside = overlay.inside(left + x, top + y).outside();
-          if (magnitude(outside) <= bar) continue;
-          suspect.body |= bit_at(x, y);
-          if (magnitude(outside) <= 2 * bar) continue;
-          strong |= bit_at(x, y);
-          if (magnitude(outside) <= magnitude(lead.peak)) continue;
-          lead = {.cell_x = cell_x, .cell_y = cell_y, .x = left + x, .y = top + y, .peak = outside, .bar = bar};
-        }
+      const Spot outsides = outsides_of(left + first_x, top + first_y);
+      AVD_UNROLL
+      for (int i = 0; i < square(kSpotSide); ++i) {
+        const int x = first_x + i % kSpotSide;
+        const int y = first_y + i / kSpotSide;
+        const float outside = outsides[i];
+        if (magnitude(outside) <= bar || left + x >= overlay.own.width || top + y >= overlay.own.height) continue;
+        suspect.body |= bit_at(x, y);
+        if (magnitude(outside) <= 2 * bar) continue;
+        strong |= bit_at(x, y);
+        if (magnitude(outside) <= magnitude(lead.peak)) continue;
+        lead = {.cell_x = cell_x, .cell_y = cell_y, .x = left + x, .y = top + y, .peak = outside, .bar = bar};
       }
     }
     lead.strong = strong;
@@ -73,6 +75,19 @@ struct JudgeJob {
   }
 
  private:
+  using Spot = std::array<float, square(kSpotSide)>;
+
+  /// A GPU has all these loads in flight at once. They may reach into the planes' padding.
+  [[nodiscard]] AVD_SHARED Spot outsides_of(int left, int top) const {
+    Spot outsides;
+    AVD_UNROLL
+    for (int y = 0; y < kSpotSide; ++y) {
+      AVD_VECTOR_LOOP
+      for (int x = 0; x < kSpotSide; ++x) outsides[y * kSpotSide + x] = overlay.inside(left + x, top + y).outside();
+    }
+    return outsides;
+  }
+
   /// By how much the other frames disagree within about six pixels.
   [[nodiscard]] AVD_SHARED float doubt_round(int x, int y) const {
     float sum = 0;

@@ -209,7 +209,7 @@ struct Overlay {
     [[nodiscard]] AVD_SHARED float misfit() const { return magnitude(own - (first + second) / 2); }
   };
 
-  /// In levels. The place must be within the frame.
+  /// In levels. The place must be within the frame, or its padding.
   [[nodiscard]] AVD_SHARED Pixel inside(int x, int y) const {
     return {own.row(y)[x] * kLevelsPerSample, others[0].row(y)[x] * kLevelsPerSample,
             others[1].row(y)[x] * kLevelsPerSample};

@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(kBlock.x* kBlock.y) work_items(const __grid_co
 /// A row of threads is a team. Every lead gets its first team before any gets its second, which may then find the
 /// matter settled.
 template <TeamJob Job>
-__global__ void __launch_bounds__(kBlock.x* kBlock.y, 4) follow_leads(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kBlock.x* kBlock.y, 8) follow_leads(const __grid_constant__ Job job) {
   const int count = static_cast<int>(*job.leads.count);
   for (int task = thread_y(); task < count * Job::kTeams; task += kFollowingWarps) {
     const typename Job::Lead lead = job.leads.entries[task % count];
