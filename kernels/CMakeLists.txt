@@ -5,7 +5,7 @@ get_target_property(sources avdenoise_kernels SOURCES)
 if(AVDENOISE_CUDA)
   list(FILTER sources EXCLUDE REGEX "/cuda/absent.cpp$")
   # The filter's values end in half precision, and guarding each logarithm against denormals is a tenth of its work.
-  # So is guarding the quotients of whole numbers that end it.
+  # aggregate.cu divides by whole numbers, which need no guard either.
   set_source_files_properties(cuda/aggregate.cu cuda/filter.cu cuda/network.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
   # The static runtime loads the driver when first called, so the program starts on a machine that has none.
   target_link_libraries(avdenoise_kernels PUBLIC CUDA::cudart_static)

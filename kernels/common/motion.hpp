@@ -29,7 +29,7 @@ struct MotionJob {
   std::array<Direction, 2> directions;
   int block_size = 16;
   int coarsest_radius = 4;
-  bool is_finest = false;  ///< That level has parents.
+  bool is_finest = false;  ///< It may be set only if the directions have parents.
 };
 
 /// Costs are found for a square of displacements at a time, row by row.
@@ -51,7 +51,8 @@ AVD_SHARED std::uint32_t match_doubt(std::uint32_t cost, std::uint32_t noise_cos
 /// itself one pixel further down and right. `sum_difference(dx, dy)` is signed. After `brighten(levels)`, costs are
 /// those of the block with that much added to each pixel, within 0 to 255.
 ///
-/// The finest level has three quarters of all cells, and the group search refines its vectors again. So it tries fewer.
+/// The finest level has three quarters of all cells, and its parents are seldom more than a pixel out. So it tries
+/// less.
 template <class Matcher, bool kIsFinest>
 class BlockSearch {
  public:

@@ -52,7 +52,7 @@ AVD_SHARED constexpr T greater(T a, T b) {
   return a > b ? a : b;
 }
 #ifdef __CUDA_ARCH__
-// A GPU has one instruction for each of these. They pass over a NaN in either place.
+// A GPU has one instruction for each of these. They pass over a NaN in either place, and the CPU's in only one.
 AVD_SHARED float lesser(float a, float b) { return fminf(a, b); }
 AVD_SHARED float greater(float a, float b) { return fmaxf(a, b); }
 #endif

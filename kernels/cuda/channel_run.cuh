@@ -6,9 +6,9 @@ namespace avdenoise::cuda {
 
 /// So many values side by side, which one access moves.
 inline constexpr int kRunPixels = 4;
-template <class T>
-struct alignas(kRunPixels * sizeof(T)) Run {
-  T values[kRunPixels];
+template <class T, int kCount = kRunPixels>
+struct alignas(kCount * sizeof(T)) Run {
+  T values[kCount];
 };
 
 /// The runs of a channel in one column. Where they are interleaved, ragged or misaligned, pixels are moved one by one.

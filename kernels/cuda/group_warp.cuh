@@ -43,7 +43,7 @@ struct alignas(16) MemberNotes {
 };
 
 /// What one warp does to `kGroupsPerWarp` successive groups of a plane. Every call is made by all its lanes. Lane
-/// 8g + k does the sums that concern only member or band k of group g, and all share the work on each group's patches.
+/// 8g + k works out what concerns only member or band k of group g, and all share the work on each group's patches.
 ///
 /// Samples enter the tensor cores less a nearby one, in half precision. That is exact up to 11 bits. Beyond, the
 /// rounding reaches the output only through the part that is removed.
@@ -219,7 +219,8 @@ class GroupWarp {
     return matrices;
   }
 
-  /// matrices.x x transpose(middle) x transpose(matrices.y). The tensor cores take 16 rows, of which 8 go to waste.
+  /// matrices.x x transpose(middle) x transpose(matrices.y). The tensor cores take 16 rows. Any values will do for
+  /// the lower 8, whose results are not used.
   static __device__ __forceinline__ float2 sandwich(uint2 matrices, std::uint32_t middle) {
     uint2 halfway{};
     multiply_add(halfway, matrices.x, matrices.y, middle);

@@ -8,6 +8,12 @@ namespace avdenoise::cuda {
 namespace {
 
 constexpr int kThreads = 64;
+/// RTX 50 needs more registers, since it has no instruction for sums of absolute differences.
+#if __CUDA_ARCH__ >= 1200
+constexpr int kFinestBlocksAtOnce = 6;
+#else
+constexpr int kFinestBlocksAtOnce = 8;
+#endif
 
 /// Holds a tile of the block in registers. A block of several tiles loads each in turn.
 template <int kTile, int kTilesAcross>
@@ -102,7 +108,8 @@ class BlockMatcher {
 
 /// A thread searches for one cell. The grid's height is the direction.
 template <class Matcher, bool kIsFinest>
-__global__ void __launch_bounds__(kThreads, kIsFinest ? 8 : 6) match_blocks(const __grid_constant__ MotionJob job) {
+__global__ void __launch_bounds__(kThreads, kIsFinest ? kFinestBlocksAtOnce : 6)
+    match_blocks(const __grid_constant__ MotionJob job) {
   const MotionJob::Direction& direction = job.directions[blockIdx.y];
   const int x = thread_x() % direction.field.width;
   const int y = thread_x() / direction.field.width;

@@ -215,7 +215,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize, kBlocksAtOnce)
   warp.post(__float_as_uint(inverse));
   const float2 inverse_spectrum{rsqrtf(warp.spectrum().x), rsqrtf(warp.spectrum().y)};
   // Unrolled, these loops would overflow the instruction cache. Registers cannot be indexed, so the groups rotate.
-  Ratios held[kGroupsPerWarp];
+  Ratios held[kGroupsPerWarp]{};
   const auto rotate = [&](const Ratios& last) {
     AVD_UNROLL
     for (int i = 1; i < kGroupsPerWarp; ++i) held[i - 1] = held[i];

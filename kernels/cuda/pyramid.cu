@@ -1,6 +1,7 @@
 #include "kernels/common/pyramid.hpp"
 #include "kernels/cuda/stages.hpp"
 
+#include "kernels/cuda/channel_run.cuh"
 #include "kernels/cuda/grid.cuh"
 #include "kernels/cuda/packed_rows.cuh"
 
@@ -39,10 +40,7 @@ __device__ __forceinline__ uint2 run_of(Pixel pixel) {
 
 __global__ void make_proxy(const ProxyJob job) {
   fill_proxy(job.proxy, [&](int left, int y) {
-    struct alignas(16) Samples {
-      Sample values[kPixelsPerThread];
-    };
-    const Samples samples = *reinterpret_cast<const Samples*>(job.source.row(y) + left);
+    const auto samples = *reinterpret_cast<const Run<Sample, kPixelsPerThread>*>(job.source.row(y) + left);
     return run_of([&](int i) { return to_proxy(samples.values[i]); });
   });
 }

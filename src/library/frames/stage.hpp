@@ -29,8 +29,8 @@ struct Queues {
   std::array<Queue, 2> noise;
   Queue matching;  ///< NL4D's search for groups.
   Queue filter;    ///< Everything that writes corrections or output.
-  Queue upload;    ///< Copies of host frames, for the engine alone.
-  Queue download;
+  Queue upload;    ///< The engine's copies from host frames.
+  Queue download;  ///< And to them.
 };
 
 /// What all the stages of one chain share.
