@@ -29,7 +29,8 @@ struct MotionJob {
   std::array<Direction, 2> directions;
   int block_size = 16;
   int coarsest_radius = 4;
-  bool is_finest = false;  ///< It may be set only if the directions have parents.
+  /// A quick search tries fewer vectors, in half the time. It needs parents.
+  bool is_quick = false;
 };
 
 /// Costs are found for a square of displacements at a time, row by row.
@@ -50,10 +51,7 @@ AVD_SHARED std::uint32_t match_doubt(std::uint32_t cost, std::uint32_t noise_cos
 /// `costs_from<side>(dx, dy)` for the square with that first displacement, and `roughness()` for the block against
 /// itself one pixel further down and right. `sum_difference(dx, dy)` is signed. After `brighten(levels)`, costs are
 /// those of the block with that much added to each pixel, within 0 to 255.
-///
-/// The finest level has three quarters of all cells, and its parents are seldom more than a pixel out. So it tries
-/// less.
-template <class Matcher, bool kIsFinest>
+template <class Matcher, bool kIsQuick>
 class BlockSearch {
  public:
   AVD_SHARED BlockSearch(const MotionJob& job, const MotionJob::Direction& direction, int cell_x, int cell_y)
@@ -90,14 +88,14 @@ class BlockSearch {
 
  private:
   static constexpr std::uint32_t kNoCost = 1U << 24;
-  static constexpr int kSquareRadius = kIsFinest ? 1 : 2;
+  static constexpr int kSquareRadius = kIsQuick ? 1 : 2;
   static constexpr int kSquareSide = 2 * kSquareRadius + 1;
-  static constexpr int kSeeds = kIsFinest ? 5 : 10;
+  static constexpr int kSeeds = kIsQuick ? 5 : 10;
   static constexpr int kTrustedSeeds = 2;
   /// In 256ths of a cost: about what the best of a few vectors gains on white noise. It gave the best PSNR.
   static constexpr std::uint32_t kWhiteChance = 12;
 
-  [[nodiscard]] AVD_SHARED bool is_coarsest() const { return !kIsFinest && direction_.parents.data == nullptr; }
+  [[nodiscard]] AVD_SHARED bool is_coarsest() const { return !kIsQuick && direction_.parents.data == nullptr; }
   [[nodiscard]] AVD_SHARED std::uint32_t cost_of(const Match& vector) {
     return matcher_.template costs_from<1>(vector.dx, vector.dy)[0];
   }
@@ -173,8 +171,8 @@ class BlockSearch {
   [[nodiscard]] AVD_SHARED Match seed(int index) const {
     if (index == 0) return {};
     const int place = index == 1 ? 4 : index - (index < 6 ? 2 : 1);
-    const int across = kIsFinest ? ((index - 1) & 1) * (2 * (cell_x_ & 1) - 1) : place % 3 - 1;
-    const int down = kIsFinest ? ((index - 1) >> 1) * (2 * (cell_y_ & 1) - 1) : place / 3 - 1;
+    const int across = kIsQuick ? ((index - 1) & 1) * (2 * (cell_x_ & 1) - 1) : place % 3 - 1;
+    const int down = kIsQuick ? ((index - 1) >> 1) * (2 * (cell_y_ & 1) - 1) : place / 3 - 1;
     const MotionField& parents = direction_.parents;
     const Match parent = parents.row(
         clamped(cell_y_ / 2 + down, 0, parents.height - 1))[clamped(cell_x_ / 2 + across, 0, parents.width - 1)];

@@ -79,8 +79,8 @@ class BlockMatcher {
 template <int kSize>
 HWY_FLATTEN void match_row(const MotionJob& job, const MotionJob::Direction& direction, int y) {
   for (int x = 0; x < direction.field.width; ++x) {
-    direction.field.row(y)[x] = job.is_finest ? BlockSearch<BlockMatcher<kSize>, true>(job, direction, x, y).run()
-                                              : BlockSearch<BlockMatcher<kSize>, false>(job, direction, x, y).run();
+    direction.field.row(y)[x] = job.is_quick ? BlockSearch<BlockMatcher<kSize>, true>(job, direction, x, y).run()
+                                             : BlockSearch<BlockMatcher<kSize>, false>(job, direction, x, y).run();
   }
 }
 

@@ -10,9 +10,9 @@ namespace {
 constexpr int kThreads = 64;
 /// RTX 50 needs more registers, since it has no instruction for sums of absolute differences.
 #if __CUDA_ARCH__ >= 1200
-constexpr int kFinestBlocksAtOnce = 6;
+constexpr int kQuickBlocksAtOnce = 6;
 #else
-constexpr int kFinestBlocksAtOnce = 8;
+constexpr int kQuickBlocksAtOnce = 8;
 #endif
 
 /// Holds a tile of the block in registers. A block of several tiles loads each in turn.
@@ -107,20 +107,20 @@ class BlockMatcher {
 };
 
 /// A thread searches for one cell. The grid's height is the direction.
-template <class Matcher, bool kIsFinest>
-__global__ void __launch_bounds__(kThreads, kIsFinest ? kFinestBlocksAtOnce : 6)
+template <class Matcher, bool kIsQuick>
+__global__ void __launch_bounds__(kThreads, kIsQuick ? kQuickBlocksAtOnce : 6)
     match_blocks(const __grid_constant__ MotionJob job) {
   const MotionJob::Direction& direction = job.directions[blockIdx.y];
   const int x = thread_x() % direction.field.width;
   const int y = thread_x() / direction.field.width;
   if (y < direction.field.height)
-    direction.field.row(y)[x] = BlockSearch<Matcher, kIsFinest>(job, direction, x, y).run();
+    direction.field.row(y)[x] = BlockSearch<Matcher, kIsQuick>(job, direction, x, y).run();
 }
 
 template <int kTile, int kTilesAcross>
 auto kernel_for(const MotionJob& job) {
   using Matcher = BlockMatcher<kTile, kTilesAcross>;
-  return job.is_finest ? match_blocks<Matcher, true> : match_blocks<Matcher, false>;
+  return job.is_quick ? match_blocks<Matcher, true> : match_blocks<Matcher, false>;
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ void add_repairs(Chain& chain, const Ring<FrameView>& frames, Ring<RepairedFrame
   const Setup& setup = chain.context().setup;
   const SampleStage& originals = chain.add<Ingest>(frames, setup.plane_count, Saving::originals);
   const auto& pyramids = chain.add<PyramidStage>(originals);
-  const auto& motion = chain.add<MotionStage>(originals, pyramids);
+  const auto& motion = chain.add<MotionStage>(originals, pyramids, MotionStage::Search::thorough);
   const auto& alignment = chain.add<Alignment>(pyramids, motion);
   const auto& scenes = chain.add<SceneStage>(motion);
   const Survey survey{pyramids, scenes, alignment, chain.add<Lighting>(alignment, scenes)};

@@ -37,7 +37,7 @@ const Egress& add_stages(Chain& chain, const Ports& ports) {
                                                       : chain.add<Ingest>(ports.inputs, setup.plane_count);
   const SampleStage& guides = add_guide(chain, ports, samples);
   const auto& pyramids = chain.add<PyramidStage>(guides);
-  const auto& motion = chain.add<MotionStage>(samples, pyramids);
+  const auto& motion = chain.add<MotionStage>(samples, pyramids, MotionStage::Search::quick);
   const auto& scenes = chain.add<SceneStage>(motion);
   const auto& measurements = chain.add<NoiseMeter>(samples, pyramids, motion, scenes);
   const auto& noise = chain.add<NoiseStage>(measurements, scenes);

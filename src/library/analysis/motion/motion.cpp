@@ -51,7 +51,7 @@ void MotionStage::estimate_motion(std::int64_t frame) const {
                                                    {before, now, parent.from_previous, level.from_previous}}},
                                    .block_size = setup_.options.motion.block_size,
                                    .coarsest_radius = setup_.options.motion.search_radius,
-                                   .is_finest = index == 0});
+                                   .is_quick = index == 0 && search_ == Search::quick});
     parent = level;
   }
 }

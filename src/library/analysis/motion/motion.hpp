@@ -9,8 +9,12 @@ namespace avdenoise {
 /// tell cuts and repeats. Where frames are treated alone, it compares nothing.
 class MotionStage final : public Stage {
  public:
-  MotionStage(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids)
-      : Stage(context), samples_(samples), pyramids_(pyramids) {}
+  /// Of the finest level, which has three quarters of all cells. A missed vector costs a filter only one patch, so the
+  /// quick search will do. A repair might take that place for dirt.
+  enum class Search { quick, thorough };
+
+  MotionStage(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids, Search search)
+      : Stage(context), samples_(samples), pyramids_(pyramids), search_(search) {}
 
   [[nodiscard]] Needs needs() const override;
   void lay_out(Arenas& arenas, int kept) override;
@@ -50,6 +54,7 @@ class MotionStage final : public Stage {
 
   const SampleStage& samples_;
   const PyramidStage& pyramids_;
+  Search search_;
   Ring<Pair> pairs_;
 };
 

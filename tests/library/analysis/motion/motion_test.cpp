@@ -25,8 +25,8 @@ class PlainSearch {
     if (is_coarsest()) return;
     const int across = cell_x % 2 == 0 ? -1 : 1;
     const int down = cell_y % 2 == 0 ? -3 : 3;
-    for (const int place : job.is_finest ? std::vector{4, 4 + across, 4 + down, 4 + across + down}
-                                         : std::vector{4, 0, 1, 2, 3, 5, 6, 7, 8}) {
+    for (const int place : job.is_quick ? std::vector{4, 4 + across, 4 + down, 4 + across + down}
+                                        : std::vector{4, 0, 1, 2, 3, 5, 6, 7, 8}) {
       const Match parent = clamped_at(way.parents, cell_x / 2 + place % 3 - 1, cell_y / 2 + place / 3 - 1);
       seeds_.push_back({std::clamp(8 * cell_x + 2 * parent.dx, -8, way.to.width) - 8 * cell_x,
                         std::clamp(8 * cell_y + 2 * parent.dy, -8, way.to.height) - 8 * cell_y});
@@ -99,7 +99,7 @@ class PlainSearch {
       if (i == 1) trusted = best;
     }
     const Trial seed = best;
-    const int radius = is_coarsest() ? job_.coarsest_radius : (job_.is_finest ? 1 : 2);
+    const int radius = is_coarsest() ? job_.coarsest_radius : (job_.is_quick ? 1 : 2);
     for_each_pixel({2 * radius + 1, 2 * radius + 1}, [&](int x, int y) {
       const Trial next = tried(seed.dx + x - radius, seed.dy + y - radius, levels);
       if (next.cost < best.cost) best = next;
@@ -171,7 +171,7 @@ TEST_P(Motion, ReductionIsATriangleFilter) {
 TEST_P(Motion, SearchEqualsThePlainOne) {
   for (const int block_size : {8, 16, 32}) {
     // The last parents point far outside the picture.
-    for (const auto& [parent_range, is_finest] :
+    for (const auto& [parent_range, is_quick] :
          {std::pair{-1, false}, {2, false}, {2, true}, {200, false}, {200, true}}) {
       const bool is_wild = parent_range > 2;
       const int width = random(10, 60);
@@ -183,14 +183,14 @@ TEST_P(Motion, SearchEqualsThePlainOne) {
           parent_range);
       job.block_size = block_size;
       job.coarsest_radius = block_size / 8;
-      job.is_finest = is_finest;
+      job.is_quick = is_quick;
       run(job);
       for (const MotionJob::Direction& direction : job.directions) {
         for_each_pixel(direction.field, [&](int x, int y) {
           const Match expected = PlainSearch(job, direction, x, y).match();
           const Match found = direction.field.row(y)[x];
           ASSERT_EQ(found.cost, expected.cost)
-              << block_size << " " << is_wild << job.is_finest << " at " << x << ", " << y;
+              << block_size << " " << is_wild << job.is_quick << " at " << x << ", " << y;
           // The coarsest level tries its vectors in another order, so a tie may end differently.
           if (direction.parents.data != nullptr) {
             ASSERT_TRUE(found.dx == expected.dx && found.dy == expected.dy);
