@@ -14,13 +14,13 @@ using Gains = std::array<double, 4>;
 /// What the CPU backend gains. The test prints these rows, so renew them from its output when the picture improves.
 // clang-format off
 const std::map<std::string, Gains> kRecordedGains{
-    {"nl4d_veryfast", {10.66, 15.12, 7.46, 11.83}},
-    {"nl4d_fast", {11.47, 17.06, 7.64, 12.81}},
-    {"nl4d_medium", {12.15, 17.25, 8.36, 12.90}},
-    {"nl4d_slow", {12.25, 17.27, 8.52, 12.91}},
+    {"nl4d_veryfast", {10.72, 15.13, 7.45, 11.84}},
+    {"nl4d_fast", {11.49, 17.06, 7.63, 12.80}},
+    {"nl4d_medium", {12.18, 17.25, 8.35, 12.91}},
+    {"nl4d_slow", {12.33, 17.18, 8.57, 12.85}},
     {"nlmeans_fast", {7.03, 12.43, 2.02, 4.07}},
-    {"nlmeans_medium", {9.04, 15.97, 5.35, 11.40}},
-    {"nlmeans_slow", {8.81, 16.29, 5.39, 11.96}},
+    {"nlmeans_medium", {9.12, 15.98, 5.36, 11.41}},
+    {"nlmeans_slow", {8.88, 16.29, 5.39, 11.97}},
     {"bilateral", {6.71, 12.39, 2.28, 6.77}},
 };
 // clang-format on
