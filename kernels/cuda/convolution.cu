@@ -169,14 +169,13 @@ class LaneSums {
   }
 
   __device__ __forceinline__ void store() const {
-    const __half2 lowest = __float2half2_rn(job_.lowest_output());
-    const __half2 highest = __float2half2_rn(kLargestHalf);
+    const __half2 lowest = twice(job_.lowest_output());
+    const __half2 highest = twice(kLargestHalf);
     for_pieces([&](int row, int side, Half* output, bool is_inside) {
       const auto pair = [&](int product) {
         const float4 sum = sums_[row][product];
         const __half2 halves = side == 0 ? __floats2half2_rn(sum.x, sum.y) : __floats2half2_rn(sum.z, sum.w);
-        const __half2 limited = __hmin2(__hmax2(halves, lowest), highest);
-        return reinterpret_cast<const std::uint32_t&>(limited);
+        return word_of(__hmin2(__hmax2(halves, lowest), highest));
       };
       const uint4 piece{pair(0), pair(1), pair(2), pair(3)};
       if (is_inside) *reinterpret_cast<uint4*>(output) = piece;
