@@ -8,6 +8,7 @@ namespace avdenoise {
 inline constexpr int kGroupSize = 8;
 inline constexpr int kMaxTemporalRadius = 8;
 inline constexpr int kMaxWindowFrames = 2 * kMaxTemporalRadius + 1;
+inline constexpr int kMaxSpatialRadius = 16;
 /// No member is further than this from its reference, which bounds how many can pile up on one position.
 inline constexpr int kMaxDisplacement = 1024;
 

@@ -78,8 +78,9 @@ class GroupSearch {
  private:
   /// Cost above place in the search area, so that keys sort by cost.
   using StandIns = std::array<std::uint32_t, kGroupSize - 1>;
-  static constexpr int kWidestArea = 33;
+  static constexpr int kWidestArea = 2 * kMaxSpatialRadius + 1;
   static constexpr int kPlaceBits = 11;
+  static_assert(square(kWidestArea) <= 1 << kPlaceBits);
   // In sixteenths. A poor match gives way to a stand-in that it costs this multiple of. Stand-ins are picked for
   // fitting the noise too, so in flat areas they must not compete.
   static constexpr std::uint32_t kStandInLead = 24;
