@@ -12,12 +12,6 @@ constexpr int kGroupsPerBlock = kWarps * kGroupsPerWarp;
 /// Energies are held in this unit and cut at 1, which keeps them finite. One that large passes all its neighbours too.
 constexpr float kEnergyUnit = 64;
 
-__device__ __forceinline__ float warp_sum(float value) {
-  AVD_UNROLL
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kWholeWarp, value, distance);
-  return value;
-}
-
 __device__ __forceinline__ float half_root(float value) { return lesser(sqrtf(value), kLargestHalf); }
 
 /// A warp takes a group from samples to accumulators without leaving its registers.

@@ -15,4 +15,12 @@ inline dim3 blocks_for(dim3 block, int width, int height = 1, int depth = 1) {
 __device__ inline int thread_x() { return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); }
 __device__ inline int thread_y() { return static_cast<int>(blockIdx.y * blockDim.y + threadIdx.y); }
 
+/// Every lane gets the same bits. CUB's `WarpReduce` gives the sum to the first lane alone.
+template <class T>
+__device__ __forceinline__ T warp_sum(T value) {
+  AVD_UNROLL
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kWholeWarp, value, distance);
+  return value;
+}
+
 }  // namespace avdenoise::cuda

@@ -41,11 +41,7 @@ struct WarpTeam {
       for (std::size_t k = 0; k < totals.size(); ++k) totals[k] += next[k];
     }
     AVD_UNROLL
-    for (std::size_t k = 0; k < totals.size(); ++k) {
-      AVD_UNROLL
-      for (int step = kWarpSize / 2; step > 0; step /= 2) totals[k] += __shfl_down_sync(kWholeWarp, totals[k], step);
-      totals[k] = __shfl_sync(kWholeWarp, totals[k], 0);
-    }
+    for (std::size_t k = 0; k < totals.size(); ++k) totals[k] = warp_sum(totals[k]);
     return totals;
   }
 };
