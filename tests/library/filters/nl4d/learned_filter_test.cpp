@@ -151,13 +151,19 @@ class LearnedFilter : public StageTest {
  protected:
   /// Runs one job with a target for each case, on the picture `level(x, y)`.
   template <class Level>
-  void check(std::initializer_list<Case> cases, Level level) {
+  FilterJob filtered(std::initializer_list<Case> cases, Level level) {
     FilterJob job{.scale = kScale,
                   .bases = copy_of(make_bases()),
                   .network = copy_of(trained().network),
                   .local_weights = trained().local_weights};
     for (const Case& test : cases) job.targets[job.target_count++] = make_target(test, level);
     run(job);
+    return job;
+  }
+
+  template <class Level>
+  void check(std::initializer_list<Case> cases, Level level) {
+    const FilterJob job = filtered(cases, level);
     for (int i = 0; i < job.target_count; ++i) {
       SCOPED_TRACE(::testing::Message() << "target " << i);
       expect_plain_result(job, job.targets[i]);
@@ -250,6 +256,25 @@ TEST_P(LearnedFilter, EqualsThePlainOneWithASigmaAboveTheMeasuredOne) {
 TEST_P(LearnedFilter, EqualsThePlainOneOnExtremeSamplesAndLevels) {
   check({{5, kMinSigma}, {5, 6}, {5, 255}}, [&](int, int) { return 256 * random(0, 1); });
   check({{2, kMinSigma}, {2, 255}}, [](int, int) { return 256; });
+}
+
+TEST_P(LearnedFilter, AnUnusableVarianceStillGivesBoundedCorrections) {
+  for (const float sigma : {0.F, std::numeric_limits<float>::infinity(), std::numeric_limits<float>::quiet_NaN()}) {
+    SCOPED_TRACE(sigma);
+    const FilterJob job = filtered({{5, sigma}}, [&](int, int) { return random(0, 255); });
+    const FilterJob::Target& target = job.targets[0];
+    for (const Group& group : std::span(target.groups, target.group_count)) {
+      const Member& member = group.members[3];
+      const Accumulator& found = target.frames[member.frame].accumulator;
+      const int corner = member.y * target.extent.stride + member.x;
+      const int weight = found.weights[corner];
+      ASSERT_TRUE(weight >= 1 && weight <= kMaxWeight) << weight;
+      for_each_pixel({kPatchSide, kPatchSide}, [&](int x, int y) {
+        const auto sum = static_cast<std::int32_t>(found.sums[corner + y * target.extent.stride + x]);
+        EXPECT_LE(std::abs(static_cast<double>(sum)), weight * kMaxWindow * kMaxCorrection * kScale);
+      });
+    }
+  }
 }
 
 AVD_ON_EACH_DEVICE(LearnedFilter);
