@@ -4,27 +4,23 @@
 
 namespace avdenoise {
 
-/// 17 pixels of a proxy's row, from any place. A GPU fetches them with three wide loads, which take in up to 8 of the
-/// bytes on either side, and holds them in registers. So an index must be known at compile time.
+/// 17 pixels of a proxy's row, from any place. A GPU fetches them as five aligned words, which take in up to 3 of
+/// the bytes on either side, and holds them in registers. So an index must be known at compile time.
 class ProxyRun {
  public:
 #ifdef __CUDA_ARCH__
   using Value = float;
 
   __device__ __forceinline__ explicit ProxyRun(const std::uint8_t* first) {
-    const unsigned skipped = reinterpret_cast<std::uintptr_t>(first) % 8;
-    const auto* aligned = reinterpret_cast<const uint2*>(first - skipped);
-    const uint2 a = __ldg(aligned);
-    const uint2 b = __ldg(aligned + 1);
-    const uint2 c = __ldg(aligned + 2);
-    std::uint32_t words[] = {a.x, a.y, b.x, b.y, c.x, c.y};
+    const unsigned skipped = reinterpret_cast<std::uintptr_t>(first) % 4;
+    std::uint32_t words[6] = {};  // No pixel comes from the last, which only completes a pair for the shift.
     AVD_UNROLL
-    for (int i = 0; i < 5; ++i) words[i] = skipped < 4 ? words[i] : words[i + 1];
+    for (int i = 0; i < 5; ++i) words[i] = __ldg(reinterpret_cast<const std::uint32_t*>(first - skipped) + i);
     // A byte in the low bits of 2 to the 23rd adds its value to that. This is faster than a conversion.
     constexpr std::uint32_t kBaseBits = 0x4B000000;
     AVD_UNROLL
     for (int x = 0; x < kLength; ++x) {
-      const std::uint32_t four = __funnelshift_r(words[x / 4], words[x / 4 + 1], skipped % 4 * 8);
+      const std::uint32_t four = __funnelshift_r(words[x / 4], words[x / 4 + 1], skipped * 8);
       pixels_[x] = __uint_as_float(__byte_perm(four, kBaseBits, 0x7650 + x % 4)) - __uint_as_float(kBaseBits);
     }
   }
