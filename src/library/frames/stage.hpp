@@ -27,7 +27,7 @@ struct Queues {
   Queue motion;    ///< Motion, and the statistics of each pair of frames.
   /// Frames take these in turn, because measuring one frame's noise takes longer than filtering it.
   std::array<Queue, 2> noise;
-  Queue matching;  ///< NL4D's search for groups.
+  Queue matching;  ///< NL4D's search for groups, and the dirt repair's choice of vectors.
   Queue filter;    ///< Everything that writes corrections or output.
   Queue upload;    ///< The engine's copies from host frames.
   Queue download;  ///< And to them.

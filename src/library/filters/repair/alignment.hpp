@@ -76,7 +76,7 @@ class Lighting final : public Stage {
   Ring<Light> steps_;
 };
 
-/// The stages that tell the repairs about each frame. The repairs themselves all run on the analysis queue.
+/// The stages that tell the repairs about each frame. The repairs write their results on the analysis queue.
 struct Survey {
   const PyramidStage& pyramids;
   const SceneStage& scenes;

@@ -42,6 +42,7 @@ void Undirt::process(std::int64_t frame) {
     }
     run(job);
   }
+  shifts_passed_->signal(context_.queues.analysis);
 }
 
 Unwarped Undirt::align(const Window& window, Places places) const {
@@ -56,7 +57,12 @@ Unwarped Undirt::align(const Window& window, Places places) const {
     choice.others[i] = {survey_.pyramids[other].levels[0], survey_.alignment.path(window, places[i]), light};
     frames.others[i] = {samples_[other][0], light};
   }
-  run(choice);
+  // The analysis queue sets the repairs' pace. This job can go beside it, since the host has waited for all it reads.
+  const Queues& queues = context_.queues;
+  shifts_passed_->hold(queues.matching);
+  context_.backend.run(queues.matching, choice);
+  shifts_passed_->signal(queues.matching);
+  shifts_passed_->hold(queues.analysis);
   run(WarpJob{frames, warped_});
   return frames;
 }

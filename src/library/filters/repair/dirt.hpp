@@ -14,6 +14,7 @@ class Undirt final : public SampleStage {
 
   [[nodiscard]] Needs needs() const override { return survey_.needs(setup_.dirt_reach, {&samples_}); }
   void lay_out(Arenas& arenas, int kept) override;
+  void start() override { shifts_passed_ = context_.backend.make_fence(); }
   void process(std::int64_t frame) override;
 
  private:
@@ -31,6 +32,8 @@ class Undirt final : public SampleStage {
   Survey survey_;
   const SampleStage& samples_;
   Plane<ShiftPair> shifts_;
+  /// Passes `shifts_` from the matching queue, which writes them, to the analysis queue and back.
+  std::unique_ptr<Fence> shifts_passed_;
   std::array<Plane<Sample>, 2> warped_;
   Plane<Misfit> spots_;
   Plane<Misfit> tiles_;
