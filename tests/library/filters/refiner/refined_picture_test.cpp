@@ -41,6 +41,27 @@ TEST_P(RefinedPicture, RainAndFaintStarsStay) {
   EXPECT_GT(kept(stars, 6), 0.65);
 }
 
+TEST_P(RefinedPicture, StuckPixelsLeaveLittleTrailInAPan) {
+  constexpr int kSpeed = 3;
+  constexpr int kExcess = 70;
+  const auto is_stuck = [](int x, int y) { return (x + 5 * y) % 23 == 0 && y % 11 == 5; };
+  const Scene bare = noisy(panning(1, kSpeed, 0), 4);
+  const Scene marred = [&](int frame, int component, int x, int y) {
+    return bare(frame, component, x, y) + kExcess * (component == 0 && is_stuck(x, y));
+  };
+  const Video control = with(Preset::medium, {kFormat, kFrames, bare});
+  const Video output = with(Preset::medium, {kFormat, kFrames, marred});
+  double trail = 0;
+  int count = 0;
+  for_each_pixel({kFormat.width, kFormat.height}, [&](int x, int y) {
+    if (!is_stuck(x - kSpeed, y) && !is_stuck(x + kSpeed, y)) return;
+    for (int frame = 1; frame < kFrames - 1; ++frame, ++count) {
+      trail += output.at(frame, 0, x, y) - control.at(frame, 0, x, y);
+    }
+  });
+  EXPECT_LT(trail / count, 0.035 * kExcess);
+}
+
 TEST_P(RefinedPicture, MotionThatSlipsOnStripesDoesNoHarm) {
   const Scene stripes = [](int frame, int component, int x, int y) {
     return component > 0 ? 128 : 128 + 60 * std::sin(1.4 * (y + 2.7 * frame)) * std::cos(0.5 * x + 0.03 * y + frame);
