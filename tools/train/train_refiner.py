@@ -133,7 +133,9 @@ def main() -> None:
         first = saved = time.monotonic()
         print(f"training starts after {first - started:.0f} s", flush=True)
         rounds, earlier = 0, None
-        while (left := (started + arguments.seconds - time.monotonic()) / (started + arguments.seconds - first)) > 0:
+        end = started + arguments.seconds
+        while (now := time.monotonic()) < end:
+            left = (end - now) / (end - first)
             rounds += 1
             pool.collect(waits=False)
             for name, trainer in trainers.items():
