@@ -46,8 +46,9 @@ SETTING_ODDS = {
 }
 
 # Features, and the errors to be corrected, each (frames, rows, columns, channels). After the errors of a site comes 1
-# if a fault there would catch the eye, or else 0.
+# if a fault there would catch the eye, and then for each luma pixel 1 if it lies on a stuck pixel's trail.
 Examples = tuple[Tensor, Tensor]
+ERROR_CHANNELS = refiner.SITE_VALUES + 1 + refiner.SITE_LUMA
 
 
 def as_sites(planes: Planes) -> Tensor:
@@ -59,6 +60,13 @@ def has_intruder(features: Tensor) -> Tensor:
     """The sites where a neighbour shows something else altogether, such as a stuck pixel, if the frame has few."""
     differs = features[..., refiner.ALIGNED : refiner.TRUST].abs().amax(-1) > 6
     return differs & (differs.float().mean((1, 2), keepdim=True) < 0.1)
+
+
+def has_bright_speck(features: Tensor) -> Tensor:
+    """The luma pixels where a neighbour is far brighter, but for those among many others, as at an object's edge."""
+    neighbors = features[..., refiner.ALIGNED : refiner.TRUST].unflatten(-1, (-1, refiner.SITE_VALUES))
+    is_brighter = neighbors[..., : refiner.SITE_LUMA].amax(-2) > 6
+    return is_brighter & (functional.avg_pool2d(is_brighter.float().mean(-1), 5, 1, 2) < 0.08)[..., None]
 
 
 class FeatureTap:
@@ -94,17 +102,18 @@ class FeatureTap:
         levels = ((filtered.int() & 0xFFFF) / SAMPLES_PER_LEVEL).split([plane.numel() for plane in target])
         errors = as_sites([aim - found.view(aim.shape) for aim, found in zip(target, levels, strict=True)]).half()
         # A stuck pixel may be a star, so it is left as NL4D has it. Putting it back would bring its site's noise too.
-        errors = errors.nan_to_num()
+        has_stuck, errors = errors.isnan().any(), errors.nan_to_num()
         has_particle = functional.max_pool2d(footage.is_particle.float(), 2) > 0
         written = [place for place, frame in enumerate(frames) if wanted[frame] is None]
         if not written:
-            return features[:0], errors.new_empty(0, *errors.shape[1:-1], refiner.SITE_VALUES + 1)
+            return features[:0], errors.new_empty(0, *errors.shape[1:-1], ERROR_CHANNELS)
         if len(written) < len(frames):
             features = features[written]
         errors, has_particle = (
             torch.stack([part[frames[place]] for place in written]) for part in (errors, has_particle)
         )
-        return features, torch.cat([errors, (has_particle | has_intruder(features))[..., None].half()], 3)
+        is_conspicuous = (has_particle | has_intruder(features))[..., None]
+        return features, torch.cat([errors, is_conspicuous, has_bright_speck(features) & has_stuck], 3)
 
 
 def use_own_stream() -> None:
@@ -124,7 +133,7 @@ class Pool:
     def __init__(self, capacity: int, side: int, device: torch.device) -> None:
         shape = (capacity, side // 2, side // 2)
         self.features = torch.zeros(*shape, refiner.FEATURES, dtype=torch.half, device=device)
-        self.errors = torch.zeros(*shape, refiner.SITE_VALUES + 1, dtype=torch.half, device=device)
+        self.errors = torch.zeros(*shape, ERROR_CHANNELS, dtype=torch.half, device=device)
         self.side = side
         self.added = 0
         self.filled = torch.ones((), dtype=torch.long, device=device)

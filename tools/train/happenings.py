@@ -72,11 +72,22 @@ def flicker(like: Tensor, rng: np.random.Generator) -> Tensor:
     return 1 + torch.sin(rows + times * rng.uniform(0.4, 3)) * rng.uniform(0.03, 0.2)
 
 
+def with_panels(clean: Planes, rng: np.random.Generator) -> Planes:
+    """Flat areas of any brightness, as in titles, cartoons and white skies. The first may fill the frame."""
+    for index in range(int(rng.integers(1, 5))):
+        inside = rectangle(clean[0], rng).clamp(float(index == 0 and rng.random() < 0.6))
+        color = (rng.uniform(10, 245), *rng.normal(128, 15 * (rng.random() < 0.6), 2))
+        clean = [p + (level - p) * mask for p, level, mask in zip(clean, color, for_planes(inside), strict=True)]
+    return clean
+
+
 def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: float) -> tuple[Planes, Tensor]:
     """Adds some of the above, at sizes that matter under noise of this sigma. The mask says where particles are."""
     if rng.random() < still_share:  # The camera stands still, and one part moves or none.
         moving = for_planes(rectangle(clean[0], rng) * (rng.random() < 0.75))
         clean = [torch.lerp(plane[:1], plane, mask) for plane, mask in zip(clean, moving, strict=True)]
+    if rng.random() < 0.07:
+        clean = with_panels(clean, rng)
     luma, spots = clean[0], torch.zeros_like(clean[0])
     if rng.random() < 0.33:
         if rng.random() < 0.4:  # Against a night sky or fog, the faintest of them can be seen.

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 # The channels of `refiner_features.hpp`.
+SITE_LUMA = 4
 SITE_VALUES = 6
 NEIGHBORS = 6
 REMOVED = SITE_VALUES

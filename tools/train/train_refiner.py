@@ -12,7 +12,7 @@ from torch import Tensor
 import common
 from examples import FeatureTap, Pool
 from muon import Muon
-from refiner import NOISE, SITE_VALUES, SIZES, Refiner
+from refiner import NOISE, SITE_LUMA, SITE_VALUES, SIZES, Refiner
 
 # Errors below this mean square are under the rounding of 8-bit video, and are not worth chasing.
 NEGLIGIBLE_ERROR = 0.08
@@ -21,6 +21,8 @@ NEGLIGIBLE_SHARE = 0.02
 CHROMA_SHARE = 0.5
 # A lost star, or a ghost from another frame, is seen far more than its squared error says.
 CONSPICUOUS_WEIGHT = 3.5
+# A stuck pixel's trail keeps its place on the screen, where the eye adds it up. This weighs errors on the bright side.
+TRAIL_WEIGHT = 20
 ADAM_RATE = 0.5  # Relative to Muon's.
 WARM_UP_ROUNDS = 150
 
@@ -29,11 +31,13 @@ def change_of_error(network: Refiner, features: Tensor, errors: Tensor) -> Tenso
     """For luma and chroma, the mean over frames of the change in log squared error, so that every dB counts alike."""
     variances = torch.exp(4 * features[..., NOISE : NOISE + 2].float()).mean((1, 2))
     negligible = NEGLIGIBLE_ERROR + variances * NEGLIGIBLE_SHARE
-    errors, is_conspicuous = errors.float().split(SITE_VALUES, -1)
+    errors, is_conspicuous, is_trail = errors.float().split([SITE_VALUES, 1, SITE_LUMA], -1)
 
     def log_errors(left: Tensor) -> Tensor:
-        luma = (left[..., :4].square() * (1 + (CONSPICUOUS_WEIGHT - 1) * is_conspicuous)).mean((1, 2, 3))
-        return (torch.stack([luma, left[..., 4:].square().mean((1, 2, 3))], 1) + negligible).log().mean(0)
+        luma, chroma = left[..., :SITE_LUMA], left[..., SITE_LUMA:]
+        weights = 1 + (CONSPICUOUS_WEIGHT - 1) * is_conspicuous + TRAIL_WEIGHT * is_trail * (luma < 0)
+        means = [(luma.square() * weights).mean((1, 2, 3)), chroma.square().mean((1, 2, 3))]
+        return (torch.stack(means, 1) + negligible).log().mean(0)
 
     return log_errors(errors - network(features)) - log_errors(errors)
 
@@ -110,7 +114,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=0.002, help="Muon's at its peak; it falls to zero")
     parser.add_argument("--batch", type=int, default=16, help="frames in a step")
     parser.add_argument("--side", type=int, default=256, help="of the frames, a multiple of 16")
-    parser.add_argument("--pool", type=int, default=12000, help="frames to keep; each takes 3.3 MB at a side of 256")
+    parser.add_argument("--pool", type=int, default=12000, help="frames to keep; each takes 3.5 MB at a side of 256")
     arguments = parser.parse_args()
     output = arguments.output or arguments.weights
     output.mkdir(parents=True, exist_ok=True)
