@@ -98,7 +98,7 @@ class Refiner(nn.Module):
 def mixed(features: Tensor, outputs: Tensor) -> Tensor:
     pictures = features[..., REMOVED:TRUST].unflatten(-1, (-1, SITE_VALUES))
     parts = []
-    for part, values in enumerate((slice(0, 4), slice(4, 6))):
+    for part, values in enumerate((slice(0, SITE_LUMA), slice(SITE_LUMA, SITE_VALUES))):
         shares = outputs[..., SITE_VALUES + part :: 2, None]
         counted, own = pictures[..., values], pictures[..., :1, values]
         if part == 0:
