@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <fstream>
 
 #include "src/media/files/request.hpp"
 #include "src/media/video/video_properties.hpp"
@@ -24,7 +25,7 @@ bool is_plausible(std::int64_t time, AVRational time_base) {
 }  // namespace
 
 Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* cancelled, const AVInputFormat* format)
-    : io_(std::in_place, path, cancelled) {
+    : path_(path), io_(std::in_place, path, cancelled) {
   capture_ffmpeg_log();
   Dictionary options;
   options.set("protocol_whitelist", "file");  // For what playlists and reference movies point to.
@@ -92,6 +93,13 @@ void Demuxer::note_promises() {
 AVStream& Demuxer::video() const {
   if (video_ == nullptr) throw std::runtime_error("it has no video stream");
   return *video_;
+}
+
+TrackHeader Demuxer::video_header() const {
+  if (!seekable() || !(is("matroska") || is("mov"))) return {};
+  std::ifstream file(path_, std::ios::binary);
+  const TrackHeader::Size frame{video().codecpar->width, video().codecpar->height};
+  return is("mov") ? read_mov_header(file, video().id, frame) : read_matroska_header(file, video().index, frame);
 }
 
 bool Demuxer::is(std::string_view format_name) const {

@@ -10,6 +10,7 @@
 #include "src/media/ffmpeg/ffmpeg.hpp"
 #include "src/media/files/file_io.hpp"
 #include "src/media/input/timestamps.hpp"
+#include "src/media/input/track_header.hpp"
 
 namespace avdenoise::media {
 
@@ -38,6 +39,8 @@ class Demuxer {
   [[nodiscard]] bool has_video() const { return video_ != nullptr; }
   /// The stream to denoise. Throws if there is none.
   [[nodiscard]] AVStream& video() const;
+  /// Empty unless this is a Matroska, MP4 or MOV file that can be read again.
+  [[nodiscard]] TrackHeader video_header() const;
   [[nodiscard]] bool is(std::string_view format_name) const;
   [[nodiscard]] bool seekable() const { return !io_ || io_->seekable(); }
   [[nodiscard]] const DamageLog& damage() const { return damage_; }
@@ -55,6 +58,7 @@ class Demuxer {
   void inspect(AVPacket& packet);
   void check_for_silent_truncation();
 
+  std::string path_;
   DamageLog damage_;
   std::optional<InputIo> io_;
   std::unique_ptr<AVFormatContext, FreedBy<avformat_close_input>> file_;

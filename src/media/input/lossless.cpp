@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "src/media/input/hevc_record.hpp"
+
 extern "C" {
 #include <libavutil/video_enc_params.h>
 }
@@ -79,15 +81,7 @@ bool is_lossless_h264(Bytes header) {
 
 Bytes hevc_pps(Bytes header) {
   constexpr int kPpsType = 34;
-  constexpr std::size_t kFirstArrayInHvcc = 23;  // An array has a type, a count, and units that start with their sizes.
-  if (header.empty() || header[0] != 1) return unit_after_start_code(header, 0x7E, kPpsType << 1);
-  const auto number_at = [&](std::size_t at) { return header[at] << 8 | header[at + 1]; };
-  for (std::size_t at = kFirstArrayInHvcc; at + 5 < header.size();) {
-    if ((header[at] & 0x3F) == kPpsType) return header.subspan(at + 5);
-    int units = number_at(at + 1);
-    for (at += 3; units > 0 && at + 1 < header.size(); --units) at += 2 + number_at(at);
-  }
-  return {};
+  return is_hevc_record(header) ? find_hevc_unit(header, kPpsType) : unit_after_start_code(header, 0x7E, kPpsType << 1);
 }
 
 /// Reads up to transquant_bypass_enabled_flag (H.265, 7.3.2.3.1).

@@ -8,7 +8,6 @@
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/lossless.hpp"
-#include "src/media/input/track_header.hpp"
 #include "src/media/video/crop.hpp"
 #include "src/media/video/graph_warnings.hpp"
 #include "src/media/video/image_format.hpp"
@@ -29,9 +28,9 @@ constexpr std::size_t kMostItemsBeforeVideo = 1024;
 
 constexpr const char* kGraphOption = "--vf-before";
 
-[[noreturn]] void refuse_unknown_codec(const std::string& path, const Demuxer& demuxer) {
+[[noreturn]] void refuse_unknown_codec(const Demuxer& demuxer) {
   const std::uint32_t tag = demuxer.video().codecpar->codec_tag;
-  const std::string name = tag != 0 ? tag_text(tag) : read_track_header(path, demuxer).codec_name;
+  const std::string name = tag != 0 ? tag_text(tag) : demuxer.video_header().codec_name;
   throw std::runtime_error("this FFmpeg does not know the video's codec" + (name.empty() ? "" : ", '" + name + "'"));
 }
 
@@ -106,7 +105,7 @@ void Source::restart() {
     return;
   }
   state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, &cancelled_);
-  if (demuxer().video().codecpar->codec_id == AV_CODEC_ID_NONE) refuse_unknown_codec(path_, demuxer());
+  if (demuxer().video().codecpar->codec_id == AV_CODEC_ID_NONE) refuse_unknown_codec(demuxer());
   state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_, intake_.is_live);
   if (!with_other_streams_) state_->demuxer->ignore_other_streams();
 }

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <istream>
 #include <optional>
 #include <string>
-
-#include "src/media/ffmpeg/ffmpeg.hpp"
-#include "src/media/input/demuxer.hpp"
 
 namespace avdenoise::media {
 
@@ -19,8 +18,9 @@ struct TrackHeader {
   std::string codec_name;            ///< Matroska's.
 };
 
-/// Reads the header of the video that `demuxer` found in `path`. It is empty unless that is a Matroska, MP4 or MOV
-/// file that can be read again.
-TrackHeader read_track_header(const std::string& path, const Demuxer& demuxer);
+/// `index` counts the file's tracks from 0. `frame` is the size at which the track is coded.
+TrackHeader read_matroska_header(std::istream& file, int index, TrackHeader::Size frame);
+/// The same for the track of an MP4 or a MOV that has this ID.
+TrackHeader read_mov_header(std::istream& file, std::uint32_t id, TrackHeader::Size frame);
 
 }  // namespace avdenoise::media

@@ -6,27 +6,17 @@
 #include <tuple>
 #include <vector>
 
+#include "src/media/input/hevc_record.hpp"
 #include "src/media/input/timestamps.hpp"
 
 namespace avdenoise::media {
 namespace {
 
-/// What a decoder needs of the stream's header. x265 adds an SEI message that tells its machine's cores and features.
+/// What a decoder needs of the stream's header.
 std::vector<std::uint8_t> parameter_sets(const AVCodecParameters& codec) {
-  constexpr int kHvccFixedBytes = 22;  // Then a count of arrays, each with a type, a count and sized units.
-  constexpr int kFirstSeiType = 39;
-  const std::uint8_t* const bytes = codec.extradata;
-  const int size = codec.extradata_size;
-  if (codec.codec_id != AV_CODEC_ID_HEVC || size <= kHvccFixedBytes || bytes[0] != 1) return {bytes, bytes + size};
-
-  const auto number_at = [&](int at) { return at + 2 <= size ? bytes[at] << 8 | bytes[at + 1] : 0; };
-  std::vector<std::uint8_t> kept(bytes, bytes + kHvccFixedBytes);
-  for (int array = kHvccFixedBytes + 1, end = 0; array < size; array = end) {
-    end = array + 3;
-    for (int units = number_at(array + 1); units > 0 && end < size; --units) end += 2 + number_at(end);
-    if ((bytes[array] & 0x3F) < kFirstSeiType) kept.insert(kept.end(), bytes + array, bytes + std::min(end, size));
-  }
-  return kept;
+  const std::span<const std::uint8_t> header(codec.extradata, codec.extradata_size);
+  if (codec.codec_id == AV_CODEC_ID_HEVC && is_hevc_record(header)) return without_sei(header);
+  return {header.begin(), header.end()};
 }
 
 auto encoding_of(const AVCodecParameters& codec) {

@@ -6,7 +6,6 @@
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/lossless.hpp"
-#include "src/media/input/track_header.hpp"
 #include "src/media/output/codec_choice.hpp"
 #include "src/media/output/encoder_settings.hpp"
 #include "src/media/output/metadata.hpp"
@@ -32,7 +31,7 @@ void warn_of_lost_crop(const Source& source, const VideoProperties& stored, cons
   const auto is_crop = [](const auto& entry) { return counts_pixels(entry.first); };
   // A crop that reaches the muxer is looked for in the finished file, unless that is Y4M.
   if (!container.is({Kind::y4m}) && std::any_of(stored.side_data.begin(), stored.side_data.end(), is_crop)) return;
-  if (const auto size = read_track_header(source.path(), source.demuxer()).cropped_size) {
+  if (const auto size = source.demuxer().video_header().cropped_size) {
     notifier.warn(fmt::format(
         "its container crops the picture to {}x{}, which cannot be carried; the output shows the whole frame",
         size->width, size->height));

@@ -1,0 +1,36 @@
+#pragma once
+
+// FFmpeg's MP4 and MOV muxer can describe only the tracks that it knows, and cameras have many others: Sony's "rtmd",
+// DJI's "djmd", an iPhone's "mebx" and its spatial sound. So such a track is muxed as GoPro's telemetry, which that
+// muxer passes through untouched, and gets its own description back once the file is whole.
+
+#include <cstdint>
+#include <iostream>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace avdenoise::media {
+
+/// The boxes that say what a track's samples are, as against where and when they lie.
+struct TrackDescription {
+  std::string flags;               ///< Of the track's header: whether it is enabled.
+  std::string playback;            ///< From there too: its layer, its group of alternatives and its volume.
+  std::string handler;             ///< The whole "hdlr" box.
+  std::string media_header;        ///< The whole "smhd", "nmhd" or "gmhd" box.
+  std::string sample_description;  ///< The whole "stsd" box.
+  std::uint64_t sample_count = 0;
+  std::string sample_marks;  ///< Boxes that mark samples by their numbers, and so hold only if none was cut.
+  std::map<std::uint64_t, std::vector<std::uint32_t>> references;  ///< The IDs of other tracks, by kind of reference.
+};
+
+/// Nothing if the MP4 or MOV `file` has no track of this ID, or no description of its samples.
+std::optional<TrackDescription> read_description(std::istream& file, std::uint32_t track_id);
+
+/// Gives tracks of `file` the descriptions that are listed under their IDs. References are kept only to the tracks in
+/// `carried_ids`. The file's index must come last in it, so that no sample moves. Throws otherwise.
+void restore_descriptions(std::iostream& file, const std::map<std::uint32_t, TrackDescription>& descriptions,
+                          const std::vector<std::uint32_t>& carried_ids);
+
+}  // namespace avdenoise::media
