@@ -85,9 +85,11 @@ void write_description(BitWriter& bits, const Parameters& grain, const Av1Sequen
 }  // namespace
 
 Bytes Inserter::rewrite_stream_header(ByteView header) {
+  const std::size_t size = header.size();
   Bytes result;
   if (!header.empty() && (header[0] & kRecordMarker) != 0) append(result, take(header, kRecordBytes));
   append(result, Inserter().rewrite(header, [](std::int64_t) { return Parameters{}; }));
+  require(result.size() <= size);  // Only a frame grows, and a header has none.
   return result;
 }
 

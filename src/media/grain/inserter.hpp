@@ -17,7 +17,8 @@ class Inserter {
   /// Gives the grain of a frame, counted from 0 in the order shown.
   using GrainOfFrame = std::function<Parameters(std::int64_t frame)>;
 
-  /// Rewrites the header that a container keeps of the stream. Throws if that has grain already.
+  /// Rewrites the header that a container keeps of the stream, and never lengthens it. Throws if that has grain
+  /// already.
   static Bytes rewrite_stream_header(ByteView header);
 
   /// Rewrites the units of one packet. Packets must come in order. Throws if they cannot be read.
