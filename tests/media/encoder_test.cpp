@@ -128,6 +128,24 @@ TEST_F(Encoders, AShortageOfMemoryIsCalledThat) {
   }
 }
 
+TEST_F(Encoders, AnErrorEndsTheRunWithAnyOfThem) {
+  make("in.mkv", "", {.size = "64x64"});
+  make("short.mkv", "", {.frames = 9, .size = "64x64"});
+  for (const std::string codec : {"libsvtav1", "libaom-av1", "librav1e", "libx264", "libx265", "libvpx-vp9"}) {
+    if (!has_encoder(codec)) continue;
+    // Before the first frame, at the end without any frame, and after some frames.
+    for (const auto& [job, cause] : {std::pair{"missing/out.mkv", "missing"},
+                                     {"out.mkv --vf-after select=0", "no frame"},
+                                     {"out.mkv --reference short.mkv --max-delay 0", "shorter"}}) {
+      const Result result =
+          shell("timeout 100 avdenoise --device cpu --preset veryfast --quiet --codec " + codec + " in.mkv " + job);
+      EXPECT_EQ(result.status, 1) << codec << " " << job;
+      EXPECT_TRUE(contains(result.err, cause)) << codec;
+      EXPECT_EQ(lines_of(result.err).size(), 1) << result.err;
+    }
+  }
+}
+
 TEST_F(Encoders, X265SurvivesNarrowFrames) {
   for (const std::string size : {"48x48", "34x128", "16x16"}) {
     make("in.mp4", kH264, {.frames = 5, .size = size, .pixel_format = "yuv420p10le"});

@@ -135,8 +135,7 @@ TEST_F(Pictures, ColorAspectAndFieldsSurvive) {
     EXPECT_EQ(lines_of(probe(output, entries)).at(0), lines_of(probe("in.mkv", entries)).at(0));
   }
   EXPECT_TRUE(contains(denoise("in.mkv out.avi"),
-                       "AVI cannot hold: the chroma siting in ffv1 (colour moves by half a pixel), the colour tags, "
-                       "the full-range flag"));
+                       "AVI cannot hold: the chroma siting in ffv1 (colour moves by half a pixel), the colour tags"));
   denoise("in.mkv top.y4m --field-order tff");
   EXPECT_TRUE(contains(lines_of(read("top.y4m")).at(0), " It A16:15"));
 }
@@ -244,15 +243,8 @@ TEST_F(Pictures, FloatVideoIsDenoisedAboveWhiteToo) {
   }
 }
 
-TEST_F(Pictures, AMatrixRangeOrSitingThatTheCodecChangesIsNamed) {
-  const Clip clip{.frames = 1, .size = "256x128", .pixel_format = "yuv422p"};
-  make("601.mkv", "-vf setparams=colorspace=smpte170m", clip);
-  make("709.mkv", "-vf setparams=colorspace=bt709", clip);
-  make("jpeg.mov", "-c:v mjpeg -pix_fmt yuvj422p", clip);
-  EXPECT_TRUE(contains(denoise("601.mkv a.mov --codec dnxhd"), "will take smpte170m for bt709"));
-  EXPECT_TRUE(contains(denoise("709.mkv b.mov --codec mjpeg"), "will take bt709 for smpte170m"));
-  EXPECT_EQ(denoise("709.mkv c.mov --codec dnxhd --quiet"), "");
-  EXPECT_TRUE(contains(denoise("jpeg.mov d.ts --codec mpeg2video"), "the full-range flag"));
+TEST_F(Pictures, ASitingThatTheCodecChangesIsNamed) {
+  make("jpeg.mov", "-c:v mjpeg -pix_fmt yuvj422p", {.frames = 1, .size = "256x128", .pixel_format = "yuv422p"});
   EXPECT_TRUE(contains(denoise("jpeg.mov e.mov"), "chroma siting"));
   EXPECT_TRUE(contains(denoise("jpeg.mov f.y4m"), "chroma siting"));
   EXPECT_EQ(denoise("jpeg.mov g.mov --codec mjpeg --quiet"), "");

@@ -13,6 +13,7 @@
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/output/encoder_settings.hpp"
 #include "src/media/output/hdr.hpp"
+#include "src/media/video/pixel_conversion.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -69,11 +70,31 @@ void require_room_for_x265(const AVCodecContext& codec) {
   }
 }
 
+/// SVT-AV1 closes only after its last packet, and waits for ever for one if it has had no frame. So this ends its
+/// stream, with a blank frame if need be. Returns whether it may be closed.
+bool end_svt_stream(AVCodecContext& codec, bool has_frames) noexcept try {
+  if (!has_frames)
+    check(avcodec_send_frame(&codec, make_blank_frame(codec.pix_fmt, codec.width, codec.height).get()), "");
+  avcodec_send_frame(&codec, nullptr);
+  const PacketPtr packet = make_packet();
+  while (avcodec_receive_packet(&codec, packet.get()) >= 0) av_packet_unref(packet.get());
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
 }  // namespace
+
+void Encoder::Close::operator()(AVCodecContext* codec) const {
+  const bool is_open_svt = avcodec_is_open(codec) != 0 && std::string_view(codec->codec->name) == "libsvtav1";
+  // Where memory is too short even to end the stream, a leak is better than a hang.
+  if (!is_open_svt || end_svt_stream(*codec, has_frames)) avcodec_free_context(&codec);
+}
 
 Encoder::Encoder(const EncoderSetup& setup, const VideoProperties& video, const AVCodecParameters& source,
                  const Container& container, const EncoderSettings& settings)
     : codec_(allocated(avcodec_alloc_context3(setup.codec))),
+      recoloring_(recoloring_for(video, setup.pixel_format, setup.codec->id, container)),
       field_order_(video.format.field_order),
       stated_field_order_(video.field_order()),
       clock_(video.time_base, video.frame_rate, setup.codec->id, container),
@@ -84,7 +105,7 @@ Encoder::Encoder(const EncoderSetup& setup, const VideoProperties& video, const 
   context.height = video.format.height;
   context.pix_fmt = setup.pixel_format;
   context.sample_aspect_ratio = video.sample_aspect_ratio;
-  set_color(context, video.color.stored_as(setup.pixel_format));
+  set_color(context, recoloring_.to);
   context.chroma_sample_location = video.color.chroma_location;
   context.field_order = stated_field_order_;
   context.framerate = video.frame_rate;
@@ -165,10 +186,13 @@ void Encoder::carry_side_data(AVFrame& frame, const AVFrame& original, Notifier&
   }
 }
 
-void Encoder::flush(const PacketSink& sink) { send(nullptr, sink); }
+void Encoder::flush(const PacketSink& sink) {
+  if (frame_count_ > 0) send(nullptr, sink);
+}
 
 void Encoder::send(const AVFrame* frame, const PacketSink& sink) {
   check(avcodec_send_frame(codec_.get(), frame), "encode a frame");
+  codec_.get_deleter().has_frames = true;
   while (true) {
     const PacketPtr packet = make_packet();
     const int result = avcodec_receive_packet(codec_.get(), packet.get());

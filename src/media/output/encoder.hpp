@@ -11,6 +11,7 @@
 #include "src/media/output/container.hpp"
 #include "src/media/output/nvenc.hpp"
 #include "src/media/output/output_clock.hpp"
+#include "src/media/output/stored_color.hpp"
 #include "src/media/video/video_properties.hpp"
 
 namespace avdenoise::media {
@@ -48,14 +49,24 @@ class Encoder {
   [[nodiscard]] const OutputClock& clock() const { return clock_; }
   [[nodiscard]] const AVCodecContext& context() const { return *codec_; }
   [[nodiscard]] ParametersPtr parameters() const;
+  /// What the video must go through before `encode`.
+  [[nodiscard]] const Recoloring& recoloring() const { return recoloring_; }
 
  private:
+  /// Frees an encoder at any point of its stream.
+  struct Close {
+    void operator()(AVCodecContext* codec) const;
+
+    bool has_frames;
+  };
+
   void open();
   void set_time(AVFrame& frame, const AVFrame& original, Notifier& notifier);
   void carry_side_data(AVFrame& frame, const AVFrame& original, Notifier& notifier) const;
   void send(const AVFrame* frame, const PacketSink& sink);
 
-  CodecPtr codec_;
+  std::unique_ptr<AVCodecContext, Close> codec_;
+  Recoloring recoloring_;
   FieldOrder field_order_;
   AVFieldOrder stated_field_order_;
   OutputClock clock_;

@@ -78,7 +78,8 @@ Output::Output(const Request& request, const Container& container, const Source&
                               notifier)),
       file_(request, container, source, describe(encoder_, fitter_.stored(), request.keeps_grain), origin, notifier) {
   const AVPixelFormat pixel_format = encoder_.context().pix_fmt;
-  fitter_.aim_at(pixel_format);
+  fitter_.aim_at(pixel_format, encoder_.recoloring());
+  warn_of_recoloring(encoder_.recoloring(), encoder_.context().codec_id, container_, notifier_);
 
   const AVCodecID codec = encoder_.context().codec_id;
   loses_unasked_ = !is_lossless(codec) && request.encoder.codec.empty() && !names_quality(request.encoder);

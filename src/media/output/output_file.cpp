@@ -50,8 +50,13 @@ void OutputFile::add_video_stream(const EncodedVideo& video) {
 void OutputFile::write_header() {
   Dictionary options;
   if (container_.is({Kind::matroska, Kind::webm})) options.set("default_mode", "passthrough");
-  if (container_.is({Kind::mp4, Kind::mov}) && needs_quicktime_keys(muxer_.file(), container_)) {
-    options.set("movflags", "use_metadata_tags");
+  if (container_.is({Kind::mp4, Kind::mov})) {
+    std::string flags = needs_quicktime_keys(muxer_.file(), container_) ? "+use_metadata_tags" : "";
+    // Unasked, the muxer states the matrix and the range only beside known primaries and a known transfer.
+    const AVCodecParameters& video = *video_stream_->codecpar;
+    const bool is_tagged = video.color_space != AVCOL_SPC_UNSPECIFIED || video.color_range == AVCOL_RANGE_JPEG;
+    if (is_tagged && video.color_space != AVCOL_SPC_RGB) flags += "+write_colr";
+    if (!flags.empty()) options.set("movflags", flags);
   }
   for (const AVStream* stream : streams_of(muxer_.file())) {
     if (container_.is({Kind::mpegts}) && is_blu_ray_only(stream->codecpar->codec_id))

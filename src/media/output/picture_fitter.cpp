@@ -33,19 +33,23 @@ PictureFitter::PictureFitter(const VideoProperties& video, const EncoderSettings
   }
 }
 
-void PictureFitter::aim_at(AVPixelFormat pixel_format) {
+void PictureFitter::aim_at(AVPixelFormat pixel_format, const std::optional<Recoloring>& recoloring) {
   // A change of depth alone is left to the denoiser, which rounds only once.
   Samples at_encoder_depth = samples_of(stored_.format);
   at_encoder_depth.bit_depth = samples_of(pixel_format).value().bit_depth;
   if (at_encoder_depth == samples_of(pixel_format)) stored_.format.bit_depth = at_encoder_depth.bit_depth;
   pixel_format_ = pixel_format;
-  exporter_.emplace(stored_, pixel_format);
+  recoloring_ = recoloring;
+  VideoProperties pictures = stored_;
+  if (recoloring && pictures.color.matrix == AVCOL_SPC_UNSPECIFIED) pictures.color.matrix = recoloring->from.matrix;
+  if (recoloring) pictures.color.matrix_for_yuv = recoloring->to.matrix;
+  exporter_.emplace(pictures, pixel_format, recoloring ? std::optional(recoloring->to) : std::nullopt);
   if (turn_ != Orientation{}) turned_pictures_.emplace(stored_.format);
 }
 
 PictureFitter PictureFitter::copy() const {
   PictureFitter other(turn_, stored_);
-  other.aim_at(pixel_format_);
+  other.aim_at(pixel_format_, recoloring_);
   return other;
 }
 

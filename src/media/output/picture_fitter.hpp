@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/media/files/notifier.hpp"
+#include "src/media/output/stored_color.hpp"
 #include "src/media/video/orientation.hpp"
 #include "src/media/video/pixel_conversion.hpp"
 
@@ -21,8 +22,8 @@ class PictureFitter {
   [[nodiscard]] const VideoProperties& stored() const { return stored_; }
   [[nodiscard]] Orientation turn() const { return turn_; }
 
-  /// Call this before `to_frame`.
-  void aim_at(AVPixelFormat pixel_format);
+  /// Call this before `to_frame`. Without `recoloring`, the frames keep the pictures' range and matrix.
+  void aim_at(AVPixelFormat pixel_format, const std::optional<Recoloring>& recoloring = std::nullopt);
   FramePtr to_frame(const Picture& picture);
   /// Another that does the same, for another thread.
   [[nodiscard]] PictureFitter copy() const;
@@ -33,6 +34,7 @@ class PictureFitter {
   Orientation turn_;
   VideoProperties stored_;
   AVPixelFormat pixel_format_ = AV_PIX_FMT_NONE;
+  std::optional<Recoloring> recoloring_;
   std::optional<PicturePool> turned_pictures_;
   std::optional<Exporter> exporter_;
 };

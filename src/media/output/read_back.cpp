@@ -9,6 +9,7 @@
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/source.hpp"
 #include "src/media/output/metadata.hpp"
+#include "src/media/output/stored_color.hpp"
 #include "src/media/video/pixel_format.hpp"
 #include "src/media/video/video_properties.hpp"
 
@@ -65,20 +66,13 @@ void add_lost_color(const AVFormatContext& intended, const AVCodecParameters& ke
   }
 }
 
-/// The matrix that a player uses. With no tag, it goes by the size.
-AVColorSpace matrix_in_use(AVColorSpace tag, const AVCodecParameters& video) {
-  if (tag == AVCOL_SPC_UNSPECIFIED)
-    return video.width >= 1280 || video.height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
-  return tag == AVCOL_SPC_BT470BG ? AVCOL_SPC_SMPTE170M : tag;  // Two names for BT.601.
-}
-
 /// Many codecs imply a matrix, a range or a chroma siting, whatever their encoder is told.
 void add_changed_color(const AVCodecParameters& intended, const VideoProperties& played, std::set<std::string>& lost) {
   const auto samples = samples_of(static_cast<AVPixelFormat>(intended.format));
   if (!samples || samples->color_model != ColorModel::yuv || played.format.color_model != ColorModel::yuv) return;
   const char* codec = avcodec_get_name(intended.codec_id);
-  const AVColorSpace meant = matrix_in_use(intended.color_space, intended);
-  const AVColorSpace used = matrix_in_use(played.color.matrix, intended);
+  const AVColorSpace meant = matrix_in_use(intended.color_space, intended.width, intended.height);
+  const AVColorSpace used = matrix_in_use(played.color.matrix, intended.width, intended.height);
   if (meant != used && !lost.contains(kColorTags) && av_color_space_name(meant) != nullptr &&
       av_color_space_name(used) != nullptr) {
     lost.insert(fmt::format("the colour matrix in {} (players will take {} for {})", codec, av_color_space_name(meant),

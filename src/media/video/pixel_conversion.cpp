@@ -9,6 +9,7 @@
 
 #include "src/media/video/nvdec.hpp"
 #include "src/media/video/pixel_format.hpp"
+#include "src/media/video/recolor.hpp"
 
 extern "C" {
 #include <libavutil/opt.h>
@@ -20,17 +21,6 @@ namespace {
 
 AVPixelFormat format_of(const AVFrame& frame) { return static_cast<AVPixelFormat>(frame.format); }
 const AVPixFmtDescriptor& descriptor_of(const AVFrame& frame) { return *av_pix_fmt_desc_get(format_of(frame)); }
-
-/// FFmpeg lists components in the library's order, though it stores RGB as G, B, R.
-FrameView view_of_planar(const AVFrame& frame) {
-  const AVPixFmtDescriptor& descriptor = descriptor_of(frame);
-  FrameView view;
-  for (int component = 0; component < descriptor.nb_components; ++component) {
-    const int plane = descriptor.comp[component].plane;
-    view.planes[component] = {frame.data[plane], frame.linesize[plane]};
-  }
-  return view;
-}
 
 void copy_planes(const FrameView& from, const FrameView& to, const VideoFormat& format) {
   for (int plane = 0; plane < plane_count(format); ++plane) {
@@ -84,6 +74,24 @@ FramePtr wrap(const Picture& picture, const VideoFormat& format, AVPixelFormat p
 }
 
 }  // namespace
+
+FramePtr make_blank_frame(AVPixelFormat pixel_format, int width, int height) {
+  FramePtr frame = make_frame(pixel_format, width, height);
+  std::memset(frame->buf[0]->data, 0, frame->buf[0]->size);
+  frame->pts = 0;
+  return frame;
+}
+
+/// FFmpeg lists components in the library's order, though it stores RGB as G, B, R.
+FrameView view_of_planar(const AVFrame& frame) {
+  const AVPixFmtDescriptor& descriptor = descriptor_of(frame);
+  FrameView view;
+  for (int component = 0; component < descriptor.nb_components; ++component) {
+    const int plane = descriptor.comp[component].plane;
+    view.planes[component] = {frame.data[plane], frame.linesize[plane]};
+  }
+  return view;
+}
 
 FramePtr pack(const FrameView& view, const VideoFormat& format, AVPixelFormat pixel_format) {
   FramePtr frame = make_frame(pixel_format, format.width, format.height);
@@ -228,16 +236,32 @@ Picture Importer::resized(const AVFrame& frame) {
   return picture;
 }
 
-Exporter::Exporter(const VideoProperties& video, AVPixelFormat target)
+Exporter::Exporter(const VideoProperties& video, AVPixelFormat target, const std::optional<Color>& color)
     : format_(video.format),
       target_(target),
-      converts_(samples_of(target) != samples_of(format_) || (implies_full_range(target) && !format_.full_range)),
+      planar_(pixel_format_for(samples_of(target).value())),
+      own_color_(video.color.stored_as(planar_)),
+      color_(color.value_or(video.color.stored_as(target))),
       converter_(video) {}
 
 FramePtr Exporter::to_frame(const Picture& picture) {
-  if (converts_)
-    return converter_.convert(*pack(picture.view, format_, pixel_format_for(samples_of(format_))), target_);
-  return is_native_planar(target_) ? wrap(picture, format_, target_) : pack(picture.view, format_, target_);
+  const Samples samples = samples_of(target_).value();
+  const bool converts = samples != samples_of(format_);
+  const bool recolors = samples.color_model == ColorModel::yuv && needs_recoloring(own_color_, color_);
+  if (!converts && !recolors) {
+    return is_native_planar(target_) ? wrap(picture, format_, target_) : pack(picture.view, format_, target_);
+  }
+  FramePtr frame = pack(picture.view, format_, pixel_format_for(samples_of(format_)));
+  // swscale takes RGB to full range in one step, which rounds only once.
+  const bool is_direct = format_.color_model == ColorModel::rgb && implies_full_range(target_) &&
+                         !are_other_matrices(own_color_.matrix, color_.matrix);
+  if (!recolors || is_direct) return converter_.convert(*frame, target_);
+
+  if (converts) frame = converter_.convert(*frame, planar_);
+  VideoFormat format = make_format(samples, format_.width, format_.height);
+  format.field_order = format_.field_order;
+  recolor(view_of_planar(*frame), format, own_color_, color_);
+  return target_ == planar_ ? std::move(frame) : pack(view_of_planar(*frame), format, target_);
 }
 
 }  // namespace avdenoise::media

@@ -16,6 +16,11 @@ struct SwsContext;
 
 namespace avdenoise::media {
 
+/// A frame whose bytes are all 0, at time 0.
+FramePtr make_blank_frame(AVPixelFormat pixel_format, int width, int height);
+/// The planes of a frame whose format `is_native_planar`.
+FrameView view_of_planar(const AVFrame& frame);
+
 /// Copies `frame` into planes of the same size and samples.
 void unpack(const AVFrame& frame, const FrameView& view, const VideoFormat& format);
 /// The reverse, into a new frame. Filters and swscale read past the end of a plane, which only such a frame allows for.
@@ -72,14 +77,17 @@ class Importer {
 /// Turns pictures into frames of `target`, without a copy where that is their own layout.
 class Exporter {
  public:
-  Exporter(const VideoProperties& video, AVPixelFormat target);
+  /// YUV gets the range and the matrix of `color`. Without it, they are the video's, or what `target` implies.
+  Exporter(const VideoProperties& video, AVPixelFormat target, const std::optional<Color>& color = std::nullopt);
 
   FramePtr to_frame(const Picture& picture);
 
  private:
   VideoFormat format_;
   AVPixelFormat target_;
-  bool converts_;
+  AVPixelFormat planar_;  ///< It has the samples of `target_`, and implies no range.
+  Color own_color_;       ///< Of the pictures, once they have those samples.
+  Color color_;
   SampleConverter converter_;
 };
 
