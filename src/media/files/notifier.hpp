@@ -24,6 +24,11 @@ class Notifier {
     return given_.contains(message);
   }
 
+  void started(const Plan& plan) {
+    const std::scoped_lock lock(mutex_);
+    listener_.started(plan);
+  }
+
   void frame_done(const FrameRecord& frame) {
     const std::scoped_lock lock(mutex_);
     listener_.frame_done(frame);

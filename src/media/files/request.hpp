@@ -71,6 +71,14 @@ enum class TrackPolicy { keep_all, drop_unsupported, video_only };
 /// A segment for each scene, or one for the whole video.
 enum class GrainTableMode { timed, single };
 
+/// Which of an input's images are read, and how. A job sets it for each of its passes.
+struct ImageView {
+  FrameRange positions;              ///< Nothing outside them is read, even as a neighbour.
+  int layer = 0;                     ///< Among an EXR's views and parts.
+  bool with_overscan = false;        ///< The picture holds all of an EXR's samples, and not its display window.
+  bool with_straight_alpha = false;  ///< Premultiplied colours are divided by their alpha.
+};
+
 struct Request {
   std::string input;
   std::string output;
@@ -85,6 +93,7 @@ struct Request {
   std::string graph_before;               ///< FFmpeg's filters, if any. `frames` counts what they give out.
   std::string graph_after;
   FrameRange frames;
+  ImageView images;
   EncoderSettings encoder;
   TrackPolicy tracks = TrackPolicy::keep_all;
   std::string grain_table;  ///< Where to write an AV1 film grain table, if anywhere. Not with `hardware_decoding`.
