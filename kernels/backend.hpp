@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "avdenoise/device.hpp"
@@ -40,6 +41,8 @@ class Backend {
   /// For data that each kind of device wants in an order of its own.
   [[nodiscard]] virtual DeviceKind kind() const = 0;
 
+  /// The device memory that is free at this moment. The CPU sets no bound.
+  [[nodiscard]] virtual std::size_t free_bytes() const { return SIZE_MAX; }
   /// Zeroed, and aligned to 256 bytes.
   virtual Buffer allocate(std::size_t bytes, Memory memory) = 0;
   /// It lives as long as the backend. An urgent queue's work goes ahead of other queues' where both could run.

@@ -14,6 +14,7 @@ class WatchedBackend : public Backend {
       : inner_(std::move(inner)), observer_(std::move(observer)) {}
 
   [[nodiscard]] DeviceKind kind() const override { return inner_->kind(); }
+  [[nodiscard]] std::size_t free_bytes() const override { return inner_->free_bytes(); }
   Buffer allocate(std::size_t bytes, Memory memory) override { return inner_->allocate(bytes, memory); }
   Queue make_queue(bool is_urgent) override { return inner_->make_queue(is_urgent); }
   std::unique_ptr<Fence> make_fence() override { return inner_->make_fence(); }

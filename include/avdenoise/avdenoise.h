@@ -84,7 +84,8 @@ AVDENOISE_C_API void avdenoise_options_destroy(avdenoise_options* options);
 /* The size of one of a frame's planes. It fails beyond the last plane. */
 AVDENOISE_C_API avdenoise_status avdenoise_plane_shape(const avdenoise_format* format, int plane, size_t* row_bytes,
                                                        int* rows);
-/* What a denoiser would allocate on its device and on the host, apart from CUDA's context. `options` may be NULL. */
+/* What a denoiser would allocate on its device and on the host, apart from CUDA's context, given a GPU with room to
+ * spare. The options "gpu_memory" and "max_frames" lower it. `options` may be NULL. */
 AVDENOISE_C_API avdenoise_status avdenoise_memory_needs(const avdenoise_format* format,
                                                         const avdenoise_options* options, size_t* device_bytes,
                                                         size_t* host_bytes);

@@ -43,7 +43,9 @@ struct MemoryNeeds {
   std::size_t host_bytes = 0;    ///< Pinned, for a GPU.
 };
 
-/// Allocates little and opens no GPU. It answers for a GPU unless the options name the CPU. Throws `invalid_argument`.
+/// Allocates little and opens no GPU, so it answers alike on every machine: for a GPU with room to spare, unless the
+/// options name the CPU. A card with less free gets more saving, down to the answer for `Options::gpu_memory_mib` = 0.
+/// Throws `invalid_argument`.
 AVDENOISE_API MemoryNeeds memory_needs(const VideoFormat& format, const Options& options = {});
 
 /// Denoises a stream of frames in bounded memory.
@@ -69,7 +71,7 @@ class AVDENOISE_API Denoiser {
   Denoiser& operator=(Denoiser&&) noexcept;
 
   /// Takes the next frame, and a tag that comes back with it. A host frame has been copied when this returns.
-  /// Throws `invalid_state` while a frame is `ready()`, and after `flush`.
+  /// Throws `invalid_state` while a frame is `ready()`, after `flush`, and beyond `Options::max_frames`.
   void push(const ConstFrameView& frame, std::int64_t tag = 0);
   /// The same with the picture to match on. Use this form with `Guide::reference`, and only then.
   void push(const ConstFrameView& frame, const ConstFrameView& reference, std::int64_t tag = 0);

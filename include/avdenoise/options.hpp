@@ -113,8 +113,12 @@ struct Options {
 
   /// The most that a denoiser should allocate on a GPU, in MiB, apart from CUDA's context. Beyond it, frames wait in
   /// pinned host memory, which is slower. A limit that cannot be met gives the least need. The result does not depend
-  /// on it. Default: 6500, which suits a card of 8 GB, or no limit if that cannot be met.
+  /// on it. A denoiser also keeps within what the card has free when it is made, so a limit is needed only to leave
+  /// room for work that starts later.
   std::optional<int> gpu_memory_mib{};
+  /// The most frames that will be pushed between resets, from 1 up. No room is made for more, so a photograph or a
+  /// short clip needs far less memory. The result does not depend on it. Default: no limit.
+  std::optional<int> max_frames{};
 };
 
 /// Throws `invalid_argument`, naming the option and its range, unless every option is in range and every

@@ -110,6 +110,14 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] DeviceKind kind() const override { return DeviceKind::cuda; }
 
+  [[nodiscard]] std::size_t free_bytes() const override {
+    const DeviceScope scope(device_);
+    std::size_t available = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&available, &total), "tell the GPU's free memory");
+    return available;
+  }
+
   Buffer allocate(std::size_t bytes, Memory memory) override {
     const DeviceScope scope(device_);
     const std::string action = fmt::format("allocate {} MiB", divide_up<std::size_t>(bytes, 1 << 20));

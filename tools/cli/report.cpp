@@ -36,7 +36,8 @@ Json describe_sigmas(const std::array<float, 3>& sigma_8bit) {
 Json describe_options(const media::Request& job, const media::Plan& plan) {
   Json options;
   for (const OptionRow& row : option_table()) {
-    if (!row.field.is_shorthand) options[std::string(row.name)] = to_json(row.field.get(job.options));
+    if (row.field.is_shorthand || row.section == OptionSection::library) continue;
+    options[std::string(row.name)] = to_json(row.field.get(job.options));
   }
   options["reference"] = text_or_null(job.reference);
   options["field_order"] = word_for(kFieldOrders, job.field_order);

@@ -24,7 +24,9 @@ constexpr std::array<std::string_view, 15> kPositional{
     "reference", "field_order",  "depth",           "device",         "threads"};
 
 /// VapourSynth has resizers of its own.
-bool is_offered(const OptionRow& row) { return !row.name.starts_with("resize"); }
+bool is_offered(const OptionRow& row) {
+  return !row.name.starts_with("resize") && row.section != OptionSection::library;
+}
 
 const char* type_name(OptionType type) {
   if (type == OptionType::clip) return "vnode";
@@ -143,6 +145,7 @@ Arguments read_arguments(const VSMap* in, const VSAPI* api) {
   arguments.warnings = given.warnings(options, arguments.format);
   const DeviceInfo device = select_device(options.device);
   options.device = device.device;
+  options.max_frames = video->numFrames;
   if (!device.warning.empty()) arguments.warnings.push_back(device.warning);
 
   const std::optional<FieldOrder> field_order = read_field_order(reader);

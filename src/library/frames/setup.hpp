@@ -25,6 +25,11 @@ enum class Saving {
   samples,      ///< Those that are denoised, and the guides. NL4D copies its window to the device.
   corrections,  ///< NL4D's, while they wait for the refiner.
   retouched,    ///< The planes between one repair and the next.
+  outputs,
+  // The rest are a last resort, because kernels then fetch each sample from the host many times.
+  window,   ///< NL4D has no copy of its window.
+  proxies,  ///< The pyramids' fine levels.
+  all = proxies,
 };
 
 /// All that follows from the options and the format, for one field of the video.
@@ -62,6 +67,8 @@ struct Setup {
   /// How much smaller a plane is than luma.
   [[nodiscard]] Subsampling scale_of(int plane) const { return plane == 0 ? Subsampling{} : chroma_scale; }
   [[nodiscard]] bool is_temporal() const { return temporal_radius > 0; }
+  /// The slots of a ring that spans `frames` frames of a long video.
+  [[nodiscard]] int ring_size(int frames) const { return lesser(frames, options.max_frames.value_or(frames)); }
   /// NL4D matches on luma alone.
   [[nodiscard]] int matched_plane_count() const { return options.algorithm == Algorithm::nl4d ? 1 : plane_count; }
 };

@@ -22,6 +22,10 @@ inline Range from(float low, float high) {
   return {fmt::format("from {} to {}", low, high), [=](float value) { return value >= low && value <= high; }};
 }
 
+inline Range at_least(float low) {
+  return {fmt::format("at least {}", low), [=](float value) { return value >= low; }};
+}
+
 inline Range positive_up_to(float high) {
   return {fmt::format("above 0 and at most {}", high), [=](float value) { return value > 0 && value <= high; }};
 }

@@ -176,7 +176,10 @@ std::vector<OptionRow> make_table() {
 
       {.name = "gpu_memory", .section = running, .field = number<&Options::gpu_memory_mib>(from(0, 1000000)),
        .help = "MiB to use on a GPU at most. Beyond it, frames wait in the host's memory, which is slower",
-       .automatic = "6500, if that can be met", .needs = {&kGpuIsPossible}},
+       .automatic = "what the card has free", .needs = {&kGpuIsPossible}},
+      {.name = "max_frames", .section = library, .field = number<&Options::max_frames>(at_least(1)),
+       .help = "The most frames that a video will have. A photograph or a short clip then needs less memory",
+       .automatic = "no limit"},
   };
   // clang-format on
 }

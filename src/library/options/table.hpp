@@ -44,8 +44,8 @@ struct OptionField {
   bool is_shorthand = false;  ///< It has no member, and only passes its value to the options that follow it.
 };
 
-/// The headings of the help.
-enum class OptionSection { denoising, repair, output, running, expert };
+/// The headings of the help. The command line and the plugin do not offer the options in `library`, but set them.
+enum class OptionSection { denoising, repair, output, running, expert, library };
 
 struct OptionRow {
   std::string_view name;  ///< As the plugin and the report spell it. The command line has dashes for underscores.

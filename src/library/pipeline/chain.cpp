@@ -53,7 +53,7 @@ void Chain::lay_out(Arenas& arenas, int in_flight) {
     // No fence guards a slot against its next writer. It is kept until the host has seen the output of the step of its
     // last use.
     const int kept = last_use(entry) - entry.lag + 1;
-    entry.stage->lay_out(arenas, kept + (entry.needs.writes_in_order ? 0 : in_flight));
+    entry.stage->lay_out(arenas, context_.setup.ring_size(kept + (entry.needs.writes_in_order ? 0 : in_flight)));
   }
 }
 

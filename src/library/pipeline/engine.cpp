@@ -4,6 +4,7 @@
 #include "src/library/frames/format.hpp"
 #include "src/library/options/presets.hpp"
 #include "src/library/options/require.hpp"
+#include "src/library/pipeline/memory_plan.hpp"
 #include "src/library/pipeline/stages.hpp"
 
 namespace avdenoise {
@@ -11,8 +12,14 @@ namespace {
 
 /// With this many, an upload need not wait for the analysis, which the host lets fall two frames behind.
 constexpr int kUploadSlots = kMotionLatency + 1;
-/// With CUDA's context of about 500 MiB, a process then stays within 7 GiB, which a card of 8 GB can give.
-constexpr int kDefaultGpuMemoryMib = 6500;
+
+VideoFormat as_floats(VideoFormat format) {
+  format.bit_depth = kFloatDepth;
+  format.layout = Layout::planar;
+  return format;
+}
+
+}  // namespace
 
 VideoFormat output_format_for(VideoFormat format, const Options& options) {
   if (options.resize) {
@@ -24,15 +31,7 @@ VideoFormat output_format_for(VideoFormat format, const Options& options) {
   return format;
 }
 
-VideoFormat as_floats(VideoFormat format) {
-  format.bit_depth = kFloatDepth;
-  format.layout = Layout::planar;
-  return format;
-}
-
-}  // namespace
-
-Engine::Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend, bool is_for_gpu)
+Engine::Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend)
     : output_format_(output_format_for(format, options)),
       backend_(std::move(backend)),
       queues_(*backend_, has_refiner(options)),
@@ -47,23 +46,20 @@ Engine::Engine(const VideoFormat& format, const Options& options, std::unique_pt
   in_flight_ = options.frames_in_flight.value_or(setup().is_temporal() ? 2 : 0);
   if (options.max_delay) in_flight_ = lesser(in_flight_, *options.max_delay - chains_.front().lookahead());
   tags_.resize(delay() + 1);
-  ingested_.resize(lesser(kUploadSlots, delay() + 1));
-  if (is_for_gpu) save_memory();
+  ingested_.resize(setup().ring_size(lesser(kUploadSlots, delay() + 1)));
 }
 
 Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo device, std::unique_ptr<Backend> backend)
-    : Engine(format, options, std::move(backend), device.device.kind == DeviceKind::cuda) {
+    : Engine(format, options, std::move(backend)) {
   device_ = std::move(device);
-  const MemoryNeeds needs = measure();
-  device_memory_ = backend_->allocate(needs.device_bytes, Memory::device);
-  host_memory_ = backend_->allocate(needs.host_bytes, Memory::host);
-  Arenas arenas{Carver(device_memory_.get()), Carver(host_memory_.get())};
-  lay_out(arenas);
-
   if (options.resize) {
     scaler_.emplace(*backend_, queues_.upload, ports_.output_format, output_format_,
                     ResampleOptions{.filter = options.resize->filter});
   }
+  allocate(savings_for(device_.device));
+  Arenas arenas{Carver(device_memory_.get()), Carver(host_memory_.get())};
+  lay_out(arenas);
+
   for (Output& output : outputs_) {
     output.finished = backend_->make_fence();
     output.downloaded = backend_->make_fence();
@@ -76,7 +72,8 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
 }
 
 MemoryNeeds Engine::memory_needs(const VideoFormat& format, const Options& options) {
-  return Engine(format, options, make_backend({DeviceKind::cpu}, 1), options.device.kind != DeviceKind::cpu).measure();
+  Engine engine(format, options, make_backend({DeviceKind::cpu}, 1));
+  return engine.rebuild(engine.savings_for(options.device).front());
 }
 
 void Engine::build_chains(const VideoFormat& format, const Options& options, Saving saving) {
@@ -88,19 +85,29 @@ void Engine::build_chains(const VideoFormat& format, const Options& options, Sav
   }
 }
 
-void Engine::save_memory() {
-  const Setup given = setup();
-  const std::optional<int> asked_mib = given.options.gpu_memory_mib;
-  const std::size_t limit = static_cast<std::size_t>(asked_mib.value_or(kDefaultGpuMemoryMib)) << 20;
-  const auto fits = [&] { return measure().device_bytes <= limit; };
-  for (int step = 1; step <= static_cast<int>(Saving::retouched) && !fits(); ++step) {
-    build_chains(given.format, given.options, static_cast<Saving>(step));
-  }
-  // Frames that are too large for the default need a larger card anyway, which is not slowed unless it asks.
-  if (!asked_mib && !fits()) build_chains(given.format, given.options);
+std::vector<Saving> Engine::savings_for(Device device) {
+  if (device.kind == DeviceKind::cpu) return {Saving::none};
+  const std::optional<int> limit_mib = setup().options.gpu_memory_mib;
+  return plan_savings([this](Saving saving) { return rebuild(saving); }, limit_mib, backend_->free_bytes());
 }
 
-MemoryNeeds Engine::measure() {
+void Engine::allocate(const std::vector<Saving>& savings) {
+  for (const Saving saving : savings) {
+    const MemoryNeeds needs = rebuild(saving);
+    try {
+      Buffer on_device = backend_->allocate(needs.device_bytes, Memory::device);
+      host_memory_ = backend_->allocate(needs.host_bytes, Memory::host);
+      device_memory_ = std::move(on_device);
+      return;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::out_of_memory || saving == savings.back()) throw;
+    }
+  }
+}
+
+MemoryNeeds Engine::rebuild(Saving saving) {
+  const Setup given = setup();
+  build_chains(given.format, given.options, saving);
   Arenas measured{Carver(nullptr), Carver(nullptr)};
   lay_out(measured);
   return {measured.device.bytes(), measured.host.bytes()};
@@ -113,16 +120,17 @@ void Engine::lay_out(Arenas& arenas) {
   };
   const Options& options = setup().options;
   if (needs_inputs(setup())) {
-    carve_ring(arenas.at(setup(), Saving::inputs), ports_.inputs, delay() + 1, input_format());
+    carve_ring(arenas.at(setup(), Saving::inputs), ports_.inputs, setup().ring_size(delay() + 1), input_format());
   } else {
     carve_ring(arenas.device, ports_.inputs, ingested_.size(), input_format());
   }
   if (options.guide == Guide::reference) carve_ring(arenas.device, ports_.references, ingested_.size(), input_format());
+  outputs_.resize(setup().ring_size(in_flight_ + 1));
+  for (Output& output : outputs_) output.frame = carve_frame(arenas.at(setup(), Saving::outputs), output_format_);
   // A resize follows at once on the same queue, so one frame is enough to feed it.
-  carve_ring(arenas.device, ports_.outputs, options.resize ? 1 : in_flight_ + 1, ports_.output_format);
-  outputs_.resize(in_flight_ + 1);
-  for (int i = 0; i <= in_flight_; ++i) {
-    outputs_[i].frame = options.resize ? carve_frame(arenas.device, output_format_) : ports_.outputs[i];
+  ports_.outputs.resize(options.resize ? 1 : outputs_.size());
+  for (int i = 0; i < ports_.outputs.size(); ++i) {
+    ports_.outputs[i] = options.resize ? carve_frame(arenas.device, ports_.output_format) : outputs_[i].frame;
   }
   bases_ = arenas.device.take<Bases>(1);
   for (Chain& chain : chains_) chain.lay_out(arenas, in_flight_);
@@ -147,6 +155,9 @@ void Engine::upload(Queue queue, const Ring<FrameView>& slots, std::int64_t inde
 void Engine::push(const ConstFrameView& frame, const ConstFrameView* reference, std::int64_t tag) {
   require(!is_flushed_, "a frame was pushed after flush", ErrorCode::invalid_state);
   require(!ready(), "a frame was pushed while another was ready to be pulled", ErrorCode::invalid_state);
+  const std::optional<int> max_frames = setup().options.max_frames;
+  require(!max_frames || pushed_end_ - chains_.front().context().first < *max_frames,
+          "more frames were pushed than the option `max_frames` allows", ErrorCode::invalid_state);
   require((reference != nullptr) == (setup().options.guide == Guide::reference),
           "a reference frame must be pushed when the option `reference` (Guide::reference) is set, and only then");
   require_frame(input_format(), frame);

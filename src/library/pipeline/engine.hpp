@@ -9,6 +9,9 @@
 
 namespace avdenoise {
 
+/// What a `Denoiser` gives out. Throws `invalid_argument` if that is no valid format.
+VideoFormat output_format_for(VideoFormat format, const Options& options);
+
 /// A `Denoiser` on a given backend. It moves frames to the device and back, and steps one chain for each field.
 class Engine {
  public:
@@ -40,11 +43,14 @@ class Engine {
   };
 
   /// Builds the chains, and allocates nothing on the device.
-  Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend, bool is_for_gpu);
+  Engine(const VideoFormat& format, const Options& options, std::unique_ptr<Backend> backend);
   void build_chains(const VideoFormat& format, const Options& options, Saving saving = Saving::none);
-  /// Builds the chains anew with the least saving that meets the limit on a GPU's memory.
-  void save_memory();
-  MemoryNeeds measure();
+  /// Builds the chains anew with this saving, and measures them.
+  MemoryNeeds rebuild(Saving saving);
+  /// As `plan_savings` gives them. The CPU saves nothing.
+  std::vector<Saving> savings_for(Device device);
+  /// Leaves the chains built with the first of these savings whose memory can be had.
+  void allocate(const std::vector<Saving>& savings);
 
   [[nodiscard]] const Setup& setup() const { return chains_.front().context().setup; }
   void lay_out(Arenas& arenas);

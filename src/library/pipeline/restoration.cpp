@@ -10,11 +10,14 @@ namespace {
 /// No option of the denoiser's has a say in the repairs.
 Setup setup_for_repairs(const Setup& setup) {
   const Options& given = setup.options;
-  return {
-      setup.format,
-      {.max_delay = given.max_delay, .dirt = given.dirt, .scratches = given.scratches, .deflicker = given.deflicker},
-      setup.field,
-      setup.saving};
+  return {setup.format,
+          {.max_delay = given.max_delay,
+           .dirt = given.dirt,
+           .scratches = given.scratches,
+           .deflicker = given.deflicker,
+           .max_frames = given.max_frames},
+          setup.field,
+          setup.saving};
 }
 
 void add_repairs(Chain& chain, const Ring<FrameView>& frames, Ring<RepairedFrame>& results) {
@@ -54,7 +57,7 @@ Restoration::Restoration(const StageContext& context, const Ring<FrameView>& fra
 
 void Restoration::lay_out(Arenas& arenas, int kept) {
   // A repeat needs the frame before it.
-  kept = greater(kept, 2);
+  kept = setup_.ring_size(greater(kept, 2));
   SampleStage::lay_out(arenas, kept);
   const Extent& luma = setup_.extents[0];
   results_.resize(kept);

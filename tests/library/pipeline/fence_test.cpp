@@ -118,9 +118,10 @@ class Trial {
       : options_(options),
         places_(places),
         plain_(format, options, {{DeviceKind::cpu}}, make_backend({DeviceKind::cpu}, 1)),
-        // This is long enough for slots to be used again while frames are still being pushed.
-        input_(
-            eventful_video(format, greater(plain_.delay() + (plain_.reach() > 0 ? 12 : 4), least_frames), 6, timing)),
+        // Unless it is capped, this is long enough for slots to be used again while frames are still being pushed.
+        input_(eventful_video(
+            format, options.max_frames.value_or(greater(plain_.delay() + (plain_.reach() > 0 ? 12 : 4), least_frames)),
+            6, timing)),
         reference_(eventful_video(format, has_reference() ? input_.size() : 0, 2, timing)),
         expected_(plain_.output_format(), input_.size()) {
     for (int i = 0; i < input_.size(); ++i) {
@@ -232,6 +233,12 @@ TEST(Fences, KeepTheResultWithEveryRingOnTheHost) {
   Trial({.preset = Preset::veryfast, .temporal_radius = 2, .gpu_memory_mib = 0}, {}, kFormat, 60, with_irregular_holds)
       .check();
   Trial({.temporal_radius = 1, .dirt = 1, .scratches = 1, .deflicker = 1, .gpu_memory_mib = 0}).check();
+}
+
+TEST(Fences, KeepTheResultWithRingsForAShortClip) {
+  for (const int frames : {1, 2, 7}) {
+    Trial({.temporal_radius = 2, .max_frames = frames}, {.input = true, .output = true}).check();
+  }
 }
 
 TEST(Fences, KeepTheResultWithEveryGuide) {

@@ -40,7 +40,7 @@ void build_pyramid(const StageContext& context, Plane<const Sample> luma, const 
 
 void PyramidStage::lay_out(Arenas& arenas, int kept) {
   pyramids_.resize(kept);
-  for (Pyramid& pyramid : pyramids_) pyramid = carve_up_to(arenas.device, setup_, kFineLevels);
+  for (Pyramid& pyramid : pyramids_) pyramid = carve_up_to(arenas.at(setup_, Saving::proxies), setup_, kFineLevels);
   // The motion of the next frame is the last to read them.
   coarse_.resize(lesser(kept, kMotionAwaitedWithin + 2));
   for (Pyramid& pyramid : coarse_) pyramid = carve_levels(arenas.device, setup_, kFineLevels, setup_.pyramid_levels);

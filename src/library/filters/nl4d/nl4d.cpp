@@ -31,8 +31,8 @@ class Nl4d final : public Filter {
         densest_step_(reference_step(setup_.options.preset, 1)),
         scale_(accumulator_scale(densest_step_, setup_.temporal_radius)),
         parts_(rota_parts(setup_)),
-        accumulators_(2 * setup_.temporal_radius + parts_),
-        group_slots_(parts_ + 1),
+        accumulators_(setup_.ring_size(2 * setup_.temporal_radius + parts_)),
+        group_slots_(setup_.ring_size(parts_ + 1)),
         grouped_(context.backend.make_fence()),
         rota_(parts_, {}, {}) {}
 
@@ -147,12 +147,14 @@ class Nl4d final : public Filter {
   }
 
   /// The rota then has one part, so each reference is filtered before the next one's window is fetched.
-  [[nodiscard]] bool caches_window() const { return setup_.saving >= Saving::samples; }
+  [[nodiscard]] bool caches_window() const {
+    return setup_.saving >= Saving::samples && setup_.saving < Saving::window;
+  }
 
   void lay_out_scratch(Carver& carver) override {
     if (caches_window()) {
-      for_filtered_planes(
-          [&](int plane) { caches_[plane].lay_out(carver, setup_.extents[plane], 2 * setup_.temporal_radius + 1); });
+      const int frames = setup_.ring_size(2 * setup_.temporal_radius + 1);
+      for_filtered_planes([&](int plane) { caches_[plane].lay_out(carver, setup_.extents[plane], frames); });
     }
     if (setup_.options.preset != Preset::veryfast) network_ = carver.take<Network>(1);
     for (Accumulators& slot : accumulators_) {
