@@ -1,4 +1,4 @@
-add_test(NAME Python.package COMMAND ${Python_EXECUTABLE} -B -m unittest -v package_test
+add_test(NAME Python.package COMMAND ${Python_EXECUTABLE} -B -m unittest -v package_test samples_test
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(
   Python.package PROPERTIES ENVIRONMENT

@@ -12,10 +12,10 @@ cd "$scratch"
 
 python3 -m venv venv
 venv/bin/pip wheel --quiet "git+file://$checkout@$(git -C "$checkout" rev-parse HEAD)"
-venv/bin/pip install --quiet ./avdenoise-*.whl numpy
+venv/bin/pip install --quiet ./avdenoise-*.whl
 # All that it needs beyond the C and C++ runtimes must have come in the wheel.
 ldd venv/lib/python*/site-packages/avdenoise/_native*.so >needed
 cat needed
 if grep -vE "site-packages|linux-vdso|ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so" needed; then exit 1; fi
-cp "$checkout/tests/python/package_test.py" .
-venv/bin/python -m unittest -v package_test
+cp "$checkout/tests/python/"*_test.py .
+venv/bin/python -m unittest discover -v -p '*_test.py'

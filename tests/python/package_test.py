@@ -90,22 +90,20 @@ class Arrays(unittest.TestCase):
             (ValueError, r"\(48, 64\)", video[0], {}),
             (ValueError, r"\(48, 64, 2\)", np.stack([video] * 2, -1), {}),
             (ValueError, "one colour picture", np.stack([video[0]] * 3, -1), {}),
-            (TypeError, "float64", video / 1, {}),
+            (TypeError, "int64", video.astype(np.int64), {}),
             (TypeError, "list", video.tolist(), {}),
             (ValueError, "sigmas", video, {"sigmas": 4}),
             (ValueError, "preset", video, {"preset": "quick"}),
             (ValueError, "strength", video, {"strength": -1}),
             (ValueError, "bit_depth", video, {"bit_depth": 10}),
             (ValueError, "bit_depth", video, {"bit_depth": 8.0}),
+            (ValueError, "1023", video * np.uint16(257), {"bit_depth": 10}),
+            (ValueError, "value_range", video, {"value_range": (0, 255)}),
+            (ValueError, "value_range", video / 1, {"value_range": (255, 0)}),
+            (ValueError, "depth", video.astype(np.int16), {"depth": 8}),
         ):
             with self.subTest(name), self.assertRaisesRegex(kind, name):
                 avdenoise.denoise(given, **options)
-        with self.assertWarnsRegex(UserWarning, "0 to 1"):
-            avdenoise.denoise(video.astype(np.float32), **FAST)
-        with self.assertWarnsRegex(UserWarning, "below 0"):
-            avdenoise.denoise(video.astype(np.float32) / 128 - 1, **FAST)
-        with self.assertWarnsRegex(UserWarning, "1023"):
-            avdenoise.denoise(video * np.uint16(257), bit_depth=10, **FAST)
         with self.assertWarnsRegex(UserWarning, "motion_block_size"):
             avdenoise.denoise(video, algorithm="nlmeans", preset="fast", motion_block_size=8)
 
@@ -148,6 +146,13 @@ class Streams(unittest.TestCase):
         results = [result.frame for result in denoiser.stream(video[:5])]
         np.testing.assert_array_equal(results, avdenoise.denoise(video[:5], **FAST))
 
+    def test_a_clip_may_be_as_long_as_was_promised_and_no_longer(self):
+        denoiser, video = avdenoise.Denoiser(max_frames=5, **FAST), noisy(clean())
+        expected = [result.frame for result in avdenoise.Denoiser(**FAST).stream(video[:5])]
+        np.testing.assert_array_equal([result.frame for result in denoiser.stream(video[:5])], expected)
+        with self.assertRaisesRegex(RuntimeError, "max_frames"):
+            list(denoiser.stream(video))
+
     def test_live_frames_come_back_at_once_and_must_all_be_alike(self):
         denoiser, video = avdenoise.Denoiser(max_delay=0, **FAST), noisy(clean())
         for index, frame in enumerate(video):
@@ -155,6 +160,17 @@ class Streams(unittest.TestCase):
         with self.assertRaisesRegex(ValueError, r"\(40, 64\)"):
             denoiser.push(video[0, :40])
         self.assertEqual(denoiser.flush(), [])
+
+
+class Memory(unittest.TestCase):
+    def test_one_picture_takes_far_less_than_a_stream_of_them(self):
+        def peak_kib(call):
+            start = "import avdenoise, numpy; picture = numpy.zeros((600, 800, 3), 'uint8')"
+            end = "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+            return int(subprocess.check_output([sys.executable, "-c", f"{start}; {call}; {end}"]))
+
+        alone = peak_kib("avdenoise.denoise(picture[None], device='cpu', preset='veryfast')")
+        self.assertLess(alone, peak_kib("avdenoise.Denoiser(device='cpu', preset='veryfast').push(picture)") - 150_000)
 
 
 class Exits(unittest.TestCase):

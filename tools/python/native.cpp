@@ -11,6 +11,7 @@
 #include "avdenoise/avdenoise.hpp"
 #include "src/library/options/given_options.hpp"
 #include "src/library/options/require.hpp"
+#include "src/library/pipeline/engine.hpp"
 
 namespace avdenoise {
 namespace {
@@ -95,6 +96,8 @@ void bind_options(nb::module_& module) {
       .def("set",
            [](GivenOptions& given, const std::string& name, const std::string& value) { given.set(name, value); })
       .def("validate", [](const GivenOptions& given) { validate(given.options()); })
+      .def("output_format", [](const GivenOptions& given,
+                               const VideoFormat& format) { return output_format_for(format, given.options()); })
       .def("warnings", [](const GivenOptions& given, const VideoFormat& format) {
         return given.warnings(given.options(), format);
       });
@@ -140,7 +143,6 @@ void bind_denoiser(nb::module_& module) {
       .def("flush", &Denoiser::flush, Unlocked())
       .def("reset", &Denoiser::reset, Unlocked())
       .def_prop_ro("ready", &Denoiser::ready)
-      .def_prop_ro("output_format", [](const Denoiser& self) { return self.output_format(); })
       .def_prop_ro("device_warning", [](const Denoiser& self) { return self.device().warning; });
 }
 

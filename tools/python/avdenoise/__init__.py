@@ -4,7 +4,8 @@
 """
 
 from . import _native
-from ._denoiser import Denoised, Denoiser, OptionValue, denoise
+from ._denoiser import Denoised, Denoiser, denoise
+from ._engine import OptionValue
 
 __all__ = ["OPTIONS", "Denoised", "Denoiser", "OptionValue", "denoise"]
 __version__ = _native.version

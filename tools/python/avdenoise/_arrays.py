@@ -1,5 +1,6 @@
-"""What DLPack leaves to each array library: making arrays, and naming the current stream. None is imported here."""
+"""What DLPack leaves to each array library: making and casting arrays, and naming the current stream."""
 
+import contextlib
 import sys
 from dataclasses import dataclass
 from typing import Any
@@ -19,37 +20,55 @@ class Kind:
     def __str__(self) -> str:
         return f"{self.library} on {'the host' if self.gpu is None else f'cuda:{self.gpu}'}"
 
+    @property
+    def module(self) -> Any:
+        """An array of a library shows that it has been imported, so none is imported here."""
+        return sys.modules[self.library]
+
+    def current(self) -> contextlib.AbstractContextManager[object]:
+        """Makes the GPU, if any, the library's current one."""
+        if self.gpu is None:
+            return contextlib.nullcontext()
+        return self.module.cuda.device(self.gpu) if self.library == "torch" else self.module.cuda.Device(self.gpu)
+
     def stream(self) -> int:
         if self.gpu is None:
             return 0
-        cuda = sys.modules[self.library].cuda
         if self.library == "torch":
-            return cuda.current_stream(self.gpu).cuda_stream
-        return cuda.get_current_stream(self.gpu).ptr
+            return self.module.cuda.current_stream(self.gpu).cuda_stream
+        with self.current():  # Before CuPy 13, this call takes no device.
+            return self.module.cuda.get_current_stream().ptr
 
-    def empty(self, shape: tuple[int, ...], sample_type: str) -> Array:
-        module = sys.modules[self.library]
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        """`dtype` is the library's own, or a name."""
         if self.library == "torch":
-            device = "cpu" if self.gpu is None else f"cuda:{self.gpu}"
-            return module.empty(shape, dtype=getattr(module, sample_type), device=device)
-        if self.library == "cupy":
-            with module.cuda.Device(self.gpu):
-                return module.empty(shape, sample_type)
-        return module.empty(shape, sample_type)
+            dtype = getattr(self.module, dtype) if isinstance(dtype, str) else dtype
+            return self.module.empty(shape, dtype=dtype, device="cpu" if self.gpu is None else f"cuda:{self.gpu}")
+        with self.current():
+            return self.module.empty(shape, dtype)
+
+    def cast(self, array: Array, sample_type: str) -> Array:
+        """It may return the array itself. Call it only while the GPU is current."""
+        if self.library == "torch":
+            return array.detach().to(getattr(self.module, sample_type))
+        return array.astype(sample_type, copy=False)
+
+    def copy(self, array: Array) -> Array:
+        with self.current():
+            return array.detach().clone() if self.library == "torch" else array.copy()
+
+    def on_host(self, array: Array) -> Array:
+        """As a NumPy array. From a GPU, this waits for the current stream."""
+        if self.library == "torch":
+            return array.detach().cpu().double().numpy()  # NumPy has no bfloat16.
+        with self.current():
+            return array if self.gpu is None else array.get()
 
     def shared(self, array: Array) -> object:
         """The array as the compiled module takes it. Only one that is not contiguous is copied, on its own device."""
-        if self.library == "torch":
-            array = array.detach().contiguous()
-        elif self.library == "cupy":
-            with array.device:
-                return sys.modules["cupy"].ascontiguousarray(array).__dlpack__(stream=NO_SYNCHRONIZATION)
-        else:
-            array = sys.modules["numpy"].ascontiguousarray(array)
-        if self.gpu is None:
-            return array
-        with sys.modules["torch"].cuda.device(self.gpu):
-            return array.__dlpack__(stream=NO_SYNCHRONIZATION)
+        with self.current():
+            array = array.detach().contiguous() if self.library == "torch" else self.module.ascontiguousarray(array)
+            return array if self.gpu is None else array.__dlpack__(stream=NO_SYNCHRONIZATION)
 
 
 def kind_of(array: Array) -> Kind:
@@ -65,4 +84,5 @@ def kind_of(array: Array) -> Kind:
 
 
 def sample_type_of(array: Array) -> str:
-    return str(array.dtype).removeprefix("torch.")
+    """The type's name, whatever its byte order."""
+    return getattr(array.dtype, "name", str(array.dtype).removeprefix("torch."))

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 from ._arrays import Array, Kind, kind_of, sample_type_of
 from ._native import ColorModel, FieldOrder, Format, Layout
 
 Shape = tuple[int, ...]
-DEPTHS = {"uint8": range(8, 9), "uint16": range(9, 17), "float32": range(32, 33)}
+LIBRARY_DEPTHS = {"uint8": range(8, 9), "uint16": range(9, 17), "float32": range(32, 33)}
+DEPTHS = LIBRARY_DEPTHS | {"int16": range(9, 17)} | dict.fromkeys(("float16", "bfloat16", "float64"), range(32, 33))
 LAYOUTS = {"rgb": Layout.interleaved, "bgr": Layout.interleaved_bgr}
 MAX_SIDE = 16384
 
@@ -19,20 +21,31 @@ class Form:
 
     kind: Kind
     sample_type: str
+    dtype: Any
+    """The array library's own, with the byte order."""
     shapes: tuple[Shape, ...]
 
+    @property
+    def is_swapped(self) -> bool:
+        return not getattr(self.dtype, "isnative", True)
+
     def __str__(self) -> str:
-        return f"{self.sample_type} {' '.join(map(str, self.shapes))} of {self.kind}"
+        return f"{'byte-swapped ' * self.is_swapped}{self.sample_type} {' '.join(map(str, self.shapes))} of {self.kind}"
 
 
 def form_of(planes: Sequence[Array]) -> Form:
-    kinds = {(kind_of(plane), sample_type_of(plane)) for plane in planes}
+    kinds = {(kind_of(plane), sample_type_of(plane), plane.dtype) for plane in planes}
     if len(kinds) != 1:
         raise TypeError("a frame needs one or more planes, all of one library, type and device")
-    kind, sample_type = kinds.pop()
+    kind, sample_type, dtype = kinds.pop()
     if sample_type not in DEPTHS:
-        raise TypeError(f"the type must be uint8, uint16 or float32, not {sample_type}")
-    return Form(kind, sample_type, tuple(tuple(plane.shape) for plane in planes))
+        raise TypeError(f"the type must be one of {', '.join(sorted(DEPTHS))}, not {sample_type}")
+    return Form(kind, sample_type, dtype, tuple(tuple(plane.shape) for plane in planes))
+
+
+def is_scaled(form: Form) -> bool:
+    """Whether the samples go to the library as floats, with some range of theirs as its 0 to 1."""
+    return form.sample_type not in ("uint8", "uint16")
 
 
 def subsampled(side: int, shift: int) -> int:
@@ -48,7 +61,7 @@ def plane_shapes(video: Format, like: Form) -> tuple[Shape, ...]:
 
 
 def sample_type_for(video: Format) -> str:
-    return next(name for name, depths in DEPTHS.items() if video.bit_depth in depths)
+    return next(name for name, depths in LIBRARY_DEPTHS.items() if video.bit_depth in depths)
 
 
 def describe_planes(video: Format, form: Form) -> None:
@@ -80,7 +93,8 @@ def format_of(form: Form, bit_depth: int | None, channels: str, field_order: str
         raise ValueError(f"a frame's shape must start with a height and width of 1 to {MAX_SIDE}, not {form.shapes[0]}")
     video = Format()
     video.height, video.width = sides
-    video.bit_depth, video.field_order = bit_depth or depths[-1], FieldOrder[field_order]
+    video.bit_depth = 32 if is_scaled(form) else bit_depth or depths[-1]
+    video.field_order = FieldOrder[field_order]
     if len(form.shapes) > 1:
         describe_planes(video, form)
     else:
