@@ -1,5 +1,6 @@
 // AV1's sequence and frame headers, as --keep-grain rewrites them.
 // Links: src/media/grain/av1_frame.cpp src/media/grain/av1_sequence.cpp src/media/grain/inserter.cpp
+// Links: src/media/grain/filter.cpp src/media/grain/parameters.cpp
 
 #include <cstdlib>
 #include <stdexcept>

@@ -7,6 +7,7 @@
 #include <random>
 #include <sstream>
 
+#include "src/media/grain/parameters.hpp"
 #include "src/media/grain/statistics.hpp"
 #include "src/media/grain/table.hpp"
 
@@ -143,6 +144,16 @@ TEST(GrainTable, IsLegalForAnyTwoPicturesOfAnySize) {
     filtered += expect_legal(statistics.describe(), random) ? 1 : 0;
   }
   EXPECT_GT(filtered, 4) << "too few cases reach the filter";
+}
+
+TEST(GrainSeeds, StartNoGeneratorAtZeroAndChangeWithEachFrame) {
+  for (std::int64_t frame = 0; frame <= 0x10000; ++frame) {
+    const int seed = seed_of(frame);
+    // What the decoder mixes into the seed for Y, U and V, and for the first two stripes.
+    for (const int mixed_in : {0, 0xB524, 0x49D8, 0xB269, 0xD716}) ASSERT_NE(seed ^ mixed_in, 0) << frame;
+    ASSERT_EQ(seed >> 16, 0) << frame;
+    ASSERT_NE(seed, seed_of(frame + 1)) << frame;
+  }
 }
 
 }  // namespace

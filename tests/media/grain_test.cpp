@@ -345,7 +345,7 @@ TEST_F(Grain, SingleModeGivesAllScenesTheirMean) {
 TEST_F(Grain, CleanVideoGetsNone) {
   make_scenes({{.luma_sigma = 0, .chroma_sigma = 0}});
   denoise("in.mkv out.mkv --grain-table grain.tbl");
-  EXPECT_EQ(read("grain.tbl"), "filmgrn1\nE 0 9223372036854775807 0 10007 0\n");
+  EXPECT_EQ(read("grain.tbl"), "filmgrn1\nE 0 9223372036854775807 0 22285 0\n");
 }
 
 TEST_F(Grain, BlackBarsGetNone) {
@@ -357,6 +357,22 @@ TEST_F(Grain, BlackBarsGetNone) {
     EXPECT_EQ(std::ranges::count(top_bar, 0.0), top_bar.size());
   }
   EXPECT_NEAR(sigma(grain) * std::sqrt(2) / sigma(noise_), 1, 0.15);
+}
+
+TEST_F(Grain, BarsThatAreThinnerThanATileGetNone) {
+  for (const bool is_upright : {false, true}) {
+    format_ = {};
+    make_scenes({{}}, is_upright ? "-vf pad=176:128:8:0" : "-vf pad=160:144:0:8");
+    (is_upright ? format_.width : format_.height) += 16;
+    const Frames grain = grain_of("in.mkv");
+    for (int plane = 0; plane < 3; ++plane) {
+      const Plane& first = grain[0][plane];
+      double power = 0;  // Along the outermost line.
+      for (int i = 0; i < 64; ++i) power += std::pow(first.samples[is_upright ? i * first.width : i], 2) / 64;
+      EXPECT_LT(power, 0.25) << "plane " << plane;
+    }
+    EXPECT_NEAR(sigma(grain) / sigma(noise_), 0.95, 0.15);
+  }
 }
 
 TEST_F(Grain, IsThatOfTheResizedDeeperPicture) {

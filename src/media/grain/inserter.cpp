@@ -17,9 +17,6 @@ constexpr int kHasSize = 0x02;
 constexpr int kRecordMarker = 0x80;
 constexpr std::size_t kRecordBytes = 4;
 
-/// Steps of an odd size visit every seed before one comes again.
-constexpr int kSeedStep = 3381;
-
 void require(bool holds) {
   if (!holds) throw std::runtime_error("--keep-grain cannot read the encoder's AV1; --codec libaom-av1 will do");
 }
@@ -157,7 +154,7 @@ Bytes Inserter::rewrite_frame(ByteView payload, bool has_tiles, const GrainOfFra
 void Inserter::write_grain(BitWriter& bits, const Av1Frame& frame, const Parameters& grain, std::int64_t index) const {
   bits.put(grain.applies ? 1 : 0, 1);
   if (!grain.applies) return;
-  bits.put(static_cast<int>((kFirstSeed + index * kSeedStep) & 0xFFFF), 16);
+  bits.put(seed_of(index), 16);
   if (frame.state.type == Av1FrameType::inter) {
     // Pointing to a reference that has the same grain saves some 150 bytes.
     const auto same =

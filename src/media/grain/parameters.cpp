@@ -39,7 +39,24 @@ double filtered_sigma(const Filter& filter, int grain_scale_shift, int bit_depth
   return filter.gain * std::sqrt(source * source + 2 * std::ldexp(kRoundingVariance, 2 * (8 - bit_depth)));
 }
 
+/// A generator that starts at 0 stays there. Section 7.18.3 of the AV1 specification starts one for each plane's noise,
+/// which would be flat, and one for each stripe of 32 rows, whose blocks would all be alike.
+bool stalls_a_generator(int seed) {
+  if (seed == 0 || seed == 0xB524 || seed == 0x49D8) return true;
+  for (int stripe = 0; stripe < 256; ++stripe) {  // Later stripes repeat these.
+    if (seed == (((stripe * 37 + 178) & 255) << 8 | ((stripe * 173 + 105) & 255))) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+int seed_of(std::int64_t frame) {
+  constexpr int kStep = 3381;  // Steps of an odd size visit every seed before one comes again.
+  auto seed = static_cast<std::uint16_t>(kFirstSeed + frame * kStep);
+  while (stalls_a_generator(seed)) ++seed;
+  return seed;
+}
 
 Parameters fit_parameters(const Description& grain, int bit_depth) {
   std::array<double, 3> peaks{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 namespace avdenoise::grain {
 namespace {
@@ -12,6 +13,9 @@ constexpr double kLevelsSquared = 1.0 / (kUnitsInALevel * kUnitsInALevel);
 
 /// A strength that rests on fewer tiles is left to its neighbours.
 constexpr double kFewestTiles = 4;
+
+/// Black in limited range, and a knot of every plane.
+constexpr int kBrightestBar = 16;
 
 /// A tile's plane amid zeros, so that a product at any offset is one loop, which compilers vectorise.
 class Patch {
@@ -89,6 +93,20 @@ int mean_of(const std::vector<std::int16_t>& samples) {
   return std::accumulate(samples.begin(), samples.end(), 0) / static_cast<int>(samples.size());
 }
 
+/// The value of a plane's outermost line on one side, if all of that line has it. Sides 0 and 1 are the top and the
+/// bottom, and 2 and 3 the left and the right.
+std::optional<int> flat_edge(const Tile& tile, const Tiling& tiling, int plane, int side) {
+  const int width = tiling.width(plane);
+  const int height = tiling.height(plane);
+  if (tile[plane].empty()) return std::nullopt;
+  const std::int16_t* first = &tile[plane][side == 1 ? (height - 1) * width : side == 3 ? width - 1 : 0];
+  const auto [count, step] = side < 2 ? std::pair{width, 1} : std::pair{height, width};
+  for (int i = 1; i < count; ++i) {
+    if (first[i * step] != *first) return std::nullopt;
+  }
+  return *first;
+}
+
 double variance_at(const NoiseEstimate& noise, int brightness) {
   const int knot = brightness / 32;
   const double curve =
@@ -103,12 +121,37 @@ double share_of(std::span<const int> knots, std::size_t knot, int brightness) {
   return std::max(static_cast<double>(neighbor - brightness) / (neighbor - knots[knot]), 0.0);
 }
 
+/// Takes the grain from the knots up to a bar's brightness, and gives the next knot that of the darkest picture.
+void spare_bars(std::vector<Strength>& strengths, std::span<const int> knots, int bar_brightness) {
+  const auto bar = std::lower_bound(knots.begin(), knots.end(), bar_brightness);
+  std::erase_if(strengths, [&](const Strength& each) { return each.brightness <= *bar; });
+  if (!strengths.empty() && strengths[0].brightness > bar[1]) {
+    strengths.insert(strengths.begin(), {bar[1], strengths[0].sigma_8bit});
+  }
+  strengths.insert(strengths.begin(), {*bar, 0});
+}
+
 }  // namespace
 
 void Statistics::add(const std::vector<Tile>& before, const std::vector<Tile>& after,
                      const std::array<NoiseEstimate, 3>& noise) {
   const double stands_for = static_cast<double>(before.size()) / static_cast<double>(after.size());
   for (std::size_t i = 0; i < after.size(); ++i) add(before[i], after[i], noise, stands_for);
+  for (const Tile& tile : before) look_for_bars(tile);
+}
+
+/// A bar may be thinner than a tile, so a single line shows it.
+void Statistics::look_for_bars(const Tile& before) {
+  if (std::min(tiling_.width(0), tiling_.height(0)) < kTileSide / 2) return;  // Noise leaves a short line flat too.
+  for (int side = 0; side < 4; ++side) {
+    const std::optional<int> luma = flat_edge(before, tiling_, 0, side);
+    const int brightness = (luma.value_or(0) + kUnitsInALevel / 2) / kUnitsInALevel;
+    if (!luma || brightness > kBrightestBar) continue;
+    for (int plane = 0; plane < tiling_.planes(); ++plane) {
+      int& brightest = sums_[plane].bar_brightness;
+      if (flat_edge(before, tiling_, plane, side)) brightest = std::max(brightest, brightness);
+    }
+  }
 }
 
 void Statistics::add(const Tile& before, const Tile& after, const std::array<NoiseEstimate, 3>& noise,
@@ -196,6 +239,7 @@ std::vector<Strength> Statistics::strengths_of(const Sums& sums, std::span<const
     const bool is_clean = pool.untouched_tiles > 0.75 * pool.tiles;
     strengths.push_back({knots[knot], is_clean ? 0 : std::sqrt(std::max(power, 0.0) / pool.weight)});
   }
+  if (sums.bar_brightness >= 0) spare_bars(strengths, knots, sums.bar_brightness);
   return strengths;
 }
 

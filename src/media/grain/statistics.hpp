@@ -39,9 +39,11 @@ class Statistics {
     std::array<double, kTaps + 1> with_removed_luma{};
     double removed = 0;
     double removed_luma = 0;
+    int bar_brightness = -1;  ///< Of the brightest black bar that has no noise in this plane, if there is one.
   };
 
   void add(const Tile& before, const Tile& after, const std::array<NoiseEstimate, 3>& noise, double stands_for);
+  void look_for_bars(const Tile& before);
   static Shape shape_of(const Sums& sums);
   static std::vector<Strength> strengths_of(const Sums& sums, std::span<const int> knots);
 

@@ -10,6 +10,9 @@ namespace {
 constexpr double kStepX = 0.7548776662466927;
 constexpr double kStepY = 0.5698402909980532;
 
+/// With fewer tiles in a frame, the corners would count for too much.
+constexpr int kFewestWithCorner = 4;
+
 int place(std::int64_t number, double step, int last) {
   return static_cast<int>(std::fmod(static_cast<double>(number) * step, 1) * (last + 1));
 }
@@ -46,8 +49,10 @@ std::vector<Tile> Tiling::cut(const PictureView& picture, std::int64_t frame_ind
   std::vector<Tile> tiles(std::min(count_, most));
   std::int64_t number = frame_index * count_;
   for (Tile& tile : tiles) {
-    const Offset luma{place(number, kStepX, last_place_.x) >> chroma_.x << chroma_.x,
-                      place(number, kStepY, last_place_.y) >> chroma_.y << chroma_.y};
+    Offset luma{place(number, kStepX, last_place_.x), place(number, kStepY, last_place_.y)};
+    // Chance would seldom put a tile on a thin bar, so each frame's last lies in one of two opposite corners.
+    if (count_ >= kFewestWithCorner && (number + 1) % count_ == 0) luma = frame_index % 2 == 0 ? Offset{} : last_place_;
+    luma = {luma.x >> chroma_.x << chroma_.x, luma.y >> chroma_.y << chroma_.y};
     for (int plane = 0; plane < planes_; ++plane) {
       const Offset corner{luma.x >> subsampling(plane).x, luma.y >> subsampling(plane).y};
       tile[plane] = read_plane(picture.planes[plane], picture.bit_depth, corner, width(plane), height(plane));
