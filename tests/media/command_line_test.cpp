@@ -217,7 +217,7 @@ TEST_F(CommandLine, APreviewShowsBeforeAfterAndDifference) {
   expect_refusal("in.y4m --preview none.png --preview-frame 12", 1, "there is no frame 12");
 
   make("long_audio.mkv", "-f lavfi -i sine=d=30 -c:a flac");
-  EXPECT_TRUE(contains(denoise("long_audio.mkv --preview on.png"), "shows frame 6"));
+  EXPECT_TRUE(contains(denoise("long_audio.mkv --preview on.png"), "shows frame 5"));
 }
 
 }  // namespace

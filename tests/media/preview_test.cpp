@@ -19,6 +19,20 @@ TEST_F(Previews, AStopOfExposureDoublesTheLight) {
   EXPECT_NEAR(red_shown("--preview-exposure 2.4"), 2 * red_shown(), 2);  // The screen's gamma is 2.4.
 }
 
+TEST_F(Previews, NoSideFileReplacesAPictureUnasked) {
+  make("in.mkv", "", {.frames = 2});
+  make("photo.png", "-c:v png", {.frames = 1});
+  write("photo.cr3", std::string("a format that FFmpeg does not know") + '\0');
+  const std::string photograph = read("photo.png");
+  for (const std::string option : {"--preview photo.png", "--grain-table photo.png", "--grain-table photo.cr3"}) {
+    expect_refusal("in.mkv out.mkv " + option, 1, "--overwrite");
+  }
+  EXPECT_TRUE(read("photo.png") == photograph);
+  denoise("in.mkv out.mkv --preview photo.png --overwrite");
+  denoise("in.mkv --preview photo.png");
+  output_of("ffmpeg -v error -xerror -err_detect crccheck+explode -i photo.png -f null -");
+}
+
 TEST_F(Previews, ARegionIsWhatIsShown) {
   make("in.mkv", "-vf lutyuv=16:128:128,drawbox=32:16:32:32:white:fill", {.frames = 2});
   EXPECT_LT(red_shown(), 3);

@@ -9,6 +9,7 @@
 
 #include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/image_checks.hpp"
+#include "src/media/jobs/side_files.hpp"
 #include "src/media/jobs/survey.hpp"
 #include "src/media/jobs/transcode.hpp"
 
@@ -64,9 +65,8 @@ ExitStatus run_one(const Arguments& arguments) {
   media::check_files(request, other_outputs);
   if (const std::optional<ExitStatus> status = skip(request, arguments)) return *status;
   if (!request.overwrite) {
-    for (const std::string& path : {arguments.report, arguments.preview.image, request.grain_table}) {
-      media::refuse_to_replace_media(path);
-    }
+    for (const std::string& path : {arguments.report, request.grain_table}) media::refuse_to_replace_media(path);
+    if (!media::is_preview(arguments.preview.image)) media::refuse_to_replace_media(arguments.preview.image);
   }
   if (arguments.preview.is_wanted()) preview(arguments);
   return request.output.empty() ? kDone : denoise_file(request, arguments);

@@ -2,11 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <fstream>
-
 #include "src/media/files/pending_file.hpp"
-#include "src/media/grain/table.hpp"
 #include "src/media/jobs/image_checks.hpp"
 #include "src/media/output/codec_choice.hpp"
 #include "src/media/output/container.hpp"
@@ -15,31 +11,6 @@
 
 namespace avdenoise::media {
 namespace {
-
-namespace fs = std::filesystem;
-
-/// FFmpeg's name for the format that the file's first bytes show, or "" for none. Nothing for a file that is empty, a
-/// table or a report.
-std::optional<std::string_view> probe_format(const std::string& path) {
-  constexpr int kProbedBytes = 1 << 20;  // As many as FFmpeg reads to tell a format.
-  std::string head(kProbedBytes + AVPROBE_PADDING_SIZE, '\0');
-  const auto size = static_cast<int>(std::ifstream(path, std::ios::binary).read(head.data(), kProbedBytes).gcount());
-  if (size == 0 || head.starts_with(grain::kTableHeader) || head.starts_with("{\n")) return std::nullopt;
-
-  const AVProbeData probed{.filename = "", .buf = reinterpret_cast<unsigned char*>(head.data()), .buf_size = size};
-  int score = 0;
-  const AVInputFormat* format = av_probe_input_format3(&probed, 1, &score);
-  return format != nullptr && score > AVPROBE_SCORE_RETRY ? format->name : "";
-}
-
-/// Goes by the file's first bytes, and by its extension for raw video, which has no header.
-bool is_media(const std::string& path) {
-  const std::optional<std::string_view> format = probe_format(path);
-  if (!format) return false;
-  if (!format->empty()) return format != "png_pipe";
-  const AVOutputFormat* by_name = av_guess_format(nullptr, path.c_str(), nullptr);
-  return by_name != nullptr && by_name->video_codec != AV_CODEC_ID_NONE && (by_name->flags & AVFMT_NOFILE) == 0;
-}
 
 void check_input(const Request& request) {
   if (request.crops_bars) refuse_pipe(request.input, "--crop auto");
@@ -86,14 +57,6 @@ void check_settings(const Request& request) {
 void refuse_pipe(const std::string& input, const std::string& option) {
   if (is_pipe(input)) {
     throw UsageError(fmt::format("{} needs a file, and {} is a pipe", option, input_name(input)));
-  }
-}
-
-void refuse_to_replace_media(const std::string& path) {
-  capture_ffmpeg_log();
-  std::error_code ignored;
-  if (fs::is_regular_file(path, ignored) && is_media(path)) {
-    throw FileError(path, "it is a video or other media; give another name, or --overwrite to replace it");
   }
 }
 

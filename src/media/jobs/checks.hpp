@@ -26,8 +26,4 @@ void refuse_pipe(const std::string& input, const std::string& option);
 /// Throws `FileError` if the output exists and may not be replaced.
 void check_files(const Request& request, const std::vector<std::string>& other_outputs);
 
-/// A table, a report or a preview replaces an earlier one unasked. This throws `FileError` if `path` is a video or
-/// another file of media instead.
-void refuse_to_replace_media(const std::string& path);
-
 }  // namespace avdenoise::media

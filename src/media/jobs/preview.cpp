@@ -10,9 +10,11 @@
 
 #include "src/media/files/pending_file.hpp"
 #include "src/media/input/excerpt.hpp"
+#include "src/media/input/video_length.hpp"
 #include "src/media/jobs/denoise_stage.hpp"
 #include "src/media/jobs/device.hpp"
 #include "src/media/jobs/preview_sheet.hpp"
+#include "src/media/jobs/side_files.hpp"
 #include "src/media/jobs/survey.hpp"
 #include "src/media/output/image_encoder.hpp"
 #include "src/media/output/silent_clip.hpp"
@@ -30,7 +32,7 @@ FrameRange choose_frames(const Source& source, FrameRange range, const Preview& 
   const bool is_video = !preview.video.empty();
   if (is_video && !preview.frame && range.end != FrameRange::kOpenEnd) return range;
   const std::int64_t count = is_video ? std::llround(std::ceil(kVideoSeconds * av_q2d(source.frame_rate()))) : 1;
-  const std::int64_t end = std::min(source.estimated_frames().value_or(0), range.end);
+  const std::int64_t end = std::min(frames_to_sample(source).value_or(0), range.end);
   std::int64_t first = preview.frame.value_or(std::max(range.first, (range.first + end - count) / 2));
   if (const ImageSequence* images = source.images_as_frames(); images != nullptr && !preview.frame) {
     if (const std::int64_t readable = images->readable_from(first); readable < end) first = readable;
@@ -82,7 +84,7 @@ class Painter {
     const FramePtr denoised = screen_->show(after);
     if (image_) {
       const FramePtr sheet = draw_preview_sheet(*screen_->show(before), *denoised, marked_.get());
-      blaming(preview_.image, [&] { image_->write(encode_image(*sheet, AV_CODEC_ID_PNG)); });
+      blaming(preview_.image, [&] { image_->write(marked_as_preview(encode_image(*sheet, AV_CODEC_ID_PNG))); });
     }
     if (clip_ && !preview_.region) {
       screen_.emplace(video_, on_grid(choose_split_screen_area(*denoised)), preview_.exposure_stops);

@@ -8,6 +8,7 @@
 
 #include "avdenoise/denoiser.hpp"
 #include "src/media/input/source.hpp"
+#include "src/media/input/video_length.hpp"
 #include "src/media/jobs/device.hpp"
 #include "src/media/video/bar_finder.hpp"
 #include "src/media/video/comb_detector.hpp"
@@ -52,7 +53,7 @@ Sample read_sample(Source& source, Importer& importer, std::int64_t start) {
 void for_each_sample(Source& source, Importer& importer, Notifier& notifier,
                      const std::function<void(const Sample&)>& action) {
   const bool can_seek = source.demuxer().seekable();
-  const std::optional<std::int64_t> frames = can_seek ? source.estimated_frames() : std::nullopt;
+  const std::optional<std::int64_t> frames = can_seek ? frames_to_sample(source) : std::nullopt;
   std::int64_t position = 0;
   bool is_damaged = false;
   for (int number = 0; const std::optional<std::int64_t> start = start_of_sample(number, frames); ++number) {
@@ -100,7 +101,7 @@ Analysis describe(const Source& source) {
           .height = frame.height,
           .pixel_format = name_of(video.pixel_format),
           .frame_rate = av_q2d(video.frame_rate),
-          .frames = source.estimated_frames(),
+          .frames = frames_to_sample(source),
           .field_order = video.format.field_order};
 }
 
