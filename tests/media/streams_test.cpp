@@ -112,11 +112,20 @@ TEST_F(Streams, TelemetryIsCopied) {
   EXPECT_EQ(packets("out.mp4", "d"), packets("in.mp4", "d"));
 }
 
-TEST_F(Streams, PhoneMetadataTrackGetsAWarning) {
-  make_with_data_track("in.mov", "mebx");
-  EXPECT_TRUE(contains(denoise("in.mov out.mov --quiet"), "(data, mebx) is copied, but"));
-  EXPECT_EQ(packets("out.mov", "d"), packets("in.mov", "d"));
-  expect_refusal("in.mov out.mkv", 1, "mebx");
+TEST_F(Streams, ACamerasDataTrackKeepsItsDescription) {
+  for (const std::string type : {"mebx", "rtmd", "djmd"}) {
+    const std::string input = type == "mebx" ? "in.mov" : "in.mp4";
+    make_with_data_track(input, type);
+    const std::string description = read(input).substr(read(input).rfind("stsd"), 60);
+    for (const std::string output : {"out.mov", "out.mp4"}) {
+      SCOPED_TRACE(type + " into " + output);
+      EXPECT_EQ(denoise(input + " " + output + " --strength 0 --quiet --overwrite"), "");
+      EXPECT_EQ(probe(output, "stream=codec_tag_string", "d:0"), type);
+      EXPECT_EQ(packets(output, "d:0"), packets(input, "d"));
+      EXPECT_TRUE(contains(read(output), description));
+    }
+  }
+  expect_refusal("in.mov out.mkv", 1, "(data, mebx) of in.mov; write a .mov");
 }
 
 TEST_F(Streams, TimecodeSurvivesAndFollowsARange) {
@@ -142,7 +151,7 @@ TEST_F(Streams, StatisticsOfTheOldEncodingAreNotCopied) {
 
 TEST_F(Streams, ASecondVideoStreamIsCopied) {
   make("in.mkv", std::string("-map 0 -map 0") + kH264);
-  denoise("in.mkv out.mkv");
+  EXPECT_TRUE(contains(denoise("in.mkv out.mkv"), "stream 1 (video, h264) is copied with its noise"));
   EXPECT_EQ(packets("out.mkv", "v:1"), packets("in.mkv", "v:1"));
   EXPECT_NE(packets("out.mkv", "v:0"), packets("in.mkv", "v:0"));
 }

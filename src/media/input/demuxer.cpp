@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <fstream>
 
@@ -46,15 +48,18 @@ Demuxer::Demuxer(const std::string& path, Probe probe, const std::atomic<bool>* 
   check(opened, is_stdin ? "read it as Y4M" : "read it as video");
   video_end_byte_ = avio_tell(io_->context());
 
-  choose_video();
+  list_streams();
   note_promises();
-  if (probe == Probe::header) return;
+  if (probe == Probe::streams) identify_streams();
+}
+
+void Demuxer::identify_streams() {
   // Y4M states its rate, so a live source need not wait while FFmpeg measures it.
-  if (is("yuv4mpegpipe")) file->fps_probe_size = 0;
-  const int probed = avformat_find_stream_info(file, nullptr);
+  if (is("yuv4mpegpipe")) file_->fps_probe_size = 0;
+  const int probed = avformat_find_stream_info(file_.get(), nullptr);
   io_->check_reads();
   check(probed, "identify its streams");
-  choose_video();
+  list_streams();
 }
 
 Demuxer::Demuxer(AVCodecID image_codec, AVRational frame_rate, std::int64_t frame_count)
@@ -66,12 +71,39 @@ Demuxer::Demuxer(AVCodecID image_codec, AVRational frame_rate, std::int64_t fram
   video_->time_base = av_inv_q(frame_rate);
   video_->avg_frame_rate = video_->r_frame_rate = frame_rate;
   video_->nb_frames = frame_count;
+  streams_ = {video_};
 }
 
-void Demuxer::choose_video() {
+void Demuxer::expect(const std::vector<LateStream>& late_streams) {
+  for (const LateStream& late : late_streams) {
+    auto stream = std::find_if(streams_.begin(), streams_.end(),
+                               [&](const AVStream* each) { return key_of(*file_, *each) == late.key; });
+    if (stream != streams_.end() && *stream == video_) continue;
+    if (!late.parameters) {
+      if (stream == streams_.end()) continue;
+      (*stream)->discard = AVDISCARD_ALL;
+      streams_.erase(stream);
+      continue;
+    }
+    if (stream == streams_.end()) {
+      AVStream& placeholder = *allocated(avformat_new_stream(file_.get(), nullptr));
+      placeholder.id = INT_MIN;  // No stream in a file has it.
+      placeholder.time_base = late.time_base;
+      placeholder.disposition = late.disposition;
+      for (const Tag& tag : late.tags) set_tag(placeholder.metadata, tag.key, tag.value);
+      placeholders_.emplace_back(late.key, placeholder.index);
+      stream = streams_.insert(stream, &placeholder);
+    }
+    check(avcodec_parameters_copy((*stream)->codecpar, late.parameters.get()), "copy a stream's parameters");
+  }
+}
+
+/// Also chooses the video.
+void Demuxer::list_streams() {
+  streams_.assign(file_->streams, file_->streams + file_->nb_streams);
   const auto is_default = [](const AVStream* stream) { return (stream->disposition & AV_DISPOSITION_DEFAULT) != 0; };
   video_ = nullptr;
-  for (AVStream* stream : streams_of(*file_)) {
+  for (AVStream* stream : streams_) {
     if (stream->codecpar->codec_type != AVMEDIA_TYPE_VIDEO || is_cover_art(*stream)) continue;
     if (video_ == nullptr || (is_default(stream) && !is_default(video_))) video_ = stream;
   }
@@ -116,6 +148,7 @@ PacketPtr Demuxer::read() {
     io_->check_reads();
     if (result >= 0) {
       if (!is_cover_art(*file_->streams[packet->stream_index])) {
+        assign_stream(*packet);
         inspect(*packet);
         return packet;
       }
@@ -132,6 +165,17 @@ PacketPtr Demuxer::read() {
     }
   }
   return nullptr;
+}
+
+void Demuxer::assign_stream(AVPacket& packet) {
+  const AVStream* stream = file_->streams[packet.stream_index];
+  if (std::find(streams_.begin(), streams_.end(), stream) != streams_.end()) return;
+  for (const auto& [key, index] : placeholders_) {
+    if (key == key_of(*file_, *stream)) packet.stream_index = index;
+  }
+  if (packet.stream_index == stream->index && stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO) {
+    met_unexpected_sound_ = true;
+  }
 }
 
 void Demuxer::inspect(AVPacket& packet) {
@@ -174,6 +218,7 @@ void Demuxer::check_for_silent_truncation() {
 
 bool Demuxer::seek(std::int64_t video_time) {
   has_sought_ = true;
+  ended_ = false;
   return av_seek_frame(file_.get(), video().index, video_time, AVSEEK_FLAG_BACKWARD) >= 0;
 }
 

@@ -6,9 +6,12 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "src/media/ffmpeg/ffmpeg.hpp"
 #include "src/media/files/file_io.hpp"
+#include "src/media/input/late_streams.hpp"
 #include "src/media/input/timestamps.hpp"
 #include "src/media/input/track_header.hpp"
 
@@ -28,6 +31,11 @@ class Demuxer {
   /// Describes a stream of images that are read elsewhere. It has no packets, and counts time in frames.
   Demuxer(AVCodecID image_codec, AVRational frame_rate, std::int64_t frame_count);
 
+  /// Does from here on what `Probe::streams` does at the start. A demuxer can do it only once.
+  void identify_streams();
+  /// Puts these among `streams`, or takes them out if they have no packet. Call it before `read`.
+  void expect(const std::vector<LateStream>& late_streams);
+
   /// Returns null at the end. Cover art is not among the packets.
   PacketPtr read();
   /// Goes to a key frame at or before `video_time`.
@@ -36,6 +44,11 @@ class Demuxer {
   void ignore_other_streams();
 
   [[nodiscard]] AVFormatContext& file() const { return *file_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// Those that were known before the first packet was read. The file's own list may grow.
+  [[nodiscard]] const std::vector<AVStream*>& streams() const { return streams_; }
+  /// Whether sound has been read that is not among `streams`. Any thread may call this.
+  [[nodiscard]] bool met_unexpected_sound() const { return met_unexpected_sound_; }
   [[nodiscard]] bool has_video() const { return video_ != nullptr; }
   /// The stream to denoise. Throws if there is none.
   [[nodiscard]] AVStream& video() const;
@@ -53,8 +66,9 @@ class Demuxer {
     std::int64_t end_time = 0;
   };
 
-  void choose_video();
+  void list_streams();
   void note_promises();
+  void assign_stream(AVPacket& packet);
   void inspect(AVPacket& packet);
   void check_for_silent_truncation();
 
@@ -63,6 +77,10 @@ class Demuxer {
   std::optional<InputIo> io_;
   std::unique_ptr<AVFormatContext, FreedBy<avformat_close_input>> file_;
   AVStream* video_ = nullptr;
+  std::vector<AVStream*> streams_;
+  /// FFmpeg adds a late stream only on reaching it. Its packets then go to the stream that stood for it, at this index.
+  std::vector<std::pair<StreamKey, int>> placeholders_;
+  std::atomic<bool> met_unexpected_sound_ = false;
   ClockSplicer splicer_;
   std::int64_t video_end_byte_ = 0;
   Progress promised_;  ///< By the header or the index, where the demuxer does not check that itself.

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "src/media/files/notifier.hpp"
 #include "src/media/input/decoder.hpp"
@@ -64,6 +65,8 @@ class Source {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const Demuxer& demuxer() const { return *state_->demuxer; }
+  /// What another `Demuxer` must expect in order to number the streams alike.
+  [[nodiscard]] const std::vector<LateStream>& late_streams() const { return late_streams_; }
   /// Set if the input is images. Each has its place among them as its index, even if an earlier one is unreadable.
   [[nodiscard]] const std::optional<ImageSequence>& sequence() const { return sequence_; }
   /// The sequence, unless a graph makes frames of its own from the images.
@@ -122,6 +125,7 @@ class Source {
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<State> state_;
   FramePtr first_frame_;
+  std::vector<LateStream> late_streams_;
   std::string png_header_;   ///< Of a single PNG, which is not read as a sequence.
   AVRational frame_rate_{};  ///< As decoded.
   VideoProperties decoded_;

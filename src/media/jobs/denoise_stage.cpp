@@ -7,6 +7,7 @@
 
 #include "src/library/options/presets.hpp"
 #include "src/media/files/pending_file.hpp"
+#include "src/media/input/dolby_vision.hpp"
 #include "src/media/video/nvdec.hpp"
 
 namespace avdenoise::media {
@@ -34,6 +35,10 @@ Inputs::Inputs(const Request& request, bool with_other_streams, Device device, N
       picture_format_(video_.format),
       importer_(video_, device, source_.name(), notifier),
       repairs_floats_(has_repairs(request.options) && video_.format.bit_depth == kFloatDepth) {
+  // This filter applies the metadata.
+  if (request.graph_before.find("libplacebo") == std::string::npos) {
+    require_base_layer(source_.demuxer().video(), source_.first_frame());
+  }
   source_.warn_of_graph(request.encoder.pixel_format, notifier);
   if (video_.format.field_order == FieldOrder::progressive && !request.field_order && !request.hardware_decoding) {
     combs_.emplace(video_.format);

@@ -112,8 +112,10 @@ class JoinedVideo {
 };
 
 /// Writes the joined video where the input has its own, so that the muxer need not hold either back for long.
-void interleave(const std::string& input, std::int64_t origin, JoinedVideo& video, OutputFile& output) {
+void interleave(const Source& source, std::int64_t origin, JoinedVideo& video, OutputFile& output) {
+  const std::string& input = source.path();
   Demuxer demuxer = blaming(input, [&] { return Demuxer(input, Demuxer::Probe::streams); });
+  demuxer.expect(source.late_streams());
   while (const PacketPtr packet = blaming(input, [&] { return demuxer.read(); })) {
     const AVStream& stream = *demuxer.file().streams[packet->stream_index];
     if (&stream != &demuxer.video()) {
@@ -163,7 +165,7 @@ Outcome join(const Request& request, std::vector<PartFile> parts, bool met_damag
   JoinedVideo video(parts, source, std::move(times.frames), origin, container, notifier);
   blaming(request.output, [&] {
     OutputFile output(request, container, source, video.description(source.frame_rate()), origin, notifier);
-    if (!source.sequence()) interleave(request.input, origin, video, output);
+    if (!source.sequence()) interleave(source, origin, video, output);
     while (!video.ended()) output.write_video(*video.next());
     times.damage += output.finish({.origin = origin});
     output.commit();

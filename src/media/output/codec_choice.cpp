@@ -10,6 +10,7 @@
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/output/encoder_settings.hpp"
+#include "src/media/output/misfit.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
@@ -25,7 +26,7 @@ const AVCodec* named(const char* name) { return avcodec_find_encoder_by_name(nam
 /// The encoders that keep a lossless or editing source what it is.
 std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, const AVCodecParameters& source,
                                                   const Container& container, const EncoderSettings& settings) {
-  if (!container.is({Kind::matroska, Kind::mov, Kind::avi, Kind::other})) return {};
+  if (!container.is({Kind::matroska, Kind::mov, Kind::avi, Kind::mxf, Kind::other})) return {};
   if (source.codec_id == AV_CODEC_ID_PRORES) return {named("prores_ks")};
   if (source.codec_id == AV_CODEC_ID_DNXHD) return {named("dnxhd")};
   // FFV1 would refuse the settings, which are meant for the usual encoder of such a source.
@@ -38,19 +39,34 @@ std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, 
   return {named(stays_raw ? "rawvideo" : "ffv1")};
 }
 
+/// The codecs that editors read in MXF. DNxHR takes what has too many bits for MPEG-2.
+std::vector<const AVCodec*> encoders_for_mxf(const VideoFormat& format, const AVCodecParameters& source) {
+  std::vector<const AVCodec*> encoders;
+  if (source.codec_id == AV_CODEC_ID_H264 && format.color_model == ColorModel::yuv)
+    encoders.push_back(named("libx264"));
+  if (format.bit_depth == 8) encoders.push_back(named("mpeg2video"));
+  for (const char* name : {"dnxhd", "libx264", "prores_ks"}) encoders.push_back(named(name));
+  return encoders;
+}
+
 /// Best first.
 std::vector<const AVCodec*> default_encoders(const VideoProperties& video, const AVCodecParameters& source,
                                              const Container& container, const EncoderSettings& settings) {
   std::vector<const AVCodec*> encoders = encoders_of_same_kind(video, source, container, settings);
   const VideoFormat& format = video.format;
   const AVCodec* x264 = named(format.color_model == ColorModel::rgb ? "libx264rgb" : "libx264");
-  // Decoders turn gray H.264 into 4:2:0, and x265 cannot code fields.
-  const bool prefers_hevc =
-      format.color_model == ColorModel::gray || (format.bit_depth > 8 && format.field_order == FieldOrder::progressive);
-  encoders.push_back(prefers_hevc ? named("libx265") : x264);
-  encoders.push_back(prefers_hevc ? x264 : named("libx265"));
-  if (!container.is({Kind::mp4})) encoders.push_back(named("ffv1"));
-  for (const char* name : {"libvpx-vp9", "libaom-av1", "png"}) encoders.push_back(named(name));
+  // Decoders turn gray H.264 into 4:2:0, and x265 cannot code fields. Editors know all-intra video as H.264.
+  const bool is_deep_progressive = format.bit_depth > 8 && format.field_order == FieldOrder::progressive;
+  const bool prefers_hevc = format.color_model == ColorModel::gray ||
+                            (video.is_all_intra ? source.codec_id == AV_CODEC_ID_HEVC : is_deep_progressive);
+  if (container.is({Kind::mxf})) {
+    for (const AVCodec* each : encoders_for_mxf(format, source)) encoders.push_back(each);
+  } else {
+    encoders.push_back(prefers_hevc ? named("libx265") : x264);
+    encoders.push_back(prefers_hevc ? x264 : named("libx265"));
+    if (!container.is({Kind::mp4})) encoders.push_back(named("ffv1"));
+    for (const char* name : {"libvpx-vp9", "libaom-av1", "png"}) encoders.push_back(named(name));
+  }
   if (container.is({Kind::y4m, Kind::other})) {
     // Such a container may not be able to say which codecs it knows.
     const AVCodec* own = avcodec_find_encoder(container.format().video_codec);
@@ -240,6 +256,7 @@ class Search {
 /// What to try when no encoder can put the format into the container.
 const char* way_out(const VideoFormat& format, const Container& container) {
   if (format.bit_depth == kFloatDepth) return "write a .mov with --codec exr, or a .mkv with --depth 16";
+  if (container.is({Kind::mxf})) return "it takes up to 10 bits, at the usual frame rates, so write a .mkv";
   return container.is({Kind::matroska}) ? "pick a --codec" : "write a .mkv, or pick a --codec";
 }
 
@@ -266,8 +283,8 @@ Encoder choose_encoder(const VideoProperties& pictures, const AVCodecParameters&
   const std::vector<const AVCodec*> codecs =
       is_named ? std::vector{&find_encoder(settings.codec)} : default_encoders(video, source, container, settings);
   if (is_named && !container.knows(codecs[0]->id)) {
-    throw UsageError(fmt::format("{} cannot hold {}; {}", container.name(), settings.codec,
-                                 container.is({Kind::matroska}) ? "try a .mov" : ".mkv holds most codecs"));
+    throw CodecMisfit(fmt::format("{} cannot hold {}", container.name(), settings.codec),
+                      container.is({Kind::matroska}) ? "try a .mov" : ".mkv holds most codecs");
   }
 
   // A format is reduced only where the user left no choice, and for ProRes 4444, which FFmpeg encodes from 10 bits.
@@ -302,14 +319,11 @@ Encoder choose_encoder(const VideoProperties& pictures, const AVCodecParameters&
     return std::move(*encoder);
   }
   search.throw_refusal();
-  if (has_named_format) {
-    throw std::runtime_error(fmt::format("{} cannot hold {}{}; pick another --pixel-format, --codec or container",
-                                         container.name(), describe(video.format),
-                                         is_named ? " as " + settings.codec : ""));
-  }
-  throw std::runtime_error(fmt::format("{} cannot hold {} {}; {}", container.name(), describe(video.format),
-                                       is_named ? "as " + settings.codec : "without loss",
-                                       way_out(video.format, container)));
+  const std::string manner = is_named ? " as " + settings.codec : has_named_format ? "" : " without loss";
+  throw StreamMisfit(
+      output_name(container.path()),
+      fmt::format("{} cannot hold {}{}", container.name(), describe(video.format), manner),
+      has_named_format ? "pick another --pixel-format, --codec or container" : way_out(video.format, container));
 }
 
 }  // namespace avdenoise::media

@@ -21,6 +21,7 @@ Kind kind_of(const AVOutputFormat& format) {
                                                                 {"mp4", Kind::mp4},
                                                                 {"mov", Kind::mov},
                                                                 {"mpegts", Kind::mpegts},
+                                                                {"mxf", Kind::mxf},
                                                                 {"avi", Kind::avi},
                                                                 {"yuv4mpegpipe", Kind::y4m}}) {
     if (name == format.name) return kind;
@@ -61,6 +62,10 @@ bool Container::knows(AVCodecID codec) const {
                                AV_CODEC_ID_OPUS,         AV_CODEC_ID_S302M,       AV_CODEC_ID_DVB_SUBTITLE,
                                AV_CODEC_ID_DVB_TELETEXT, AV_CODEC_ID_ARIB_CAPTION}) ||
              (is_blu_ray_only(codec) && (name_ == "M2TS" || name_ == "MTS"));
+    case Kind::mxf:  // Its muxer cannot be asked. Whether this version takes one of these, only a trial tells.
+      return avcodec_get_type(codec) != AVMEDIA_TYPE_VIDEO ||
+             is_one_of(codec, {AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_H264, AV_CODEC_ID_DNXHD, AV_CODEC_ID_PRORES,
+                               AV_CODEC_ID_JPEG2000, AV_CODEC_ID_DVVIDEO, AV_CODEC_ID_FFV1});
     case Kind::matroska:
     case Kind::mov: {  // Both borrow AVI's names for video, and Matroska for audio too.
       const AVOutputFormat* avi = av_guess_format("avi", nullptr, nullptr);
@@ -85,6 +90,7 @@ bool Container::accepts(const AVCodecParameters& stream, const Trial& trial) con
     added.time_base = fields.time_base;
     added.avg_frame_rate = fields.frame_rate;
     added.disposition = fields.disposition;
+    check(av_dict_copy(&added.metadata, fields.tags, 0), "copy tags");
   };
   if (const AVStream* first = trial.first) add(*first->codecpar, {first->time_base, first->avg_frame_rate});
   add(stream, trial);

@@ -18,13 +18,14 @@ bool is_blu_ray_only(AVCodecID codec);
 /// The output's file format, and what it can hold.
 class Container {
  public:
-  enum class Kind { matroska, webm, mp4, mov, mpegts, avi, y4m, other };
+  enum class Kind { matroska, webm, mp4, mov, mpegts, mxf, avi, y4m, other };
 
   /// Goes by the extension. Throws `UsageError` unless that stands for a single file of video.
   explicit Container(const std::string& path);
 
   [[nodiscard]] bool is(std::initializer_list<Kind> kinds) const { return is_one_of(kind_, kinds); }
   [[nodiscard]] const AVOutputFormat& format() const { return *format_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
   /// For messages: "MKV".
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -36,14 +37,15 @@ class Container {
     AVRational frame_rate{0, 1};
     int disposition = 0;
     const AVStream* first = nullptr;  ///< A stream to put before it.
+    const AVDictionary* tags = nullptr;
   };
   /// Whether the muxer accepts this very stream, found by writing a header to nowhere.
   [[nodiscard]] bool accepts(const AVCodecParameters& stream, const Trial& trial) const;
   /// Whether the muxer takes other streams only after the video.
-  [[nodiscard]] bool needs_video_first() const { return name_ == "MXF"; }
+  [[nodiscard]] bool needs_video_first() const { return is({Kind::mxf}); }
   [[nodiscard]] bool holds_rotation() const;
   /// Whether frames are counted, not timed.
-  [[nodiscard]] bool needs_constant_rate() const { return is({Kind::avi, Kind::y4m}); }
+  [[nodiscard]] bool needs_constant_rate() const { return is({Kind::avi, Kind::mxf, Kind::y4m}); }
 
   /// The stream's own codec tag if it means the same here, or else 0, which lets the muxer choose.
   [[nodiscard]] std::uint32_t codec_tag_for(const AVCodecParameters& stream) const;

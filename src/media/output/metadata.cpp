@@ -77,6 +77,17 @@ void carry_timecode(const AVFormatContext& source, AVFormatContext& output, AVSt
   }
 }
 
+void carry_reel_name(const AVFormatContext& source, AVFormatContext& output, AVStream& video,
+                     const Container& container) {
+  const bool is_timed = !(tag_value(video.metadata, "timecode") + tag_value(output.metadata, "timecode")).empty();
+  // The muxer writes the name of a stream's reel only into a MOV's timecode track.
+  const bool is_in_file = container.is({Kind::mp4}) || (container.is({Kind::mov}) && !is_timed);
+  for (const Tag& tag : all_tags(source)) {
+    if (plain_key(tag) != "reel_name") continue;
+    return set_tag(is_in_file ? output.metadata : video.metadata, "reel_name", tag.value);
+  }
+}
+
 bool has_image_headers(const Source& source) {
   return is_one_of(source.demuxer().video().codecpar->codec_id, {AV_CODEC_ID_DPX, AV_CODEC_ID_TIFF, AV_CODEC_ID_EXR}) ||
          !header_of(source.first_frame()).empty();

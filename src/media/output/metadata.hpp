@@ -18,6 +18,11 @@ void copy_tags(const AVDictionary* from, AVDictionary*& to, bool is_unchanged);
 void carry_timecode(const AVFormatContext& source, AVFormatContext& output, AVStream& video, AVRational frame_rate,
                     std::int64_t first_frame);
 
+/// Puts the source's reel name, by which an editor relinks a clip, where the muxer looks for it. Call it once the
+/// output has its timecode.
+void carry_reel_name(const AVFormatContext& source, AVFormatContext& output, AVStream& video,
+                     const Container& container);
+
 /// Whether the source is images whose headers say more than FFmpeg's frames do.
 bool has_image_headers(const Source& source);
 /// Whether the source has a timecode in a tag or in its first frame.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/video/pixel_format.hpp"
@@ -12,6 +13,13 @@ namespace {
 
 /// Far more sound than comes while the first frames are denoised and encoded.
 constexpr std::int64_t kMostBytesWithoutVideo = 8 << 20;
+
+/// The MXF muxer needs the profile, which prores_ks states only by its tag.
+void name_prores_profile(AVCodecParameters& codec) {
+  constexpr std::array kTags{"apco", "apcs", "apcn", "apch", "ap4h", "ap4x"};
+  const auto found = std::find(kTags.begin(), kTags.end(), tag_text(codec.codec_tag));
+  if (found != kTags.end()) codec.profile = static_cast<int>(found - kTags.begin());
+}
 
 }  // namespace
 
@@ -24,6 +32,7 @@ Muxer::Muxer(const Container& container, const int& descriptor, Notifier& notifi
 AVStream& Muxer::add_stream(const AVCodecParameters& parameters, AVRational time_base) {
   AVStream& stream = *allocated(avformat_new_stream(file_.get(), nullptr));
   check(avcodec_parameters_copy(stream.codecpar, &parameters), "copy a stream's parameters");
+  if (parameters.codec_id == AV_CODEC_ID_PRORES) name_prores_profile(*stream.codecpar);
   stream.codecpar->codec_tag = container_.codec_tag_for(parameters);
   stream.time_base = time_base;
   takes_raw_frames_ = container_.is({Container::Kind::y4m}) && parameters.codec_id == AV_CODEC_ID_RAWVIDEO;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/input/all_intra.hpp"
 #include "src/media/input/lossless.hpp"
 #include "src/media/output/codec_choice.hpp"
 #include "src/media/output/encoder_settings.hpp"
@@ -15,6 +16,11 @@ namespace avdenoise::media {
 namespace {
 
 using Kind = Container::Kind;
+
+VideoProperties with_coding_of(const Source& source, VideoProperties video) {
+  video.is_all_intra = !source.sequence() && is_all_intra(source.demuxer());
+  return video;
+}
 
 EncodedVideo describe(const Encoder& encoder, const VideoProperties& stored, bool keeps_grain) {
   EncodedVideo video{encoder.parameters(), encoder.context().time_base, stored.frame_rate, stored.side_data};
@@ -73,7 +79,7 @@ Output::Output(const Request& request, const Container& container, const Source&
                std::int64_t origin, Device device, Notifier& notifier)
     : container_(container),
       notifier_(notifier),
-      fitter_(video, request.encoder, container.name(), container.holds_rotation(), notifier),
+      fitter_(with_coding_of(source, video), request.encoder, container.name(), container.holds_rotation(), notifier),
       encoder_(choose_encoder(fitter_.stored(), *source.demuxer().video().codecpar, container, request.encoder, device,
                               notifier)),
       file_(request, container, source, describe(encoder_, fitter_.stored(), request.keeps_grain), origin, notifier) {

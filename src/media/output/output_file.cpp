@@ -15,7 +15,8 @@ OutputFile::OutputFile(const Request& request, const Container& container, const
       notifier_(notifier),
       file_(request.output, request.overwrite),
       muxer_(container, file_.descriptor(), notifier),
-      tracks_(source, container, request, muxer_, notifier),
+      stand_ins_(source.demuxer(), container, !file_.temporary_path().empty()),
+      tracks_(source, container, request, muxer_, stand_ins_, notifier),
       video_time_base_(video.time_base),
       // Where a cut or the muxer moves them, their times are known only at the end.
       chapters_come_last_(request.frames != FrameRange{} ||
@@ -24,7 +25,7 @@ OutputFile::OutputFile(const Request& request, const Container& container, const
   const AVStream& original = source.demuxer().video();
   copy_tags(input.metadata, muxer_.file().metadata, false);
   if (container.needs_video_first()) add_video_stream(video);
-  for (const AVStream* stream : streams_of(input)) {
+  for (const AVStream* stream : source.demuxer().streams()) {
     if (stream != &original) {
       tracks_.add(*stream);
     } else if (video_stream_ == nullptr) {
@@ -32,6 +33,7 @@ OutputFile::OutputFile(const Request& request, const Container& container, const
     }
   }
   carry_timecode(input, muxer_.file(), *video_stream_, source.frame_rate(), request.frames.first);
+  carry_reel_name(input, muxer_.file(), *video_stream_, container);
   if (!chapters_come_last_) copy_chapters(input, muxer_.file(), {.origin = origin}, source.time_base(), 0);
   if (request.encoder.is_live) muxer_.go_live();
   write_header();
@@ -40,6 +42,7 @@ OutputFile::OutputFile(const Request& request, const Container& container, const
 void OutputFile::add_video_stream(const EncodedVideo& video) {
   const AVStream& original = source_.demuxer().video();
   video_stream_ = &muxer_.add_stream(*video.parameters, video.time_base);
+  stand_ins_.note(original, *video_stream_);
   video_stream_->disposition = original.disposition;
   video_stream_->sample_aspect_ratio = video.parameters->sample_aspect_ratio;
   video_stream_->avg_frame_rate = video.frame_rate;
@@ -62,6 +65,7 @@ void OutputFile::write_header() {
     if (container_.is({Kind::mpegts}) && is_blu_ray_only(stream->codecpar->codec_id))
       options.set("mpegts_m2ts_mode", "1");
   }
+  stand_ins_.add_muxer_options(options);
   muxer_.write_header(options);
   tracks_.write_cover_art();
 }
@@ -77,6 +81,7 @@ int OutputFile::finish(const TimeSpan& span) {
     copy_chapters(source_.demuxer().file(), muxer_.file(), span, source_.time_base(), muxer_.forced_delay_us());
   }
   muxer_.finish();
+  stand_ins_.restore(file_.temporary_path());
   file_.sync();
   if (!file_.temporary_path().empty() && !container_.is({Kind::y4m})) {
     warn_of_losses(muxer_.file(), *video_stream_, file_.temporary_path(), container_, notifier_);

@@ -43,6 +43,7 @@ class OutputFile {
   Notifier& notifier_;
   PendingFile file_;
   Muxer muxer_;
+  StandIns stand_ins_;
   Tracks tracks_;
   AVStream* video_stream_ = nullptr;
   AVRational video_time_base_;

@@ -14,8 +14,6 @@ bool states_color(AVCodecID codec) {
   return is_one_of(codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP9, AV_CODEC_ID_AV1});
 }
 
-bool is_mxf(const Container& container) { return container.name() == "MXF"; }
-
 bool holds_full_range(AVCodecID codec, const Container& container) {
   // Decoders take these for limited, whatever the container says.
   if (is_one_of(codec, {AV_CODEC_ID_PRORES, AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_VP8,
@@ -27,7 +25,7 @@ bool holds_full_range(AVCodecID codec, const Container& container) {
     return true;
   }
   if (container.is({Kind::mov})) return codec == AV_CODEC_ID_DNXHD;  // In a box of Avid's.
-  return container.is({Kind::matroska, Kind::webm, Kind::mp4, Kind::y4m}) || is_mxf(container);
+  return container.is({Kind::matroska, Kind::webm, Kind::mp4, Kind::mxf, Kind::y4m});
 }
 
 /// The matrix that players use for a stream that is meant to have `matrix`.
@@ -40,9 +38,9 @@ AVColorSpace matrix_as_played(AVColorSpace matrix, const VideoFormat& format, AV
     return AVCOL_SPC_BT470BG;
   }
   // Y4M states no matrix, but goes to a program that is told the source's.
-  const bool is_stated =
-      states_color(codec) || is_one_of(codec, {AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_PRORES, AV_CODEC_ID_DIRAC}) ||
-      container.is({Kind::matroska, Kind::webm, Kind::mp4, Kind::mov, Kind::y4m}) || is_mxf(container);
+  const bool is_stated = states_color(codec) ||
+                         is_one_of(codec, {AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_PRORES, AV_CODEC_ID_DIRAC}) ||
+                         container.is({Kind::matroska, Kind::webm, Kind::mp4, Kind::mov, Kind::mxf, Kind::y4m});
   return is_stated ? matrix : matrix_in_use(AVCOL_SPC_UNSPECIFIED, format.width, format.height);
 }
 

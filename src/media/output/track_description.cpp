@@ -40,6 +40,46 @@ std::uint64_t count_samples(const NodeTree& tree, Node table) {
   return tree.number_at(tree.child(table, box("stsz")).start + 8, 4);
 }
 
+/// The size of each sample, if all have one size and last one tick, or else 0.
+std::uint32_t tick_bytes_of(const NodeTree& tree, Node table) {
+  const Node times = tree.child(table, box("stts"));
+  const bool ticks = tree.number_at(times.start + 4, 4) == 1 && tree.number_at(times.start + 12, 4) == 1;
+  return ticks ? tree.number_at(tree.child(table, box("stsz")).start + 4, 4) : 0;
+}
+
+/// The boxes "stts", "stsc" and "stsz" that cut the same chunks into a sample for each tick (ISO/IEC 14496-12, 8.6.1.2
+/// and 8.7.3 to 8.7.5).
+std::string tables_by_tick(const NodeTree& tree, Node table, std::uint32_t tick_bytes) {
+  const auto words_of = [&](const char* type) {
+    const Node node = tree.child(table, box(type));
+    const std::string bytes = tree.bytes(node.start, node.end);
+    std::vector<std::uint32_t> words;
+    for (std::size_t at = 4; at + 4 <= bytes.size(); at += 4) words.push_back(box(bytes.substr(at, 4)));
+    return words;
+  };
+  const std::vector<std::uint32_t> runs = words_of("stsc");   // A count, then: first chunk, samples, description.
+  const std::vector<std::uint32_t> sizes = words_of("stsz");  // A common size or 0, a count, and then each size.
+  const Node offsets = tree.child(table, tree.child(table, box("co64")).type != 0 ? box("co64") : box("stco"));
+  const std::int64_t chunks = std::min<std::int64_t>(tree.number_at(offsets.start + 4, 4), offsets.size() / 4);
+  if (runs.size() < 4 || sizes.size() < 2) throw std::runtime_error("cannot read the index of its sound");
+
+  std::string by_tick;
+  std::uint64_t ticks = 0;
+  std::size_t run = 1;
+  std::size_t next_size = 2;
+  for (std::int64_t chunk = 1; chunk <= chunks; ++chunk) {
+    if (run + 5 < runs.size() && runs[run + 3] == chunk) run += 3;
+    std::uint64_t bytes = std::uint64_t{sizes[0]} * runs[run + 1];
+    for (std::uint32_t left = runs[run + 1]; left > 0 && next_size < sizes.size(); --left) bytes += sizes[next_size++];
+    by_tick += word(chunk) + word(bytes / tick_bytes) + word(1);
+    ticks += bytes / tick_bytes;
+  }
+  if (ticks > UINT32_MAX) throw std::runtime_error("its uncompressed sound is too long for one track");
+  return make_box(box("stts"), word(0) + word(1) + word(ticks) + word(1)) +
+         make_box(box("stsc"), word(0) + word(chunks) + by_tick) +
+         make_box(box("stsz"), word(0) + word(tick_bytes) + word(ticks));
+}
+
 /// The content of `parent`, with what `replace` gives in the place of each child.
 std::string rebuilt(const NodeTree& tree, Node parent, const std::function<std::string(Node)>& replace) {
   std::string content;
@@ -63,7 +103,10 @@ std::string described_track(const NodeTree& tree, Node track, const TrackDescrip
                             const std::string& references) {
   const auto copy = [&](Node node) { return tree.bytes(node.head, node.end); };
   const auto in_table = [&](Node node) {
-    return node.type == box("stsd") ? description.sample_description : copy(node);
+    if (node.type == box("stsd")) return description.sample_description;
+    if (description.tick_bytes == 0) return copy(node);
+    if (node.type == box("stts")) return tables_by_tick(tree, tree.sample_table(track), description.tick_bytes);
+    return node.type == box("stsc") || node.type == box("stsz") ? "" : copy(node);
   };
   const auto in_information = [&](Node node) {
     if (node.type != box("stbl")) return is_media_header(node) ? "" : copy(node);
@@ -105,6 +148,9 @@ std::optional<TrackDescription> read_description(std::istream& file, std::uint32
                                .sample_count = count_samples(tree, table)};
   if (header.size() <= kPlaybackFromEnd || description.handler.empty() || description.sample_description.empty()) {
     return std::nullopt;
+  }
+  if (tree.number_at(tree.child(media, box("hdlr")).start + 8, 4) == box("soun")) {
+    description.tick_bytes = tick_bytes_of(tree, table);
   }
   description.flags = tree.bytes(header.start + 1, header.start + 1 + kFlagsBytes);
   description.playback = tree.bytes(header.end - kPlaybackFromEnd, header.end - kPlaybackFromEnd + kPlaybackBytes);

@@ -2,7 +2,8 @@
 
 // FFmpeg's MP4 and MOV muxer can describe only the tracks that it knows, and cameras have many others: Sony's "rtmd",
 // DJI's "djmd", an iPhone's "mebx" and its spatial sound. So such a track is muxed as GoPro's telemetry, which that
-// muxer passes through untouched, and gets its own description back once the file is whole.
+// muxer passes through untouched, and gets its own description back once the file is whole. The same serves for a
+// camera's uncompressed sound, which FFmpeg before 6.1 does not write into an MP4.
 
 #include <cstdint>
 #include <iostream>
@@ -21,6 +22,8 @@ struct TrackDescription {
   std::string media_header;        ///< The whole "smhd", "nmhd" or "gmhd" box.
   std::string sample_description;  ///< The whole "stsd" box.
   std::uint64_t sample_count = 0;
+  /// Set for uncompressed sound, which has a sample of this size at each tick. FFmpeg reads many of them as one packet.
+  std::uint32_t tick_bytes = 0;
   std::string sample_marks;  ///< Boxes that mark samples by their numbers, and so hold only if none was cut.
   std::map<std::uint64_t, std::vector<std::uint32_t>> references;  ///< The IDs of other tracks, by kind of reference.
 };

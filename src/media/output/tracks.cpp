@@ -6,6 +6,7 @@
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/output/metadata.hpp"
+#include "src/media/output/misfit.hpp"
 #include "src/media/output/sound_converter.hpp"
 #include "src/media/output/sound_copier.hpp"
 #include "src/media/output/subtitle_converter.hpp"
@@ -15,13 +16,23 @@ namespace {
 
 using Kind = Container::Kind;
 
-/// The MOV and MP4 muxers make their timecode and chapter tracks anew, and a DVD's navigation points into the old file.
+/// The MOV and MP4 muxers make their timecode and chapter tracks anew. A DVD's navigation and a hint track point into
+/// the old file, and a programme guide is about the broadcast.
 bool belongs_to_old_container(const AVStream& stream) {
   const AVCodecParameters& codec = *stream.codecpar;
-  return codec.codec_id == AV_CODEC_ID_DVD_NAV ||
+  return is_one_of(codec.codec_id, {AV_CODEC_ID_DVD_NAV, AV_CODEC_ID_EPG}) ||
          (codec.codec_type == AVMEDIA_TYPE_DATA &&
-          is_one_of<std::uint32_t>(codec.codec_tag,
-                                   {MKTAG('t', 'm', 'c', 'd'), MKTAG('t', 'e', 'x', 't'), MKTAG('t', 'x', '3', 'g')}));
+          is_one_of<std::string>(tag_text(codec.codec_tag), {"tmcd", "text", "tx3g", "rtp "}));
+}
+
+/// The extension of the container that is likeliest to hold a stream of `file`. Null if none does.
+const char* roomier_container(const AVStream& stream, const Demuxer& file) {
+  const AVCodecParameters& codec = *stream.codecpar;
+  const bool is_opaque = codec.codec_type == AVMEDIA_TYPE_DATA ||
+                         (codec.codec_id == AV_CODEC_ID_NONE && codec.codec_type != AVMEDIA_TYPE_ATTACHMENT);
+  if (file.is("mov") && (is_opaque || SoundConverter::can_convert(codec))) return "mov";
+  if (!is_opaque) return "mkv";
+  return file.is("mpegts") ? "ts" : file.is("mxf") ? "mxf" : nullptr;
 }
 
 std::string describe(const AVStream& stream) {
@@ -57,22 +68,23 @@ void name_attachment(AVStream& attachment) {
 }  // namespace
 
 Tracks::Tracks(const Source& source, const Container& container, const Request& request, Muxer& muxer,
-               Notifier& notifier)
+               StandIns& stand_ins, Notifier& notifier)
     : source_(source),
       container_(container),
       request_(request),
       muxer_(muxer),
-      notifier_(notifier),
-      tracks_(source.demuxer().file().nb_streams) {}
+      stand_ins_(stand_ins),
+      notifier_(notifier) {}
 
 void Tracks::add(const AVStream& stream) {
+  Track& track = tracks_[stream.index] = {.input = &stream};
   if (request_.tracks == TrackPolicy::video_only || belongs_to_old_container(stream)) return;
-  Track& track = tracks_[stream.index];
   const ParametersPtr parameters = fit(stream, track);
   if (!parameters) return leave_out(stream);
 
-  const bool is_converted = parameters->codec_id != stream.codecpar->codec_id;
+  const bool is_converted = parameters->codec_id != stream.codecpar->codec_id && !stand_ins_.has(stream);
   AVStream& output = muxer_.add_stream(*parameters, stream.time_base);
+  stand_ins_.note(stream, output);
   track.output = &output;
   track.time_base = stream.time_base;
   output.disposition = stream.disposition & ~AV_DISPOSITION_TIMED_THUMBNAILS;
@@ -87,10 +99,9 @@ void Tracks::add(const AVStream& stream) {
     notifier_.warn(fmt::format("{} is converted to {} for {}", describe(stream), avcodec_get_name(parameters->codec_id),
                                container_.name()));
   }
-  if (parameters->codec_type == AVMEDIA_TYPE_DATA && container_.is({Kind::mov}) &&
-      parameters->codec_tag != MKTAG('g', 'p', 'm', 'd')) {
-    notifier_.warn(fmt::format(
-        "{} is copied, but FFmpeg cannot write its description, so other programs will not read it", describe(stream)));
+  if (parameters->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover_art(stream)) {
+    notifier_.warn(fmt::format("{} is copied with its noise; only stream {} is denoised", describe(stream),
+                               source_.demuxer().video().index));
   }
 }
 
@@ -108,6 +119,7 @@ ParametersPtr Tracks::fit(const AVStream& stream, Track& track) const {
   } else {
     fits = holds(codec, stream.time_base);
   }
+  if (ParametersPtr stand_in = stand_ins_.make(stream, fits)) return stand_in;
   if (!fits) return convert(stream, track);
   if (codec.codec_type == AVMEDIA_TYPE_AUDIO) track.filter = std::make_unique<SoundCopier>(stream, container_);
   ParametersPtr parameters = clone(codec);
@@ -138,28 +150,48 @@ bool Tracks::holds(const AVCodecParameters& codec, AVRational time_base) const {
 
 /// A data stream's type means something only in the family of containers that it came from.
 bool Tracks::holds_data(const AVStream& stream) const {
-  const bool is_same_family = (source_.demuxer().is("mov") && container_.is({Kind::mov, Kind::mp4})) ||
-                              (source_.demuxer().is("mpegts") && container_.is({Kind::mpegts}));
-  return is_same_family && container_.accepts(*stream.codecpar, {stream.time_base});
+  const Demuxer& file = source_.demuxer();
+  const AVStream* video = container_.needs_video_first() ? muxer_.file().streams[0] : nullptr;
+  const bool is_same_family =
+      (file.is("mpegts") && container_.is({Kind::mpegts})) || (file.is("mxf") && container_.is({Kind::mxf})) ||
+      (file.is("mov") && container_.is({Kind::mov, Kind::mp4}) && stream.codecpar->codec_tag == kTelemetryTag);
+  return is_same_family &&
+         container_.accepts(*stream.codecpar, {.time_base = stream.time_base, .first = video, .tags = stream.metadata});
 }
 
 void Tracks::leave_out(const AVStream& stream) const {
+  const bool is_late = !is_identified(*stream.codecpar) && stream.codecpar->codec_id != AV_CODEC_ID_NONE;
+  const char* lateness = source_.demuxer().seekable() ? "it cannot be decoded" : "it starts too late for a pipe";
   if (request_.tracks == TrackPolicy::drop_unsupported || container_.is({Kind::y4m})) {
-    return notifier_.warn(fmt::format("{} is left out: {} cannot hold it", describe(stream), container_.name()));
+    return notifier_.warn(fmt::format("{} is left out: {}", describe(stream),
+                                      is_late ? lateness : container_.name() + " cannot hold it"));
   }
-  const bool is_data = stream.codecpar->codec_type == AVMEDIA_TYPE_DATA;
-  const char* roomier = !is_data ? ".mkv" : source_.demuxer().is("mov") ? ".mov" : ".ts";
+  const std::string way_out = "leave it out with --drop-unsupported";
+  if (is_late) {
+    throw FileError(source_.name(), fmt::format("{} cannot be carried: {}; {}", describe(stream), lateness, way_out));
+  }
+  const char* roomier = roomier_container(stream, source_.demuxer());
   const bool has_roomier =
-      is_data ? source_.demuxer().is("mov") || source_.demuxer().is("mpegts") : !container_.is({Kind::matroska});
-  throw std::runtime_error(fmt::format("{} cannot hold {} of {}; {}leave it out with --drop-unsupported",
-                                       container_.name(), describe(stream), source_.name(),
-                                       has_roomier ? fmt::format("write a {}, or ", roomier) : ""));
+      roomier != nullptr && &Container(std::string("a.") + roomier).format() != &container_.format();
+  throw StreamMisfit(output_name(request_.output),
+                     fmt::format("{} cannot hold {} of {}", container_.name(), describe(stream), source_.name()),
+                     has_roomier ? fmt::format("write a .{}, or {}", roomier, way_out) : way_out);
+}
+
+/// In a file, this is a stream that could not be identified anywhere, which damage makes up.
+void Tracks::leave_out_unexpected(int stream_index) const {
+  const Demuxer& file = source_.demuxer();
+  if (request_.tracks == TrackPolicy::keep_all && !file.seekable() && file.met_unexpected_sound()) {
+    throw FileError(source_.name(),
+                    "sound begins in mid-file, too late for a pipe; leave it out with --drop-unsupported");
+  }
+  notifier_.warn(fmt::format("stream {} is left out: it begins in mid-file", stream_index));
 }
 
 void Tracks::write_cover_art() {
-  for (std::size_t index = 0; index < tracks_.size(); ++index) {
-    const AVStream& stream = *source_.demuxer().file().streams[index];
-    const AVStream* output = tracks_[index].output;
+  for (const auto& [index, track] : tracks_) {
+    const AVStream& stream = *track.input;
+    const AVStream* output = track.output;
     if (!is_cover_art(stream) || output == nullptr || output->codecpar->codec_type == AVMEDIA_TYPE_ATTACHMENT) continue;
     const PacketPtr picture = clone(stream.attached_pic);
     muxer_.write(*picture, *output, stream.time_base);
@@ -167,9 +199,7 @@ void Tracks::write_cover_art() {
 }
 
 void Tracks::write(AVPacket& packet) {
-  if (packet.stream_index >= std::ssize(tracks_)) {
-    return notifier_.warn(fmt::format("stream {} is left out: it begins in mid-file", packet.stream_index));
-  }
+  if (!tracks_.contains(packet.stream_index)) return leave_out_unexpected(packet.stream_index);
   Track& track = tracks_[packet.stream_index];
   if (track.output == nullptr) return;
   if (!track.filter) return sink_of(track)(packet);
@@ -184,19 +214,18 @@ TrackFilter::Sink Tracks::sink_of(const Track& track) const {
 }
 
 void Tracks::advance(std::int64_t time, AVRational time_base) {
-  for (const Track& track : tracks_) {
+  for (const auto& [index, track] : tracks_) {
     if (track.filter) track.filter->advance(av_rescale_q(time, time_base, track.time_base), sink_of(track));
   }
 }
 
 int Tracks::finish() {
   int lost = 0;
-  for (std::size_t index = 0; index < tracks_.size(); ++index) {
-    const Track& track = tracks_[index];
+  for (const auto& [index, track] : tracks_) {
     if (track.filter) track.filter->finish(sink_of(track));
     if (track.lost_packets == 0) continue;
     lost += track.lost_packets;
-    const AVStream& stream = *source_.demuxer().file().streams[index];
+    const AVStream& stream = *track.input;
     const bool is_text = stream.codecpar->codec_type == AVMEDIA_TYPE_SUBTITLE;
     notifier_.warn(
         fmt::format("{} is damaged: {} {} left out", describe(stream), track.lost_packets,

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <vector>
 
 #include "src/media/files/notifier.hpp"
 #include "src/media/files/request.hpp"
 #include "src/media/input/source.hpp"
 #include "src/media/output/muxer.hpp"
+#include "src/media/output/stand_ins.hpp"
 #include "src/media/output/track_filter.hpp"
 
 namespace avdenoise::media {
@@ -14,7 +15,8 @@ namespace avdenoise::media {
 /// Carries every stream but the denoised video into the output.
 class Tracks {
  public:
-  Tracks(const Source& source, const Container& container, const Request& request, Muxer& muxer, Notifier& notifier);
+  Tracks(const Source& source, const Container& container, const Request& request, Muxer& muxer, StandIns& stand_ins,
+         Notifier& notifier);
 
   /// Adds `stream` to the output, converted if need be, or leaves it out as the request allows. Throws otherwise.
   void add(const AVStream& stream);
@@ -28,6 +30,7 @@ class Tracks {
 
  private:
   struct Track {
+    const AVStream* input = nullptr;
     const AVStream* output = nullptr;  ///< Null if the stream is left out.
     AVRational time_base{};
     std::unique_ptr<TrackFilter> filter;  ///< Null if packets pass as they are.
@@ -41,13 +44,15 @@ class Tracks {
   [[nodiscard]] TrackFilter::Sink sink_of(const Track& track) const;
   [[nodiscard]] bool holds_data(const AVStream& stream) const;
   void leave_out(const AVStream& stream) const;
+  void leave_out_unexpected(int stream_index) const;
 
   const Source& source_;
   const Container& container_;
   const Request& request_;
   Muxer& muxer_;
+  StandIns& stand_ins_;
   Notifier& notifier_;
-  std::vector<Track> tracks_;  ///< By the source's stream index.
+  std::map<int, Track> tracks_;  ///< By the source's stream index.
 };
 
 }  // namespace avdenoise::media

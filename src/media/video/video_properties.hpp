@@ -52,6 +52,7 @@ struct VideoProperties {
   AVRational frame_rate{};
   AVFieldOrder stated_field_order = AV_FIELD_UNKNOWN;
   bool is_coded_losslessly = false;  ///< By a codec that has a lossy mode too.
+  bool is_all_intra = false;         ///< A camera's or an editor's file in which each frame is coded alone.
   SideData side_data;  ///< What still holds after re-encoding: rotation, HDR, stereo and spherical views, ICC.
 
   /// `format.field_order` for a container, in the source's own words where they agree with it.
