@@ -39,6 +39,52 @@ TEST_F(Batches, AVideoThatCannotBeReadAndAFolderWithoutRecursiveFail) {
   expect_refusal("--output-dir out films", 1, "--recursive");
 }
 
+TEST_F(Batches, AFolderThatCannotBeEnteredOrListedFails) {
+  output_of("mkdir -p films/locked/reel");
+  make("films/a.mkv", "", {.frames = 2});
+  for (const std::string mode : {"444", "111"}) {
+    const Result result = shell("chmod " + mode +
+                                " films/locked; [ $(id -u) != 0 ] || "
+                                "as_user='setpriv --bounding-set=-dac_override,-dac_read_search'; "
+                                "$as_user avdenoise --recursive --output-dir out films --overwrite --strength 0");
+    output_of("chmod 755 films/locked");
+    EXPECT_EQ(result.status, 1) << mode;
+    EXPECT_TRUE(contains(result.err, "films/locked: cannot read the folder: Permission denied"));
+    EXPECT_TRUE(contains(result.err, "1 done"));
+  }
+}
+
+TEST_F(Batches, AFileWhoseContainerCannotHoldTheResultGetsAnother) {
+  make("a.y4m", "", {.frames = 2});
+  make("b.webm", "-c:v libvpx", {.frames = 2});
+  make("b.mkv", "", {.frames = 3});
+  make("c.avi", "", {.frames = 2});
+  const std::string job = std::string("--output-dir out ?.* --skip-existing") + kExact;
+  EXPECT_TRUE(contains(denoise(job), "Y4M cannot hold ffv1, so the output is out/a.mkv"));
+  EXPECT_EQ(output_of("ls -A out | xargs"), "a.mkv b.mkv b.webm.mkv c.avi\n");
+  EXPECT_TRUE(samples("out/b.mkv") == samples("b.mkv"));
+  EXPECT_TRUE(contains(denoise(job), "4 skipped"));
+}
+
+TEST_F(Batches, ANamedContainerIsTheOnlyOneTried) {
+  make("a.avi", "", {.frames = 2});
+  denoise("--output-dir out a.avi --container mp4 --strength 0");
+  EXPECT_EQ(output_of("ls -A out"), "a.mp4\n");
+  expect_refusal(std::string("--output-dir out a.avi --container webm") + kExact, 1, "WEBM cannot hold ffv1");
+  expect_refusal("--output-dir out a.avi --container txt", 2, "must name a video container");
+}
+
+TEST_F(Batches, SamplesAreSpreadOverTheVideoAndNotOverLongerSound) {
+  make_gray("picture.mkv", 12, 200, "gte(n,25)");
+  const auto sigma_of = [](const std::string& name) { return luma_sigma_in(output_of("avdenoise --analyze " + name)); };
+  const double wanted = sigma_of("picture.mkv");
+  for (const std::string name : {"in.mkv", "in.flv", "in.ts", "in.nut", "in.wmv"}) {
+    ffmpeg("-i picture.mkv -f lavfi -i anullsrc=r=8000:d=200 -c:v libx264 -preset ultrafast -qp 0 -g 25 -c:a aac " +
+           name);
+    EXPECT_NEAR(sigma_of(name) / wanted, 1, 0.1) << name;
+  }
+}
+
 TEST_F(Batches, JobsGiveTheSameFiles) {
   for (const int n : {1, 2, 3}) make(std::to_string(n) + ".y4m", "", {.frames = 4 * n});
   denoise("--output-dir serial ?.y4m");

@@ -13,6 +13,7 @@ struct Arguments {
   media::Request job;                     ///< In a batch, without its input and output.
   std::vector<std::string> batch_inputs;  ///< Also those of an analysis.
   std::string output_directory;           ///< Not empty in a batch.
+  std::string extension;                  ///< Of all the videos that a batch writes, if it was named.
   std::string report;
   media::Preview preview;
   std::vector<std::string> warnings;  ///< About flags that do nothing, whatever the files hold.

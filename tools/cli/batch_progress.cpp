@@ -26,7 +26,7 @@ std::string describe(double bytes) {
 }  // namespace
 
 BatchProgress::File::File(BatchProgress& batch, const media::BatchFile& file)
-    : batch_(batch), file_(file), bytes_(size_of(file.input)) {}
+    : batch_(batch), bytes_(size_of(file.input)) {}
 
 BatchProgress::File::~File() {
   const std::scoped_lock lock(batch_.mutex_);
@@ -42,10 +42,10 @@ void BatchProgress::File::reached(double share) {
                      fmt::format("{}/{} files", batch_.ended_files_, batch_.files_));
 }
 
-void BatchProgress::File::written() {
+void BatchProgress::File::written(const std::string& output) {
   reached(1);
   if (bytes_ == 0) return;
-  const double after = size_of(file_.output);
+  const double after = size_of(output);
   const std::scoped_lock lock(batch_.mutex_);
   batch_.bytes_before_ += bytes_;
   batch_.bytes_after_ += after;

@@ -23,11 +23,10 @@ class BatchProgress {
     File& operator=(const File&) = delete;
 
     void reached(double share);
-    void written();
+    void written(const std::string& output);
 
    private:
     BatchProgress& batch_;
-    const media::BatchFile& file_;
     double bytes_;
     double share_ = 0;
   };

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 #include <mutex>
 #include <system_error>
@@ -11,6 +12,8 @@
 #include "batch_progress.hpp"
 #include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/device.hpp"
+#include "src/media/jobs/folder_walk.hpp"
+#include "src/media/output/misfit.hpp"
 
 namespace avdenoise::cli {
 namespace {
@@ -22,15 +25,17 @@ using enum media::FileResult;
 
 std::vector<BatchFile> list_files(const Arguments& arguments) {
   std::vector<BatchFile> files =
-      media::list_batch(arguments.batch_inputs, arguments.output_directory, arguments.recursive);
+      media::list_batch(arguments.batch_inputs, arguments.output_directory, arguments.recursive, arguments.extension);
   if (files.empty()) print_line("avdenoise: warning: no video was found");
   return files;
 }
 
 media::Request request_for(const BatchFile& file, const Arguments& arguments) {
   std::error_code ignored;
-  if (!arguments.recursive && fs::is_directory(file.input, ignored)) {
-    throw media::FileError(file.input, "it is a folder; --recursive takes the videos below it");
+  if (fs::is_directory(file.input, ignored)) {
+    throw media::FileError(file.input, arguments.recursive
+                                           ? "cannot read the folder: " + media::folder_error(file.input).message()
+                                           : "it is a folder; --recursive takes the videos below it");
   }
   media::Request request = arguments.job;
   request.input = file.input;
@@ -42,6 +47,31 @@ void make_directory(const fs::path& directory) {
   std::error_code error;
   fs::create_directories(directory, error);
   if (error) throw media::FileError(directory, "cannot create the directory: " + error.message());
+}
+
+/// Writes the file's output, or else the first of its spares whose container holds the result.
+FileResult run_file(const BatchFile& file, Arguments arguments, BatchProgress::File& under_way) {
+  media::Request request = request_for(file, arguments);
+  std::exception_ptr first_refusal;
+  std::string obstacle;
+  for (std::size_t spare = 0;; ++spare) {
+    try {
+      if (const auto status = skip(request, arguments)) return status == kDamaged ? damaged : skipped;
+      arguments.skip_below.reset();  // The answer would be the same for a spare.
+      make_directory(fs::path(request.output).parent_path());
+      const ExitStatus status = denoise_file(request, arguments, [&](double share) { under_way.reached(share); });
+      under_way.written(request.output);
+      if (spare > 0) Console(request, arguments.quiet).warning(obstacle + ", so the output is " + request.output);
+      return status == kDamaged ? damaged : done;
+    } catch (const media::Misfit& misfit) {
+      if (spare == 0) {
+        first_refusal = std::current_exception();
+        obstacle = misfit.obstacle;
+      }
+      if (spare == file.spare_outputs.size()) std::rethrow_exception(first_refusal);
+      request.output = file.spare_outputs[spare];
+    }
+  }
 }
 
 ExitStatus status_of(const std::vector<FileResult>& results) {
@@ -76,16 +106,11 @@ ExitStatus run_batch(const Arguments& arguments) {
   make_directory(arguments.output_directory);
 
   BatchProgress progress(files, arguments.quiet);
-  const auto run_file = [&](const BatchFile& file) {
+  const auto run = [&](const BatchFile& file) {
     BatchProgress::File under_way(progress, file);
-    const media::Request request = request_for(file, arguments);
-    if (const auto status = skip(request, arguments)) return status == kDamaged ? damaged : skipped;
-    make_directory(fs::path(file.output).parent_path());
-    const ExitStatus status = denoise_file(request, arguments, [&](double share) { under_way.reached(share); });
-    under_way.written();
-    return status == kDamaged ? damaged : done;
+    return run_file(file, arguments, under_way);
   };
-  const std::vector<FileResult> results = media::run_batch(files, arguments.jobs, run_file, print_error);
+  const std::vector<FileResult> results = media::run_batch(files, arguments.jobs, run, print_error);
   if (!arguments.quiet || status_of(results) != kDone) print_summary(files, results, progress.describe_sizes());
   return status_of(results);
 }

@@ -136,6 +136,12 @@ std::vector<Flag> batch_flags() {
   return {
       {"--output-dir", "DIR", "Write each IN to a file of its name in DIR",
        [](Arguments& to, Text text) { to.output_directory = read_name(text); }},
+      {.name = "--container",
+       .form = "EXT",
+       .help = "Of a batch's videos, such as mkv (IN's, if that holds the result)",
+       .store = [](Arguments& to, Text text) { to.extension = read_name(text); },
+       .words = {"mkv", "mp4", "mov", "webm", "mxf", "ts", "avi"},
+       .needs = "--output-dir"},
       {"--recursive", "", "An IN may be a folder; the tree below it is kept",
        [](Arguments& to, Text) { to.recursive = true; }},
       {"--jobs", "N", "Files that run at once (1)",

@@ -12,6 +12,7 @@
 #include "src/media/files/image_pattern.hpp"
 #include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/folder_walk.hpp"
+#include "src/media/output/container.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -41,13 +42,39 @@ std::set<std::string> paths_of(const std::string& name, const std::string& input
   return paths;
 }
 
+/// MOV comes first for an MP4, since it holds the same data tracks. The input's own extension serves for an MXF's.
+std::vector<std::string> spare_extensions(const BatchFile& file) {
+  const auto is = [](const std::string& name, const char* list) { return av_match_ext(name.c_str(), list) != 0; };
+  std::vector<std::string> extensions{"mkv", "mov"};
+  if (is(file.input, "mp4,m4v")) std::swap(extensions[0], extensions[1]);
+  if (is(file.input, "mxf")) extensions.emplace_back("mxf");
+  std::erase_if(extensions, [&](const std::string& each) { return is(file.output, each.c_str()); });
+  return extensions;
+}
+
+/// Where a name is taken, the input's own extension stays in it, as in "clip.avi.mkv".
+void add_spares(std::vector<BatchFile>& files) {
+  std::set<std::string> taken;
+  for (const BatchFile& file : files) taken.insert({resolved(file.input), resolved(file.output)});
+  for (BatchFile& file : files) {
+    for (const std::string& extension : spare_extensions(file)) {
+      fs::path name = fs::path(file.output).replace_extension(extension);
+      if (taken.contains(resolved(name))) name.replace_filename(fs::path(file.input).filename() += "." + extension);
+      if (taken.insert(resolved(name)).second) file.spare_outputs.push_back(name.string());
+    }
+  }
+}
+
 }  // namespace
 
-std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory,
-                                  bool recursive) {
+std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive,
+                                  const std::string& extension) {
+  if (!extension.empty()) const Container known(fs::path("NAME").replace_extension(extension).string());  // Or throws.
   std::vector<BatchFile> files;
   const auto add = [&](const fs::path& input, fs::path name) {
-    if (!sequence_of(input) && !has_usual_extension(name)) name.replace_extension(".mkv");
+    if (!sequence_of(input) && (!extension.empty() || !has_usual_extension(name))) {
+      name.replace_extension(extension.empty() ? ".mkv" : extension);
+    }
     files.push_back({input, directory / name});
   };
   for (const std::string& input : inputs) {
@@ -58,6 +85,7 @@ std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const 
       add(input, fs::path(input).filename());
     }
   }
+  if (extension.empty()) add_spares(files);
   return files;
 }
 

@@ -11,12 +11,16 @@ namespace avdenoise::media {
 struct BatchFile {
   std::string input;
   std::string output;
+  /// Names in other containers, best first, for a result that the container of `output` cannot hold. No other file of
+  /// the batch has any of them.
+  std::vector<std::string> spare_outputs;
 };
 
 /// Each input, and with `recursive` each video below an input that is a folder, with an output of the same name and
-/// place below `directory`. An extension that stands for none of the usual output containers becomes ".mkv". A
-/// sequence keeps its own.
-std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive);
+/// place below `directory`. A video gets `extension`. If that is empty, it keeps its own, or gets ".mkv" for one that
+/// stands for none of the usual output containers, and has spares. A sequence keeps its own.
+std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive,
+                                  const std::string& extension);
 
 /// Throws `UsageError` if two outputs would share a name, or if one is any of the inputs. Each image of a sequence
 /// counts.

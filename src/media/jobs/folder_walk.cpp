@@ -39,13 +39,18 @@ bool is_video(const fs::path& path) {
 
 }  // namespace
 
+std::error_code folder_error(const fs::path& folder) {
+  std::error_code error;
+  // Naming "." in a folder takes the right to enter it, and the rest the right to list it.
+  for (fs::directory_iterator entry(folder / ".", error); !error && entry != end(entry);) entry.increment(error);
+  return error;
+}
+
 void find_videos(const fs::path& folder, const fs::path& left_out, const std::function<void(const fs::path&)>& found) {
+  if (folder_error(folder)) return found(folder);
   std::error_code error;
   std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    names.push_back(entry.path().filename());
-  }
-  if (error) return found(folder);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) names.push_back(entry.path().filename());
   std::sort(names.begin(), names.end());
   for (const std::string& name : names) {
     const fs::path path = folder / name;
