@@ -42,11 +42,13 @@ std::set<std::string> paths_of(const std::string& name, const std::string& input
   return paths;
 }
 
-/// MOV comes first for an MP4, since it holds the same data tracks. The input's own extension serves for an MXF's.
+/// MOV comes first for an MP4, since it holds the same data tracks. Those may need MP4 for a MOV, and an MXF's need
+/// MXF.
 std::vector<std::string> spare_extensions(const BatchFile& file) {
   const auto is = [](const std::string& name, const char* list) { return av_match_ext(name.c_str(), list) != 0; };
   std::vector<std::string> extensions{"mkv", "mov"};
   if (is(file.input, "mp4,m4v")) std::swap(extensions[0], extensions[1]);
+  if (is(file.input, "mov")) extensions.emplace_back("mp4");
   if (is(file.input, "mxf")) extensions.emplace_back("mxf");
   std::erase_if(extensions, [&](const std::string& each) { return is(file.output, each.c_str()); });
   return extensions;

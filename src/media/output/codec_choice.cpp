@@ -57,8 +57,9 @@ std::vector<const AVCodec*> default_encoders(const VideoProperties& video, const
   const AVCodec* x264 = named(format.color_model == ColorModel::rgb ? "libx264rgb" : "libx264");
   // Decoders turn gray H.264 into 4:2:0, and x265 cannot code fields. Editors know all-intra video as H.264.
   const bool is_deep_progressive = format.bit_depth > 8 && format.field_order == FieldOrder::progressive;
-  const bool prefers_hevc = format.color_model == ColorModel::gray ||
-                            (video.is_all_intra ? source.codec_id == AV_CODEC_ID_HEVC : is_deep_progressive);
+  const bool prefers_hevc =
+      format.color_model == ColorModel::gray ||
+      (stays_all_intra(video, settings) ? source.codec_id == AV_CODEC_ID_HEVC : is_deep_progressive);
   if (container.is({Kind::mxf})) {
     for (const AVCodec* each : encoders_for_mxf(format, source)) encoders.push_back(each);
   } else {

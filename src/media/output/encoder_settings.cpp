@@ -59,7 +59,7 @@ void apply_settings(AVCodecContext& codec, const VideoProperties& video, const A
   Settings settings = row.general;  // Of two defaults for one option, the first that is added stays.
   const auto add = [&](const Settings& more) { settings.insert(more.begin(), more.end()); };
   if (row.for_video != nullptr) add(row.for_video(job));
-  if (video.is_all_intra && user.codec.empty() && !names_quality(user)) add(row.all_intra);
+  if (stays_all_intra(video, user)) add(row.all_intra);
   // Left alone, most encoders would run at FFmpeg's 200 kbit/s.
   if (!replaces_constant_quality(row, named)) {
     add(row.quality);
@@ -82,6 +82,10 @@ bool names_quality(const EncoderSettings& user) {
            return option.first.ends_with("-params") ||
                   is_one_of<std::string_view>(option.first, {"crf", "qp", "b", "global_quality", "lossless"});
          });
+}
+
+bool stays_all_intra(const VideoProperties& video, const EncoderSettings& user) {
+  return video.is_all_intra && user.codec.empty() && !names_quality(user);
 }
 
 void warn_of_idle_settings(const AVCodec& codec, const EncoderSettings& user, Notifier& notifier) {

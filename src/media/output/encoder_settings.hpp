@@ -17,6 +17,9 @@ void apply_settings(AVCodecContext& codec, const VideoProperties& video, const A
 /// Whether the user has had a say in how much is lost.
 bool names_quality(const EncoderSettings& user);
 
+/// Whether the source is all-intra, and the user has left its coding to the defaults.
+bool stays_all_intra(const VideoProperties& video, const EncoderSettings& user);
+
 /// Warns of settings that the encoder takes and then ignores.
 void warn_of_idle_settings(const AVCodec& codec, const EncoderSettings& user, Notifier& notifier);
 
