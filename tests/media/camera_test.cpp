@@ -54,6 +54,21 @@ TEST_F(Cameras, AnMxfKeepsItsCodecAndDepth) {
   }
 }
 
+TEST_F(Cameras, AnInterlacedMasterKeepsItsFieldsInAnMxf) {
+  make("hd.mxf", "-c:v dnxhd -b:v 185M -vf setfield=tff -flags +ildct", {1, "1920x1080", "yuv422p10le"});
+  make("small.mkv", "-vf setfield=tff", kDeep);
+  for (const auto& [name, codec] : {std::pair<std::string, std::string>{"hd.mxf", "dnxhd"}, {"small.mkv", "h264"}}) {
+    denoise(name + " out.mxf --strength 0 --overwrite");
+    EXPECT_EQ(probe("out.mxf", "stream=codec_name,pix_fmt,field_order"), codec + ",yuv422p10le,tt");
+  }
+}
+
+TEST_F(Cameras, AnArchivesLosslessMxfStaysLossless) {
+  make("in.mxf", "-c:v jpeg2000 -pred 1 -format j2k", {2, "256x128", "yuv422p"});
+  EXPECT_FALSE(contains(denoise("in.mxf out.mxf --strength 0"), "lossy"));
+  EXPECT_TRUE(samples("out.mxf") == samples("in.mxf"));
+}
+
 TEST_F(Cameras, DeepVideoOfAnotherCodecBecomesDnxhrInAnMxf) {
   make("in.mkv", "", kDeep);
   denoise("in.mkv out.mxf --strength 0");

@@ -29,6 +29,10 @@ std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, 
   if (!container.is({Kind::matroska, Kind::mov, Kind::avi, Kind::mxf, Kind::other})) return {};
   if (source.codec_id == AV_CODEC_ID_PRORES) return {named("prores_ks")};
   if (source.codec_id == AV_CODEC_ID_DNXHD) return {named("dnxhd")};
+  if (container.is({Kind::mxf}) && source.codec_id != AV_CODEC_ID_FFV1) {
+    if (source.codec_id != AV_CODEC_ID_JPEG2000 || !video.is_coded_losslessly) return {};
+    return {named("libopenjpeg"), named("jpeg2000")};  // In older versions, only the first has more than 8 bits.
+  }
   // FFV1 would refuse the settings, which are meant for the usual encoder of such a source.
   if (video.is_coded_losslessly && !settings.crf && settings.options.empty()) return {named("ffv1")};
   if (!is_lossless(source.codec_id)) return {};
@@ -257,7 +261,8 @@ class Search {
 /// What to try when no encoder can put the format into the container.
 const char* way_out(const VideoFormat& format, const Container& container) {
   if (format.bit_depth == kFloatDepth) return "write a .mov with --codec exr, or a .mkv with --depth 16";
-  if (container.is({Kind::mxf})) return "it takes up to 10 bits, at the usual frame rates, so write a .mkv";
+  if (container.is({Kind::mxf}))
+    return "it takes up to 10 bits, at the usual frame rates, and no fields in DNxHR, so write a .mkv";
   return container.is({Kind::matroska}) ? "pick a --codec" : "write a .mkv, or pick a --codec";
 }
 
@@ -293,7 +298,8 @@ Encoder choose_encoder(const VideoProperties& pictures, const AVCodecParameters&
   for (const Fit fit : {Fit::exact, Fit::wider}) {
     for (const AVCodec* codec : codecs) {
       attempts.emplace_back(codec, fit);
-      if (codec->id == AV_CODEC_ID_PRORES && samples_of(video.pixel_format) == samples_of(video.format)) {
+      if (codec->id == AV_CODEC_ID_PRORES && codec == codecs[0] &&
+          samples_of(video.pixel_format) == samples_of(video.format)) {
         attempts.emplace_back(codec, Fit::any);
       }
     }

@@ -81,6 +81,9 @@ bool Container::knows(AVCodecID codec) const {
 }
 
 bool Container::accepts(const AVCodecParameters& stream, const Trial& trial) const {
+  // The MXF muxer goes by the bitstream, and DNxHR's cannot say that a frame has fields. Profile 0 is DNxHD.
+  const bool is_dnxhr = stream.codec_id == AV_CODEC_ID_DNXHD && stream.profile > 0;
+  if (kind_ == Kind::mxf && is_dnxhr && stream.field_order > AV_FIELD_PROGRESSIVE) return false;
   const IoContextPtr nowhere = make_null_io();
   const MuxerPtr muxer = make_muxer(nowhere.get());
   const auto add = [&](const AVCodecParameters& parameters, const Trial& fields) {

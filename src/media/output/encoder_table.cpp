@@ -44,9 +44,23 @@ Settings prores_profile(const Job& job) {
   return {{"profile", std::to_string(can_keep ? source.profile : needs_4444 ? 4 : 3)}};
 }
 
-Settings dnxhr_profile(const Job& job) {
+Settings dnx_profile(const Job& job) {
   const Samples samples = samples_of(job);
+  const VideoFormat& format = job.video.format;
+  // Only the older DNxHD codes fields, and only at this size. The rate names its best quality, at any frame rate.
+  if (format.field_order != FieldOrder::progressive && format.width == 1920 && format.height == 1080 &&
+      samples.chroma_shift_x == 1 && !job.user.contains("profile")) {
+    return {{"profile", "dnxhd"}, {"flags", "+ildct"}, {"b", "185M"}};
+  }
   return {{"profile", samples.chroma_shift_x == 0 ? "dnxhr_444" : samples.bit_depth > 8 ? "dnxhr_hqx" : "dnxhr_hq"}};
+}
+
+/// MXF holds the bare codestream, and the reversible wavelet loses nothing.
+Settings jpeg2000_settings(const Job& job) {
+  if (job.source.codec_id != AV_CODEC_ID_JPEG2000 || !job.video.is_coded_losslessly) return {};
+  Settings settings{{"format", "j2k"}};
+  if (job.codec.codec->wrapper_name == nullptr) settings.emplace("pred", "1");  // OpenJPEG uses it unasked.
+  return settings;
 }
 
 Settings x264_settings(const Job& job) {
@@ -140,7 +154,8 @@ std::vector<EncoderRow> make_rows() {
        .has_one_control = true,
        .refuse_zero = refuse_nvenc_zero},
       {.names = {"prores_ks", "prores_aw"}, .for_video = prores_profile},
-      {.names = {"dnxhd"}, .for_video = dnxhr_profile},
+      {.names = {"dnxhd"}, .for_video = dnx_profile},
+      {.names = {"jpeg2000", "libopenjpeg"}, .for_video = jpeg2000_settings},
       {.names = {"ffv1"}, .general = {{"g", "1"}}, .for_video = ffv1_settings},
       {.names = {"mjpeg"}, .general = {{"strict", "unofficial"}}, .quantiser = 2},  // Limited range is unofficial.
       {.names = {"mpeg2video"}, .quantiser = 2, .all_intra = {{"g", "1"}}},

@@ -88,7 +88,8 @@ Output::Output(const Request& request, const Container& container, const Source&
   warn_of_recoloring(encoder_.recoloring(), encoder_.context().codec_id, container_, notifier_);
 
   const AVCodecID codec = encoder_.context().codec_id;
-  loses_unasked_ = !is_lossless(codec) && request.encoder.codec.empty() && !names_quality(request.encoder);
+  const bool keeps_all = is_lossless(codec) || codec == AV_CODEC_ID_JPEG2000;  // That is a default only where it does.
+  loses_unasked_ = !keeps_all && request.encoder.codec.empty() && !names_quality(request.encoder);
   if (video.is_coded_losslessly) warn_of_unasked_loss();
   if (container_.is({Kind::y4m})) warn_of_y4m_losses(fitter_.stored(), pixel_format, notifier_);
   warn_of_lost_headers(source, codec, container_, notifier_);
