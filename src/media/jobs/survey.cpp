@@ -114,7 +114,7 @@ Analysis analyze(const Request& request, Device device, Notifier& notifier) {
       video.format,
       {.preset = Preset::veryfast, .temporal_radius = 1, .device = device, .threads = request.options.threads});
   const Picture unused_output = PicturePool(video.format, device).take();
-  BarFinder bars(video.format);
+  BarFinder bars(video);
   Analysis analysis = describe(source);
   float samples = 0;
   for_each_sample(source, importer, notifier, [&](const Sample& sample) {
@@ -136,7 +136,7 @@ Area find_picture(const Request& request, BarSearch search, Notifier& notifier) 
   Source source(request.input, false, plain_intake(request));
   const VideoProperties video = source.video();
   Importer importer(video, {DeviceKind::cpu}, source.name(), notifier);
-  BarFinder bars(video.format);
+  BarFinder bars(video);
   if (search == BarSearch::samples) {
     for_each_sample(source, importer, notifier, [&](const Sample& sample) {
       for (const Picture& picture : sample) bars.add(picture.view);

@@ -1,16 +1,22 @@
 #pragma once
 
+#include <array>
+
 #include "src/library/frames/picture.hpp"
 #include "src/media/files/request.hpp"
+#include "src/media/video/video_properties.hpp"
 
 namespace avdenoise::media {
 
-/// Finds the black bars that all of some frames have. A line that is in doubt counts as picture.
+/// Finds the bars that all of some frames have. A line that is in doubt counts as picture.
+///
+/// A bar is black, or else raised: a flat, dark gray, as tapes and old transfers have. Dim picture can be that too, so
+/// raised bars must come in pairs of one level, and each must end at a straight edge.
 class BarFinder {
  public:
-  explicit BarFinder(const VideoFormat& format);
+  explicit BarFinder(const VideoProperties& video);
 
-  /// Looks only at the lines that have been black so far.
+  /// Looks only at the lines that have been bars so far.
   void add(const FrameView& frame);
 
   /// Whether no further frame can change `picture`.
@@ -19,20 +25,37 @@ class BarFinder {
   [[nodiscard]] Area picture() const;
 
  private:
-  enum class Line { row, column };
+  class Lines;
 
   /// The lines that have shown picture lie from `first` to just before `end`.
   struct Extent {
     int first = 0;
     int end = 0;
+
+    bool operator==(const Extent&) const = default;
   };
 
-  void extend(Extent& extent, const FrameView& frame, Line line, int count) const;
-  [[nodiscard]] bool shows_picture(const FrameView& frame, Line line, int index) const;
+  /// What is known of the rows, or of the columns.
+  struct Axis {
+    explicit Axis(int line_count) : count(line_count), within_black{.first = count}, within_raised{.first = count} {}
+
+    void add(const Lines& lines, int first_line);
+    [[nodiscard]] bool may_have_raised_bars() const {
+      return within_raised.first > signal_lines && within_raised.end < count;
+    }
+    [[nodiscard]] Extent picture() const;
+
+    int count;
+    Extent within_black;
+    Extent within_raised;
+    std::array<bool, 2> has_edge{};  ///< For each raised bar.
+    int signal_lines = 0;            ///< The most that were passed over at the start.
+  };
 
   VideoFormat format_;
-  Extent columns_;
-  Extent rows_;
+  bool is_linear_;
+  Axis columns_;
+  Axis rows_;
 };
 
 }  // namespace avdenoise::media
