@@ -94,11 +94,46 @@ TEST_F(Graphs, RgbBecomesTheYuvThatItWouldWithoutOne) {
   EXPECT_LT(rms_difference(samples("out.mkv"), samples("plain.mkv")), 1);
 }
 
-TEST_F(Graphs, AFormatThatWasNotAskedForGetsAWarning) {
+TEST_F(Graphs, AFormatThatOnlyAFilterNeededIsUndone) {
+  make("in.mov", "-c:v prores_ks", {.frames = 2, .pixel_format = "yuv422p10le"});
+  for (const std::string job : {"--vf-after curves", "--vf-before curves", "--vf-before eq=gamma=1.1"}) {
+    denoise("in.mov out.mov --overwrite --strength 0 " + job);
+    EXPECT_EQ(probe("out.mov", "stream=codec_name,pix_fmt"), "prores,yuv422p10le") << job;
+  }
+  denoise("in.mov named.mkv --vf-before eq=gamma=1.1,format=yuv420p" + std::string(kExact));
+  EXPECT_EQ(probe("named.mkv", "stream=pix_fmt"), "yuv420p");
+}
+
+TEST_F(Graphs, InverseTelecineKeepsEveryBitOfDeepVideo) {
+  ffmpeg(
+      "-f lavfi -i \"nullsrc=96x64:r=24000/1001,trim=end_frame=16,format=yuv422p10le,"
+      "geq='512+240*sin((X+3*N)/5)':512:512\" -c:v ffv1 film.mkv");
+  ffmpeg("-i film.mkv -vf telecine,setfield=tff -c:v ffv1 in.mkv");
+  EXPECT_EQ(denoise("in.mkv out.mkv --quiet --vf-before fieldmatch=mode=pc_n,decimate" + std::string(kExact)), "");
+  EXPECT_TRUE(samples("out.mkv") == samples("film.mkv"));
+}
+
+TEST_F(Graphs, TagsAreThoseOfTheFramesThatComeOut) {
+  make("in.mkv", "-vf setparams=tff:tv:smpte170m:smpte170m:smpte170m", {.frames = 30});
+  for (const std::string job : {"--vf-before trim=start=1", "--vf-after fps=2", "--vf-before 'select=gte(n\\,20)'",
+                                "--vf-after 'select=gt(scene\\,0)'"}) {
+    denoise("in.mkv out.mkv --overwrite " + job + ",bwdif=0,colorspace=bt709:range=pc" + kExact);
+    EXPECT_EQ(probe("out.mkv", "stream=color_range,color_space,color_primaries,field_order"),
+              "pc,bt709,bt709,progressive")
+        << job;
+  }
+}
+
+TEST_F(Graphs, EachOptionTakesOneGraph) {
+  expect_refusal("in.mkv out.mkv --vf-before hflip --vf-before vflip", 2, "--vf-before");
+  expect_refusal("in.mkv out.mkv --vf-after hflip --vf-after vflip", 2, "--vf-after");
+  expect_refusal("in.mkv out.mkv --frames 0:4 --frames 8:12", 2, "--frames");
+}
+
+TEST_F(Graphs, BitsThatAFilterLosesGetAWarning) {
   make("in.mkv", "", {.frames = 2, .pixel_format = "yuv420p10le"});
   const auto log_of = [](const std::string& job) { return denoise("in.mkv out.mkv --overwrite " + job + kExact); };
-  EXPECT_TRUE(contains(log_of("--vf-after curves"), "--pixel-format"));
-  EXPECT_TRUE(contains(log_of("--vf-before eq=gamma=1.1"), "--vf-before turns yuv420p10le into yuv420p"));
+  EXPECT_TRUE(contains(log_of("--vf-before eq=gamma=1.1"), "works in 8 bits"));
   EXPECT_TRUE(contains(log_of("--vf-after eq=gamma=1.1 --pixel-format yuv420p10le"), "works in 8 bits"));
   EXPECT_FALSE(contains(log_of("--vf-after eq=gamma=1.1,format=yuv420p"), "--vf-after"));
   EXPECT_FALSE(contains(log_of("--vf-after hflip"), "--vf-after"));

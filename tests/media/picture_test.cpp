@@ -148,15 +148,6 @@ TEST_F(Pictures, UtVideoKeepsItsMatrixInAviWithoutAWarning) {
   }
 }
 
-TEST_F(Pictures, AChangeOfAspectOrInterlacingGetsAWarning) {
-  make("a.m2v", "-c:v mpeg2video -aspect 4:3", {.frames = 3});
-  make("b.m2v", "-c:v mpeg2video -aspect 16:9 -flags +ildct -vf setfield=tff", {.frames = 3});
-  write("in.m2v", read("a.m2v") + read("b.m2v"));
-  const std::string warnings = denoise("in.m2v out.mkv");
-  EXPECT_TRUE(contains(warnings, "the aspect ratio changes"));
-  EXPECT_TRUE(contains(warnings, "the interlacing changes"));
-}
-
 TEST_F(Pictures, RotationSurvivesOrThePictureIsTurned) {
   make("in.mp4", kH264, {.frames = 2});
   for (const auto& matrix : std::initializer_list<std::array<int, 4>>{
@@ -300,17 +291,6 @@ TEST_F(Pictures, ResizingKeepsTheShapeOnScreen) {
   set_matrix("upright.mp4", {0, 1, -1, 0});
   denoise("upright.mp4 out.y4m --resize 24x-1");
   EXPECT_EQ(probe("out.y4m", "stream=width,height"), "24,32");
-}
-
-TEST_F(Pictures, AChangeOfSizeOrDepthIsBroughtToTheFirst) {
-  make("a.ts", kH264, {.frames = 3});
-  make("b.ts", kH264, {.frames = 3, .size = "96x64"});
-  make("c.ts", kH264, {.frames = 3, .pixel_format = "yuv422p10le"});
-  for (const char* part : {"a", "b", "c"}) ffmpeg(std::string("-i ") + part + ".ts -c copy -f h264 - >>in.h264");
-  const std::string warnings = denoise("in.h264 out.y4m --strength 0");
-  EXPECT_TRUE(contains(warnings, "changes to 96x64"));
-  EXPECT_TRUE(contains(warnings, "yuv422p10le frames"));
-  EXPECT_LT(rms_difference(samples("out.y4m"), samples("in.h264")), 5);
 }
 
 TEST(SplitChroma, GivesPlanesWithSamplesInTheLowBits) {

@@ -142,30 +142,6 @@ TEST_F(Timing, ARangeHasTheBitsOfAWholeRun) {
   expect_refusal("in.mkv none.y4m --frames 80:90", 1, "there is no frame 80");
 }
 
-TEST_F(Timing, SoftTelecinePlaysAtTheFilmsRate) {
-  make("film.m2v", "-vf settb=1001/30000,setpts=N -r 30000/1001 -c:v mpeg2video -bf 0", {.frames = 24});
-  // Each extension says its kind in four bits. 1 is the sequence's, and 8 a picture's.
-  std::string bytes = read("film.m2v");
-  const std::string extension("\0\0\1\xB5", 4);
-  for (std::size_t at = bytes.find(extension), picture = 0; at != std::string::npos;
-       at = bytes.find(extension, at + 4)) {
-    const int kind = static_cast<unsigned char>(bytes[at + 4]) >> 4;
-    if (kind == 1) bytes[at + 5] &= ~8;  // Not a progressive sequence.
-    if (kind != 8) continue;
-    const int top_first = picture % 4 == 0 || picture % 4 == 3 ? 0x80 : 0;
-    const int repeats_field = picture++ % 2 == 0 ? 2 : 0;
-    bytes[at + 7] = static_cast<char>((bytes[at + 7] & ~0x82) | top_first | repeats_field);
-  }
-  write("flagged.m2v", bytes);
-  ffmpeg("-fflags +genpts -i flagged.m2v -c copy in.vob");
-  for (const std::string output : {"out.y4m", "out.avi", "out.mkv"}) {
-    EXPECT_FALSE(contains(denoise("in.vob " + output), "retimed"));
-    EXPECT_EQ(probe(output, "stream=avg_frame_rate"), "24000/1001") << output;
-  }
-  denoise("film.m2v plain.y4m");
-  EXPECT_EQ(probe("plain.y4m", "stream=avg_frame_rate"), "30000/1001");
-}
-
 TEST_F(Timing, NoFrameIsMovedInSilence) {
   // MP4 cannot show two frames of the copied stream at once.
   make("in.mkv", "-map 0 -map 0 -c:v mjpeg -bsf:v:1 setts=ts=80*floor\\(N/2\\)");

@@ -1,6 +1,7 @@
 #include "flags.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "src/library/options/table.hpp"
 #include "src/media/files/frame_rate.hpp"
@@ -62,11 +63,25 @@ void store_crop(Arguments& to, Text text) {
   to.job.crop = to.job.crops_bars ? std::nullopt : std::optional(read_area(text));
 }
 
+/// A later value would replace the earlier, and whoever gives two means both.
+void store_graph(std::string& graph, Text text) {
+  if (!graph.empty() && graph != text) throw std::invalid_argument("there is another; join the graphs with a comma");
+  graph = read_name(text);
+}
+
+void store_frames(Arguments& to, Text text) {
+  const media::FrameRange range = read_frame_range(text);
+  if (to.job.frames != media::FrameRange{} && to.job.frames != range) {
+    throw std::invalid_argument("there is another, and a run takes one range");
+  }
+  to.job.frames = range;
+}
+
 std::vector<Flag> input_flags() {
   return {
       {"--crop", "auto|W:H:X:Y", "Crop first; auto removes black bars", store_crop, {kAutomatic}},
       {"--vf-before", "GRAPH", "FFmpeg's filters before denoising, such as bwdif",
-       [](Arguments& to, Text text) { to.job.graph_before = read_name(text); }},
+       [](Arguments& to, Text text) { store_graph(to.job.graph_before, text); }},
       {"--frame-rate", "R", "Of an image sequence (what it states, or 24)",
        [](Arguments& to, Text text) { to.job.frame_rate = media::read_frame_rate(text); }},
   };
@@ -87,7 +102,7 @@ std::vector<Flag> judging_flags() {
       {"--analyze", "", "Print each IN's noise and crop as JSON, and stop",
        [](Arguments& to, Text) { to.analyzes = true; }},
       {"--frames", "FIRST:END", "Only these frames, from 0, END excluded",
-       [](Arguments& to, Text text) { to.job.frames = read_frame_range(text); }},
+       store_frames},
       {"--report", "FILE.json", "Write each frame's noise, scene and repairs",
        [](Arguments& to, Text text) { to.report = read_file_name(text, ".json"); }},
   };
@@ -107,7 +122,7 @@ std::vector<Flag> output_flags() {
        .store = [](Arguments& to, Text text) { to.job.encoder.pixel_format = read_name(text); },
        .excludes = "--depth"},
       {"--vf-after", "GRAPH", "FFmpeg's filters after denoising",
-       [](Arguments& to, Text text) { to.job.graph_after = read_name(text); }},
+       [](Arguments& to, Text text) { store_graph(to.job.graph_after, text); }},
       {"--keep-grain", "", "With AV1, have the player draw the grain again",
        [](Arguments& to, Text) { to.job.keeps_grain = true; }},
       {"--grain-table", "FILE", "Describe the removed noise for an AV1 encoder",

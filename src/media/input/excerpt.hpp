@@ -44,7 +44,7 @@ class Excerpt {
   /// Returns nothing at the end. Throws if the range is empty, or if the reference's length is wrong.
   std::optional<Item> next();
 
-  /// Complete once `next` has returned nothing.
+  /// Complete once `next` has returned nothing. Its origin is final once `next` has returned a frame of the range.
   [[nodiscard]] const TimeSpan& span() const { return span_; }
 
  private:

@@ -31,4 +31,19 @@ class PulldownDetector {
   std::vector<Shown> frames_;
 };
 
+/// Counts the frames that a player shows for frames that are flagged to repeat fields. A filter that undoes pulldown
+/// drops a frame in five, so it needs that of a disc's flagged parts as much as that of its encoded parts.
+class PulldownCounter {
+ public:
+  /// How often the next frame is shown. Whole frames are repeated, which spares matching their fields again.
+  int showings_of(const AVFrame& frame) {
+    const int fields = spare_fields_ + 2 + frame.repeat_pict;
+    spare_fields_ = fields % 2;
+    return fields / 2;
+  }
+
+ private:
+  int spare_fields_ = 0;
+};
+
 }  // namespace avdenoise::media

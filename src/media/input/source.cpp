@@ -8,6 +8,7 @@
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/lossless.hpp"
+#include "src/media/input/programme.hpp"
 #include "src/media/video/crop.hpp"
 #include "src/media/video/graph_warnings.hpp"
 #include "src/media/video/image_format.hpp"
@@ -60,18 +61,38 @@ Source::Source(std::string path, bool with_other_streams, Intake intake)
 }
 
 void Source::describe() {
-  decoded_ = describe_video(demuxer().file(), demuxer().video(), *first_frame_, frame_rate_, intake_.field_order);
+  if (!sequence_ && !intake_.goes_by_first_frame) {
+    model_frame_ = find_programme_frame(path_, demuxer(), *first_frame_, &cancelled_);
+  }
+  if (!model_frame_) model_frame_ = clone(*first_frame_);
+  decoded_ = describe_video(demuxer().file(), demuxer().video(), *model_frame_, frame_rate_, intake_.field_order);
+  // What a container states of fields and shape, it has from the first frame.
+  const FieldOrder field_order = field_order_of(*model_frame_);
+  if (!intake_.field_order && field_order != field_order_of(*first_frame_)) decoded_.format.field_order = field_order;
+  const AVRational aspect = model_frame_->sample_aspect_ratio;
+  if (aspect.num > 0 && av_cmp_q(aspect, first_frame_->sample_aspect_ratio) != 0) decoded_.sample_aspect_ratio = aspect;
   decoded_.is_coded_losslessly = is_in_lossless_mode_;
   if (intake_.crop) stored_crop_ = checked_crop(decoded_, *intake_.crop);
-  video_ = unfiltered();
-  if (!intake_.graph_before.empty()) video_ = describe_output({kGraphOption, intake_.graph_before}, video_);
+  video_ = stored_crop_ ? cropped(decoded_, *stored_crop_) : decoded_;
+  if (!intake_.graph_before.empty()) describe_graph();
 }
 
-VideoProperties Source::unfiltered() const { return stored_crop_ ? cropped(decoded_, *stored_crop_) : decoded_; }
+void Source::describe_graph() {
+  const GraphText graph{kGraphOption, intake_.graph_before};
+  const bool repeats_fields = has_filter(graph, "repeatfields");
+  plays_pulldown_ = !repeats_fields && has_filter(graph, "decimate");
+  if (plays_pulldown_ || repeats_fields) video_.frame_rate = shown_rate_;
+  graph_plan_ = plan_graph(graph, video_, true);
+  video_ = graph_plan_->output;
+}
+
+std::int64_t Source::start_time_in(AVRational time_base) const {
+  const std::int64_t start = demuxer().file().start_time;
+  return start != AV_NOPTS_VALUE ? av_rescale_q(start, kMicroseconds, time_base) : 0;
+}
 
 void Source::warn_of_graph(const std::string& pixel_format, Notifier& notifier) const {
-  if (intake_.graph_before.empty()) return;
-  warn_of_surprises({kGraphOption, intake_.graph_before}, unfiltered(), video_, pixel_format, notifier);
+  if (graph_plan_) warn_of_surprises(*graph_plan_, pixel_format, notifier);
 }
 
 void Source::read_first_frames() {
@@ -90,7 +111,12 @@ void Source::read_first_frames() {
     throw std::runtime_error("it has no frame that can be decoded" +
                              (damage.count() > 0 ? " (" + damage.first_fault() + ")" : ""));
   }
-  frame_rate_ = pulldown_->film_rate(state_->decoder->frame_rate(), demuxer().video().time_base).value_or(frame_rate_);
+  const AVRational coded_rate = state_->decoder->frame_rate();
+  const std::optional<AVRational> film_rate = pulldown_->film_rate(coded_rate, demuxer().video().time_base);
+  // A disc's container may state the film's rate, or a mean. MPEG-2's own is always the broadcast's.
+  const bool is_mpeg2 = demuxer().video().codecpar->codec_id == AV_CODEC_ID_MPEG2VIDEO && coded_rate.num > 0;
+  shown_rate_ = film_rate || is_mpeg2 ? coded_rate : frame_rate_;
+  frame_rate_ = film_rate.value_or(frame_rate_);
   pulldown_.reset();
   if (lost_items) restart();
 }
@@ -135,19 +161,17 @@ std::optional<VideoItem> Source::next_frame() {
 std::optional<Item> Source::next_cropped() {
   while (state_->ready.empty() && !state_->ended) advance();
   std::optional<Item> item = take_front(state_->ready);
-  if (const auto* video = item ? std::get_if<VideoItem>(&*item) : nullptr; video != nullptr && stored_crop_) {
-    crop_frame(*video->frame, decoded_.format, *stored_crop_);
+  if (auto* video = item ? std::get_if<VideoItem>(&*item) : nullptr) {
+    if (!state_->conformer) state_->conformer.emplace(decoded_, model_frame_.get(), name_);
+    video->frame = state_->conformer->conform(std::move(video->frame));
+    if (stored_crop_) crop_frame(*video->frame, *stored_crop_);
   }
   return item;
 }
 
 std::optional<Item> Source::next_filtered() {
-  if (!state_->graph) {
-    state_->graph = std::make_unique<FilterGraph>(GraphText{kGraphOption, intake_.graph_before}, unfiltered());
-  }
-  FilterGraph& graph = *state_->graph;
-  // Filters go by each frame's own flags, so those must bow to the user and to the container.
-  const bool overrides_flags = intake_.field_order || decoded_.format.field_order != field_order_of(*first_frame_);
+  if (!state_->graph) state_->graph = std::make_unique<GraphRun>(*graph_plan_, start_time_in(decoded_.time_base));
+  GraphRun& graph = *state_->graph;
   while (true) {
     if (FramePtr frame = graph.pull()) {
       const std::int64_t index = state_->next_filtered_index++;
@@ -156,10 +180,26 @@ std::optional<Item> Source::next_filtered() {
     if (graph.input_has_ended()) return std::nullopt;
     std::optional<Item> item = next_cropped();
     if (item && std::holds_alternative<PacketPtr>(*item)) return item;
-    AVFrame* frame = item ? std::get<VideoItem>(*item).frame.get() : nullptr;
-    if (frame != nullptr && overrides_flags) set_field_order(*frame, decoded_.format.field_order);
-    graph.push(frame);
+    if (item) {
+      filter(*std::get<VideoItem>(*item).frame);
+    } else {
+      graph.push(nullptr);
+    }
   }
+}
+
+void Source::filter(AVFrame& frame) {
+  // Filters go by each frame's own flags, so those must bow to the user and to the container.
+  if (intake_.field_order || decoded_.format.field_order != field_order_of(*model_frame_)) {
+    set_field_order(frame, decoded_.format.field_order);
+  }
+  const int showings = plays_pulldown_ ? state_->pulldown.showings_of(frame) : 1;
+  if (plays_pulldown_) frame.repeat_pict = 0;
+  for (int showing = 1; showing < showings; ++showing) {
+    state_->graph->push(clone(frame).get());
+    frame.pts += frame_period(graph_plan_->setup.input);
+  }
+  state_->graph->push(&frame);
 }
 
 void Source::advance() {
@@ -282,7 +322,8 @@ int Source::report_faults(Notifier& notifier) const {
   if (const int repairs = state_->clock.repairs(); repairs > 0) {
     notifier.warn(fmt::format("{} frame(s) had times out of order, and were given new ones", repairs));
   }
-  if (state_->graph) state_->graph->warn_of_drift(notifier);
+  if (state_->conformer) state_->conformer->report(notifier);
+  if (state_->graph) state_->graph->report(notifier);
   if (state_->images) {
     for (const std::string& fault : state_->images->faults()) notifier.warn(fault);
     return static_cast<int>(state_->images->faults().size());

@@ -16,7 +16,7 @@
 #include "src/media/input/pulldown.hpp"
 #include "src/media/input/seek_point.hpp"
 #include "src/media/input/timestamps.hpp"
-#include "src/media/video/filter_graph.hpp"
+#include "src/media/video/graph_run.hpp"
 
 namespace avdenoise::media {
 
@@ -27,10 +27,11 @@ struct Intake {
   std::optional<Area> crop;
   std::string graph_before;
   bool is_live = false;  ///< A frame is given out as soon as it is decoded, so a wild time is not seen for what it is.
+  bool goes_by_first_frame = false;  ///< Spares the search for the programme's size and format.
 };
 
 /// An input file or an image sequence as numbered video frames with rising times, and the packets of its other
-/// streams. The frames are cropped and filtered as the intake says.
+/// streams. The frames are brought to the programme's format, then cropped and filtered as the intake says.
 class Source {
  public:
   /// Decodes the first frame, so a source that opens has video.
@@ -81,6 +82,8 @@ class Source {
   /// Under soft telecine, this is the film's rate.
   [[nodiscard]] AVRational frame_rate() const { return video_.frame_rate; }
   [[nodiscard]] AVRational time_base() const { return video_.time_base; }
+  /// Of the earliest stream. Filter graphs count from it.
+  [[nodiscard]] std::int64_t start_time() const { return start_time_in(time_base()); }
   [[nodiscard]] std::optional<std::int64_t> estimated_frames() const;
   /// Of a decoded frame that states none, in its stream's time base.
   [[nodiscard]] std::int64_t usual_duration() const;
@@ -90,7 +93,9 @@ class Source {
     std::unique_ptr<Demuxer> demuxer;
     std::unique_ptr<Decoder> decoder;
     std::unique_ptr<ImageReader> images;  ///< For a sequence, it takes the place of the decoder.
-    std::unique_ptr<FilterGraph> graph;
+    std::optional<Conformer> conformer;
+    std::unique_ptr<GraphRun> graph;
+    PulldownCounter pulldown;
     std::deque<Item> ready;  ///< Not yet cropped or filtered.
     FramePtr latest;         ///< Held until the time of the next frame is known.
     FrameClock clock;
@@ -104,9 +109,11 @@ class Source {
   void restart();
   void read_first_frames();
   void describe();
-  [[nodiscard]] VideoProperties unfiltered() const;
+  void describe_graph();
+  [[nodiscard]] std::int64_t start_time_in(AVRational time_base) const;
   std::optional<Item> next_cropped();
   std::optional<Item> next_filtered();
+  void filter(AVFrame& frame);
   [[nodiscard]] std::int64_t first_image_number() const { return sequence_ ? sequence_->numbers.front() : 1; }
   void skip_images(std::int64_t count);
   bool jump(const SeekPoint& point, std::int64_t index);
@@ -126,10 +133,14 @@ class Source {
   std::unique_ptr<State> state_;
   FramePtr first_frame_;
   std::vector<LateStream> late_streams_;
+  FramePtr model_frame_;     ///< It has the tags, the size and the format of `decoded_`.
   std::string png_header_;   ///< Of a single PNG, which is not read as a sequence.
   AVRational frame_rate_{};  ///< As decoded.
+  AVRational shown_rate_{};  ///< With any fields that are flagged to be repeated.
   VideoProperties decoded_;
   std::optional<Area> stored_crop_;
+  std::optional<GraphPlan> graph_plan_;
+  bool plays_pulldown_ = false;  ///< Into the graph.
   VideoProperties video_;
   bool is_in_lossless_mode_ = false;
   std::optional<PulldownDetector> pulldown_;  ///< Set while the first frames are read.

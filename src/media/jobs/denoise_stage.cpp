@@ -82,15 +82,9 @@ void Inputs::warn_of_changes(const AVFrame& frame) {
             ? "--vf-before leaves frames that are flagged as interlaced; end it with yadif=deint=interlaced"
             : "--vf-before changes the field order of some frames only; end it with setfield");
   }
-  const AVFrame& first = source_.first_frame();
-  if (!source_.intake().field_order && field_order_of(frame) != field_order_of(first)) {
+  if (!source_.intake().field_order && field_order_of(frame) != field_order_of(source_.first_frame())) {
     notifier_.warn(
-        "the interlacing changes in mid-stream; all frames are treated as the first, or as --field-order says");
-  }
-  const AVRational aspect = frame.sample_aspect_ratio;
-  if (frame.width == video_.format.width && aspect.num > 0 && first.sample_aspect_ratio.num > 0 &&
-      av_cmp_q(aspect, first.sample_aspect_ratio) != 0) {
-    notifier_.warn("the aspect ratio changes in mid-stream; the output keeps the first");
+        "the interlacing changes in mid-stream; all frames are treated as most are, or as --field-order says");
   }
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/files/image_pattern.hpp"
 #include "src/media/video/graph_warnings.hpp"
 #include "src/media/video/pixel_format.hpp"
 
@@ -17,50 +18,55 @@ VideoProperties as_packed(VideoProperties video) {
 
 }  // namespace
 
-GraphStage::GraphStage(const GraphText& graph, const VideoProperties& denoised, const std::string& pixel_format,
+GraphStage::GraphStage(const Request& request, const VideoProperties& denoised, std::int64_t file_start,
                        Notifier& notifier)
     : notifier_(notifier),
-      input_(as_packed(denoised)),
-      output_(describe_output(graph, input_)),
-      graph_(graph, input_),
-      converter_(output_) {
-  warn_of_surprises(graph, input_, output_, pixel_format, notifier);
+      // Images and a named format are converted to once, from whatever the graph gives.
+      plan_(plan_graph({"--vf-after", request.graph_after}, as_packed(denoised),
+                       request.encoder.pixel_format.empty() && !ImagePattern::parse(request.output))),
+      file_start_(file_start),
+      converter_(output()) {
+  warn_of_surprises(plan_, request.encoder.pixel_format, notifier);
 }
 
 bool GraphStage::keeps_frames() const {
-  return output_.format == input_.format && av_cmp_q(output_.frame_rate, input_.frame_rate) == 0 &&
-         av_cmp_q(output_.time_base, input_.time_base) == 0;
+  const VideoProperties& input = plan_.setup.input;
+  return output().format == input.format && av_cmp_q(output().frame_rate, input.frame_rate) == 0 &&
+         av_cmp_q(output().time_base, input.time_base) == 0;
 }
 
 void GraphStage::connect(int bit_depth, Sink sink) {
-  VideoProperties delivered = output_;
+  VideoProperties delivered = output();
   delivered.format.bit_depth = bit_depth;
-  if (bit_depth != output_.format.bit_depth) format_at_depth_ = pixel_format_for(samples_of(delivered.format));
+  if (bit_depth != output().format.bit_depth) format_at_depth_ = pixel_format_for(samples_of(delivered.format));
   importer_.emplace(delivered, Device{DeviceKind::cpu}, "--vf-after", notifier_);
   sink_ = std::move(sink);
 }
 
-void GraphStage::push(const VideoItem& item) {
-  const FramePtr frame = pack(item.picture.view, input_.format, input_.pixel_format);
+void GraphStage::push(const VideoItem& item, std::int64_t origin) {
+  const VideoProperties& input = plan_.setup.input;
+  const FramePtr frame = pack(item.picture.view, input.format, input.pixel_format);
   check(av_frame_copy_props(frame.get(), item.frame.get()), "copy a frame's properties");
-  set_field_order(*frame, input_.format.field_order);
+  set_field_order(*frame, input.format.field_order);
+  if (!graph_) graph_.emplace(plan_, file_start_ - origin).start_at(item.index, *frame);
   // At another rate, the frames are numbered on from the first.
-  if (!has_given_frames_ || av_cmp_q(output_.frame_rate, input_.frame_rate) == 0) {
+  if (!has_given_frames_ || av_cmp_q(output().frame_rate, input.frame_rate) == 0) {
     image_numbers_.push_back(item.image_number);
   }
-  graph_.push(frame.get());
+  graph_->push(frame.get());
   drain();
 }
 
 void GraphStage::flush() {
-  graph_.push(nullptr);
+  if (!graph_) return;
+  graph_->push(nullptr);
   drain();
   if (!has_given_frames_) throw std::runtime_error("--vf-after gives out no frame");
-  graph_.warn_of_drift(notifier_);
+  graph_->report(notifier_);
 }
 
 void GraphStage::drain() {
-  while (FramePtr frame = graph_.pull()) {
+  while (FramePtr frame = graph_->pull()) {
     if (!image_numbers_.empty()) {
       next_image_number_ = std::max(next_image_number_, image_numbers_.front());
       image_numbers_.pop_front();

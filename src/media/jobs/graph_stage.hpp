@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "src/media/input/item.hpp"
-#include "src/media/video/filter_graph.hpp"
+#include "src/media/video/graph_run.hpp"
 #include "src/media/video/pixel_conversion.hpp"
 
 namespace avdenoise::media {
@@ -16,17 +16,17 @@ class GraphStage {
  public:
   using Sink = std::function<void(VideoItem)>;
 
-  /// Throws if the graph cannot take pictures of `denoised`. `pixel_format` is that of `--pixel-format`, if any.
-  GraphStage(const GraphText& graph, const VideoProperties& denoised, const std::string& pixel_format,
-             Notifier& notifier);
+  /// Throws if the graph cannot take pictures of `denoised`. `file_start` is in their time base.
+  GraphStage(const Request& request, const VideoProperties& denoised, std::int64_t file_start, Notifier& notifier);
 
-  [[nodiscard]] const VideoProperties& output() const { return output_; }
+  [[nodiscard]] const VideoProperties& output() const { return plan_.output; }
   /// Whether frames come out in the size, the samples and the rate in which they go in.
   [[nodiscard]] bool keeps_frames() const;
 
   /// Call this before `push`. The pictures that go to `sink` are those of `output()`, at this depth.
   void connect(int bit_depth, Sink sink);
-  void push(const VideoItem& item);
+  /// `origin` is the time in the source that is zero to `item`.
+  void push(const VideoItem& item, std::int64_t origin);
   /// Throws if the graph has given no frame.
   void flush();
 
@@ -34,9 +34,9 @@ class GraphStage {
   void drain();
 
   Notifier& notifier_;
-  VideoProperties input_;
-  VideoProperties output_;
-  FilterGraph graph_;
+  GraphPlan plan_;
+  std::int64_t file_start_;
+  std::optional<GraphRun> graph_;  ///< Set from the first frame on.
   SampleConverter converter_;
   std::optional<AVPixelFormat> format_at_depth_;  ///< Set if the graph gives another depth.
   std::optional<Importer> importer_;

@@ -103,9 +103,7 @@ class Transcoder {
     options.device = device.device;
     if (!options.frames_in_flight && !options.max_delay) options.frames_in_flight = kFramesInFlight;
     const VideoProperties denoised = describe_denoised(request, inputs_.video(), options, notifier_);
-    if (!request.graph_after.empty()) {
-      graph_.emplace(GraphText{"--vf-after", request.graph_after}, denoised, request.encoder.pixel_format, notifier_);
-    }
+    if (!request.graph_after.empty()) graph_.emplace(request, denoised, inputs_.source().start_time(), notifier_);
     Output* video_file = blaming(out_name_, [&] { return open(graph_ ? graph_->output() : denoised, device.device); });
 
     plan_ = destination_->plan();
@@ -126,7 +124,7 @@ class Transcoder {
     listener_.started(plan_);
     inputs_.seek(std::max<std::int64_t>(request_.frames.first - denoiser_->margins().before, 0));
     Excerpt excerpt(inputs_.source(), inputs_.reference(), request_.frames, denoiser_->margins(), origin_);
-    run_together({[&] { decode(excerpt); }, [this] { copy_in(); }, [this] { denoise(); }, [this] { encode(); }},
+    run_together({[&] { decode(excerpt); }, [this] { copy_in(); }, [this] { denoise(); }, [&] { encode(excerpt); }},
                  [this] {
                    for (ItemQueue* queue : {&decoded_, &imported_, &denoised_}) queue->abort();
                    inputs_.cancel();
@@ -199,7 +197,7 @@ class Transcoder {
     denoised_.close();
   }
 
-  void encode() {
+  void encode(const Excerpt& excerpt) {
     while (auto item = denoised_.pop()) {
       const auto* video = std::get_if<VideoItem>(&*item);
       if (video != nullptr) {
@@ -208,7 +206,7 @@ class Transcoder {
         ++outcome_.frames;
       }
       if (video != nullptr && graph_) {
-        graph_->push(*video);
+        graph_->push(*video, excerpt.span().origin);
       } else {
         write(std::move(*item));
       }

@@ -24,7 +24,7 @@ constexpr const char* kFullRangeFlag = "the full-range flag";
 /// The video as a player finds it. Nothing if this FFmpeg cannot decode what it has encoded.
 std::optional<VideoProperties> video_as_played(const std::string& path, AVCodecID codec) {
   try {
-    const Source source(path, false);
+    const Source source(path, false, {.goes_by_first_frame = true});
     if (source.demuxer().video().codecpar->codec_id != codec) return std::nullopt;
     return source.video();
   } catch (const FileError&) {

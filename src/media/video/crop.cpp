@@ -82,16 +82,7 @@ VideoProperties cropped(VideoProperties video, Area stored) {
   return video;
 }
 
-void crop_frame(AVFrame& frame, const VideoFormat& whole, Area stored) {
-  if (frame.width != whole.width || frame.height != whole.height) {
-    const auto across = [&](int columns) { return columns * frame.width / whole.width; };
-    const auto down = [&](int rows) { return rows * frame.height / whole.height; };
-    VideoFormat changed = whole;
-    changed.width = frame.width;
-    changed.height = frame.height;
-    stored = widened_to_grid(changed, {std::max(across(stored.width), 1), std::max(down(stored.height), 1),
-                                       across(stored.x), down(stored.y)});
-  }
+void crop_frame(AVFrame& frame, Area stored) {
   frame.crop_left = stored.x;
   frame.crop_top = stored.y;
   frame.crop_right = frame.width - stored.x - stored.width;

@@ -22,8 +22,8 @@ Area checked_crop(const VideoProperties& video, Area shown);
 /// What `video` becomes when it is cut to `stored`.
 VideoProperties cropped(VideoProperties video, Area stored);
 
-/// Cuts without a copy. A frame of another size than `whole` loses the same share on each side.
-void crop_frame(AVFrame& frame, const VideoFormat& whole, Area stored);
+/// Cuts without a copy.
+void crop_frame(AVFrame& frame, Area stored);
 /// `stored` must start on the grid. The result shares the picture's memory.
 Picture part_of(Picture picture, const VideoFormat& whole, Area stored);
 

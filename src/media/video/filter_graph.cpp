@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
 
+#include "src/media/ffmpeg/error.hpp"
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/video/graph_edits.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 extern "C" {
@@ -17,11 +17,6 @@ extern "C" {
 
 namespace avdenoise::media {
 namespace {
-
-/// One more than a round of `decimate`, which waits longest of the usual filters.
-constexpr int kProbeFrames = 6;
-/// Filters that match or drop fields move the end by a few frames, which nobody hears.
-constexpr double kLeastDriftSeconds = 0.5;
 
 using OpenPads = std::unique_ptr<AVFilterInOut, FreedBy<avfilter_inout_free>>;
 
@@ -62,67 +57,45 @@ std::string source_arguments(const VideoProperties& video) {
                      ratio(video.sample_aspect_ratio), kGraphsNegotiateColor ? color : "");
 }
 
-std::int64_t frame_period(AVRational frame_rate, AVRational time_base) {
-  return std::max<std::int64_t>(av_rescale_q(1, av_inv_q(frame_rate), time_base), 1);
-}
-
 }  // namespace
 
 void check_graph(const GraphText& graph) { parse(graph); }
 
-VideoProperties describe_output(const GraphText& graph, const VideoProperties& input) {
-  FilterGraph probe(graph, input);
-  const FramePtr blank = make_frame(input.pixel_format, input.format.width, input.format.height);
-  std::memset(blank->buf[0]->data, 0, blank->buf[0]->size);
-  set_field_order(*blank, input.format.field_order);
-  set_color(*blank, input.color);
-  blank->chroma_location = input.color.chroma_location;
-  FramePtr made;
-  for (int count = 0; !made && count <= kProbeFrames; ++count) {
-    blank->pts = av_rescale_q(count, av_inv_q(input.frame_rate), input.time_base);
-    probe.push(count < kProbeFrames ? clone(*blank).get() : nullptr);
-    made = probe.pull();
-  }
-  if (!made) {  // Such a graph picks frames, so it is taken to leave their flags alone.
-    made = probe.output_model();
-    check(av_frame_copy_props(made.get(), blank.get()), "copy a frame's properties");
-  }
-  check_frame_size(made->width, made->height);
-  VideoProperties output = describe_filtered(input, *made);
-  output.sample_aspect_ratio = probe.output_model()->sample_aspect_ratio;
-  output.time_base = probe.time_base();
-  output.frame_rate = probe.frame_rate();
-  return output;
+bool has_filter(const GraphText& graph, std::string_view kind) {
+  return !filters_of(*parse(graph).graph, {kind}).empty();
 }
 
-FilterGraph::FilterGraph(const GraphText& graph, const VideoProperties& input)
-    : action_(fmt::format("run {} '{}'", graph.option, graph.text)), input_(input) {
-  build(graph, {});
+std::int64_t frame_period(const VideoProperties& video) {
+  return std::max<std::int64_t>(av_rescale_q(1, av_inv_q(video.frame_rate), video.time_base), 1);
+}
+
+FilterGraph::FilterGraph(const GraphSetup& setup)
+    : action_(fmt::format("run {} '{}'", setup.graph.option, setup.graph.text)), input_(setup.input) {
+  build(setup, {});
   // Only a configured graph shows where it converts, and by then it cannot be changed.
   std::vector<Conversion> from_rgb = formats().conversions;
   std::erase_if(from_rgb, [](const Conversion& conversion) { return !conversion.leaves_rgb(); });
-  if (!from_rgb.empty()) build(graph, from_rgb);
+  if (!from_rgb.empty()) build(setup, from_rgb);
 }
 
-void FilterGraph::build(const GraphText& graph, const std::vector<Conversion>& from_rgb) {
-  const ParsedGraph parsed = parse(graph);
+void FilterGraph::build(const GraphSetup& setup, const std::vector<Conversion>& from_rgb) {
+  const ParsedGraph parsed = parse(setup.graph);
   graph_ = parsed.graph;
-  const auto add = [&](const char* name, const std::string& arguments) {
-    AVFilterContext* filter = nullptr;
-    check(avfilter_graph_create_filter(&filter, avfilter_get_by_name(name), name,
-                                       arguments.empty() ? nullptr : arguments.c_str(), nullptr, graph_.get()),
-          action_);
-    return filter;
-  };
-  source_ = add("buffer", source_arguments(input_));
-  // Most filters cannot follow a change in mid-stream. These two undo one, and otherwise pass frames untouched.
-  AVFilterContext* scale = add("scale", fmt::format("w={}:h={}", input_.format.width, input_.format.height));
-  AVFilterContext* format = add("format", "pix_fmts=" + name_of(input_.pixel_format));
-  sink_ = add("buffersink", "");
+  source_ = add_filter(*graph_, "buffer", source_arguments(input_));
+  // Most filters cannot follow a change of layout in mid-stream. These two undo one, and pass other frames untouched.
+  AVFilterContext* scale =
+      add_filter(*graph_, "scale", fmt::format("w={}:h={}", input_.format.width, input_.format.height));
+  AVFilterContext* format = add_filter(*graph_, "format", "pix_fmts=" + name_of(input_.pixel_format));
+  sink_ = add_filter(*graph_, "buffersink", "");
   check(avfilter_link(source_, 0, scale, 0), action_);
   check(avfilter_link(scale, 0, format, 0), action_);
   check(avfilter_link(format, 0, parsed.input->filter_ctx, parsed.input->pad_idx), action_);
   check(avfilter_link(parsed.output->filter_ctx, parsed.output->pad_idx, sink_, 0), action_);
+
+  bypass(*graph_, setup.bypassed);
+  if (setup.matches_at_full_depth) match_fields_at_full_depth(*graph_);
+  if (setup.has_fine_clock) refine_clocks(*graph_, {"setpts", "decimate"});
+  if (setup.last_format) insert_filter(*graph_, sink_->inputs[0], "format", "pix_fmts=" + name_of(*setup.last_format));
   const AVColorSpace matrix = input_.color.stored_as(AV_PIX_FMT_YUV444P).matrix;
   for (const Conversion& conversion : from_rgb) set_matrix(*graph_, conversion, matrix);
   check(avfilter_graph_config(graph_.get(), nullptr), action_);
@@ -134,7 +107,7 @@ void FilterGraph::push(AVFrame* frame) {
     set_color(*frame, input_.color);
     frame->chroma_location = input_.color.chroma_location;
     frame->sample_aspect_ratio = input_.sample_aspect_ratio;
-    input_end_ = frame->pts + frame_period(input_.frame_rate, input_.time_base);
+    input_end_ = frame->pts + frame_period(input_);
   }
   if (output_has_ended_) return;
   const int result =
@@ -148,11 +121,6 @@ FramePtr FilterGraph::pull() {
   output_has_ended_ = result == AVERROR_EOF;
   if (result == AVERROR(EAGAIN) || output_has_ended_) return nullptr;
   check(result, action_);
-  const std::int64_t period = frame_period(frame_rate(), time_base());
-  if (frame->pts == AV_NOPTS_VALUE) frame->pts = last_time_ ? *last_time_ + period : 0;
-  if (last_time_) frame->pts = std::max(frame->pts, *last_time_ + 1);
-  last_time_ = frame->pts;
-  set_frame_duration(*frame, period);  // Few filters keep it true.
   return frame;
 }
 
@@ -172,14 +140,6 @@ FramePtr FilterGraph::output_model() const {
   return frame;
 }
 
-void FilterGraph::warn_of_drift(Notifier& notifier) const {
-  if (!input_has_ended_ || !last_time_) return;
-  const double period = 1 / av_q2d(frame_rate());
-  const double drift = static_cast<double>(*last_time_) * av_q2d(time_base()) + period -
-                       static_cast<double>(input_end_) * av_q2d(input_.time_base);
-  if (std::abs(drift) < std::max(kLeastDriftSeconds, period)) return;
-  notifier.warn(fmt::format("a filter graph makes the video end {:.1f} s {}; the other streams keep their times",
-                            std::abs(drift), drift > 0 ? "later" : "earlier"));
-}
+bool FilterGraph::counts_frames() const { return media::counts_frames(*graph_); }
 
 }  // namespace avdenoise::media

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <span>
-#include <string_view>
+
+#include "src/media/video/graph_edits.hpp"
 
 extern "C" {
 #include <libavfilter/avfilter.h>
@@ -17,8 +17,6 @@ namespace {
 constexpr const char* kAction = "set a graph's matrix";
 constexpr const char* kMatrixOption = "out_color_matrix";
 
-bool is_kind(const AVFilterContext& filter, std::string_view kind) { return filter.filter->name == kind; }
-
 std::optional<Samples> samples_on(const AVFilterLink& link) {
   return samples_of(nearest_regular_format(static_cast<AVPixelFormat>(link.format)));
 }
@@ -30,33 +28,21 @@ const char* scaler_name_of(AVColorSpace matrix) {
                                                                                   : "bt601";
 }
 
-AVFilterContext* insert(AVFilterGraph& graph, AVFilterLink* link, const char* kind, const std::string& arguments) {
-  AVFilterContext* filter = nullptr;
-  const std::string name = fmt::format("matrix_{}", graph.nb_filters);
-  check(avfilter_graph_create_filter(&filter, avfilter_get_by_name(kind), name.c_str(), arguments.c_str(), nullptr,
-                                     &graph),
-        kAction);
-  check(avfilter_insert_filter(link, filter, 0, 0), kAction);
-  return filter;
-}
-
 }  // namespace
 
 GraphFormats find_formats(const AVFilterGraph& graph) {
   GraphFormats formats;
   for (const AVFilterContext* filter : std::span(graph.filters, graph.nb_filters)) {
-    // The program's own `format` filter has its kind for a name, and one that was parsed never has.
-    const bool is_named_format = is_kind(*filter, "format") && !is_kind(*filter, filter->name);
+    const bool is_named_format = is_kind(*filter, "format") && !is_added(*filter);
     if (!is_named_format && !is_kind(*filter, "scale")) continue;
     const AVFilterLink* result = filter->outputs[0];
     const std::optional<Samples> from = samples_on(*filter->inputs[0]);
     const std::optional<Samples> to = samples_on(*result);
     if (!from || !to) continue;
     if (is_named_format) formats.named.push_back(*to);
-    if (from == to) continue;
-    const std::span pads(result->dst->inputs, result->dst->nb_inputs);
-    const auto pad = static_cast<int>(std::ranges::find(pads, result) - pads.begin());
-    formats.conversions.push_back({*from, *to, result->dst->name, pad});
+    const int pad = input_pad_of(*result);
+    const bool is_only_compared = is_kind(*result->dst, "fieldmatch") && result->dst->nb_inputs == 2 && pad == 0;
+    if (from != to && !is_only_compared) formats.conversions.push_back({*from, *to, result->dst->name, pad});
   }
   return formats;
 }
@@ -66,10 +52,11 @@ void set_matrix(AVFilterGraph& graph, const Conversion& conversion, AVColorSpace
   // The user may give several filters one name, and libavfilter adds filters of its own.
   if (next == nullptr || conversion.next_pad >= static_cast<int>(next->nb_inputs)) return;
   AVFilterContext* scaler = next->inputs[conversion.next_pad]->src;
-  if (!is_kind(*scaler, "scale")) scaler = insert(graph, next->inputs[conversion.next_pad], "scale", "w=iw:h=ih");
+  if (!is_kind(*scaler, "scale"))
+    scaler = insert_filter(graph, next->inputs[conversion.next_pad], "scale", "w=iw:h=ih");
   if (av_opt_is_set_to_default_by_name(scaler->priv, kMatrixOption, 0) == 0) return;
   check(av_opt_set(scaler->priv, kMatrixOption, scaler_name_of(matrix), 0), kAction);
-  insert(graph, scaler->outputs[0], "setparams", fmt::format("colorspace={}", static_cast<int>(matrix)));
+  insert_filter(graph, scaler->outputs[0], "setparams", fmt::format("colorspace={}", static_cast<int>(matrix)));
 }
 
 }  // namespace avdenoise::media

@@ -8,8 +8,10 @@
 
 namespace avdenoise::media {
 
-void warn_of_surprises(const GraphText& graph, const VideoProperties& input, const VideoProperties& output,
-                       const std::string& pixel_format, Notifier& notifier) {
+void warn_of_surprises(const GraphPlan& plan, const std::string& pixel_format, Notifier& notifier) {
+  const GraphText& graph = plan.setup.graph;
+  const VideoProperties& input = plan.setup.input;
+  const VideoProperties& output = plan.output;
   if (orientation_of(input) != Orientation{}) {
     notifier.warn(fmt::format("the video has a rotation or a flip, and {} sees it as stored ({}x{}), not upright",
                               graph.option, input.format.width, input.format.height));
@@ -19,7 +21,7 @@ void warn_of_surprises(const GraphText& graph, const VideoProperties& input, con
     notifier.warn(graph.option + " leaves the matrix untagged; end the graph with setparams=colorspace=NAME");
   }
 
-  auto [conversions, named] = FilterGraph(graph, input).formats();
+  auto [conversions, named] = plan.formats;
   const Samples result = samples_of(output.format);
   if (!pixel_format.empty()) {
     named.push_back(samples_of(find_pixel_format(pixel_format)).value());

@@ -209,30 +209,11 @@ Picture Importer::to_picture(const AVFrame& frame) {
         fmt::format("{} frames of {} are converted to {}", name_of(format_of(frame)), source_name_, name_of(wanted)));
     return to_picture(*converter_.convert(frame, wanted));
   }
-  if (frame.width != format_.width || frame.height != format_.height) {
-    notifier_.warn(fmt::format("the size of {} changes to {}x{}; those frames are scaled to {}x{}", source_name_,
-                               frame.width, frame.height, format_.width, format_.height));
-    return resized(frame);
-  }
   if (device_.kind == DeviceKind::cpu && is_native_planar(format_of(frame))) {
     return {.owner = clone(frame), .view = view_of_planar(frame)};
   }
   Picture picture = pool_.take();
   unpack(frame, picture.view, format_);
-  return picture;
-}
-
-Picture Importer::resized(const AVFrame& frame) {
-  VideoFormat changed = format_;
-  changed.width = frame.width;
-  changed.height = frame.height;
-  if (!resampler_ || resampler_->input_format() != changed) {
-    resampler_.emplace(changed, format_, ResampleOptions{.device = device_});
-    before_resampling_ = PicturePool(changed, device_).take();
-  }
-  unpack(frame, before_resampling_.view, changed);
-  Picture picture = pool_.take();
-  resampler_->resample(before_resampling_.view, picture.view);
   return picture;
 }
 

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 
-#include "avdenoise/resample.hpp"
 #include "src/library/frames/picture.hpp"
 #include "src/media/files/notifier.hpp"
 #include "src/media/video/video_properties.hpp"
@@ -59,18 +58,15 @@ class Importer {
  public:
   Importer(const VideoProperties& video, Device device, std::string source_name, Notifier& notifier);
 
+  /// `frame` must have the size of the video.
   Picture to_picture(const AVFrame& frame);
 
  private:
-  Picture resized(const AVFrame& frame);
-
   VideoFormat format_;
   Device device_;
   std::string source_name_;
   Notifier& notifier_;
   PicturePool pool_;
-  std::optional<Resampler> resampler_;
-  Picture before_resampling_;
   SampleConverter converter_;
 };
 

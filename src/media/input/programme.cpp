@@ -1,0 +1,184 @@
+#include "src/media/input/programme.hpp"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/input/decoder.hpp"
+#include "src/media/video/pixel_format.hpp"
+
+namespace avdenoise::media {
+namespace {
+
+constexpr std::size_t kSamples = 16;
+/// What lasts for one of so many parts of the video counts. So as many samples show whether the rest are needed.
+constexpr std::size_t kParts = 5;
+/// Reading this much takes no longer than seeking through it.
+constexpr std::int64_t kMostBytesToRead = 16 << 20;
+constexpr std::int64_t kMostSecondsToRead = 600;
+/// Some streams have no key frame but their first.
+constexpr int kMostPacketsToKey = 600;
+
+using Key = std::shared_ptr<const AVPacket>;
+
+/// The codecs of broadcasts, discs, tapes and calls, in which each key frame describes the picture anew.
+bool may_change(AVCodecID codec) {
+  return is_one_of(codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO,
+                           AV_CODEC_ID_MPEG4, AV_CODEC_ID_VC1, AV_CODEC_ID_VP8, AV_CODEC_ID_VP9, AV_CODEC_ID_AV1,
+                           AV_CODEC_ID_MJPEG, AV_CODEC_ID_DVVIDEO, AV_CODEC_ID_FLV1, AV_CODEC_ID_H263});
+}
+
+/// Reads a video's packets, and keeps the latest key frame in a form that a fresh decoder takes.
+class KeyReader {
+ public:
+  explicit KeyReader(Demuxer& demuxer) : demuxer_(demuxer) {}
+
+  /// Returns false at the end.
+  bool read_packet() {
+    PacketPtr packet = demuxer_.read();
+    while (packet && packet->stream_index != demuxer_.video().index) packet = demuxer_.read();
+    if (!packet) return false;
+    // MP4 and FLV give a new header only with the first packet that needs it.
+    std::size_t size = 0;
+    if (const std::uint8_t* header = av_packet_get_side_data(packet.get(), AV_PKT_DATA_NEW_EXTRADATA, &size)) {
+      header_.assign(header, header + size);
+    } else if (!header_.empty()) {
+      std::ranges::copy(header_,
+                        allocated(av_packet_new_side_data(packet.get(), AV_PKT_DATA_NEW_EXTRADATA, header_.size())));
+    }
+    if ((packet->flags & AV_PKT_FLAG_KEY) != 0) key_ = std::move(packet);
+    return true;
+  }
+
+  /// Null if none is near.
+  Key next_key() {
+    key_.reset();
+    for (int count = 0; !key_ && count < kMostPacketsToKey && read_packet();) ++count;
+    return key_;
+  }
+
+  [[nodiscard]] const Key& latest_key() const { return key_; }
+
+ private:
+  Demuxer& demuxer_;
+  std::vector<std::uint8_t> header_;
+  Key key_;
+};
+
+/// The key frames that rule at even steps. The length need not be known, since the step doubles when it proves short.
+std::vector<Key> keys_by_reading(Demuxer& demuxer) {
+  KeyReader reader(demuxer);
+  std::vector<Key> keys;
+  for (std::int64_t index = 0, step = 1; reader.read_packet(); ++index) {
+    if (index % step != step - 1) continue;
+    keys.push_back(reader.latest_key());
+    if (keys.size() < 2 * kSamples) continue;
+    for (std::size_t kept = 0; kept < kSamples; ++kept) keys[kept] = keys[2 * kept + 1];
+    keys.resize(kSamples);
+    step *= 2;
+  }
+  return keys;
+}
+
+std::vector<Key> sample_keys(Demuxer& demuxer) {
+  AVFormatContext& file = demuxer.file();
+  const std::int64_t bytes = avio_size(file.pb);
+  // A broadcast's clock may jump, and a bare stream has none.
+  const bool goes_by_bytes = (file.iformat->flags & (AVFMT_TS_DISCONT | AVFMT_NOTIMESTAMPS)) != 0 &&
+                             (file.iformat->flags & AVFMT_NO_BYTE_SEEK) == 0;
+  const bool is_long = bytes > kMostBytesToRead || file.duration > kMostSecondsToRead * AV_TIME_BASE;
+  if (!is_long || (!goes_by_bytes && file.duration <= 0)) return keys_by_reading(demuxer);
+
+  KeyReader reader(demuxer);
+  std::vector<Key> keys;
+  const std::int64_t start = goes_by_bytes || file.start_time == AV_NOPTS_VALUE ? 0 : file.start_time;
+  for (std::int64_t sample = 0; sample < std::int64_t{kSamples}; ++sample) {
+    const std::int64_t place = start + av_rescale(goes_by_bytes ? bytes : file.duration, 2 * sample + 1, 2 * kSamples);
+    if (av_seek_frame(&file, -1, place, goes_by_bytes ? AVSEEK_FLAG_BYTE : AVSEEK_FLAG_BACKWARD) < 0) break;
+    keys.push_back(reader.next_key());
+  }
+  return keys;
+}
+
+FramePtr without_samples(const AVFrame& frame) {
+  FramePtr model = make_frame();
+  check(av_frame_copy_props(model.get(), &frame), "copy a frame's properties");
+  model->width = frame.width;
+  model->height = frame.height;
+  model->format = frame.format;
+  return model;
+}
+
+/// Null if the packet cannot be decoded.
+FramePtr model_of(const AVPacket& key, const AVStream& stream) {
+  Decoder decoder(stream, std::nullopt, true);
+  std::vector<FramePtr> frames = decoder.decode(&key);
+  if (frames.empty()) frames = decoder.decode(nullptr);
+  forget_ffmpeg_log();
+  return frames.empty() ? nullptr : without_samples(*frames.front());
+}
+
+auto size_of(const AVFrame& frame) { return std::pair(frame.width, frame.height); }
+auto format_of(const AVFrame& frame) { return static_cast<AVPixelFormat>(frame.format); }
+
+auto look_of(const AVFrame& frame) {
+  return std::tuple(size_of(frame), frame.format, frame.sample_aspect_ratio.num, frame.sample_aspect_ratio.den,
+                    frame.color_range, frame.colorspace, frame.color_primaries, frame.color_trc, field_order_of(frame));
+}
+
+FramePtr choose(const std::vector<const AVFrame*>& samples, const AVFrame& first) {
+  const auto votes = [&](const AVFrame& frame, auto property) -> std::size_t {
+    return std::ranges::count_if(samples, [&](const AVFrame* other) { return property(*other) == property(frame); });
+  };
+  const auto lasts = [&](const AVFrame& frame, auto property) {
+    return votes(frame, property) * kParts >= samples.size();
+  };
+  const auto merit = [&](const AVFrame* frame) {
+    return std::tuple(lasts(*frame, size_of), frame->width * frame->height, votes(*frame, look_of));
+  };
+  const AVFrame& best = **std::ranges::max_element(samples, {}, merit);
+  FramePtr model = without_samples(look_of(best) == look_of(first) ? first : best);
+  for (const AVFrame* frame : samples) {
+    const std::optional<Samples> wider = samples_of(format_of(*frame));
+    const std::optional<Samples> own = samples_of(format_of(*model));
+    if (wider && own && wider != own && can_hold(*wider, *own) && lasts(*frame, format_of)) {
+      model->format = frame->format;
+    }
+  }
+  return look_of(*model) == look_of(first) ? nullptr : std::move(model);
+}
+
+}  // namespace
+
+FramePtr find_programme_frame(const std::string& path, const Demuxer& opened, const AVFrame& first,
+                              const std::atomic<bool>* cancelled) {
+  if (!opened.seekable() || !may_change(opened.video().codecpar->codec_id)) return nullptr;
+  Demuxer demuxer(path, Demuxer::Probe::streams, cancelled);
+  demuxer.ignore_other_streams();
+  std::vector<Key> keys = sample_keys(demuxer);
+  std::erase(keys, nullptr);
+  if (keys.empty()) return nullptr;
+
+  std::map<Key, FramePtr> models;
+  const auto decoded = [&](const Key& key) {
+    if (!models.contains(key)) models[key] = model_of(*key, demuxer.video());
+    return models[key].get();
+  };
+  bool changes = false;
+  for (std::size_t part = 0; part < kParts && !changes; ++part) {
+    const AVFrame* frame = decoded(keys[keys.size() * (2 * part + 1) / (2 * kParts)]);
+    changes = frame != nullptr && look_of(*frame) != look_of(first);
+  }
+  if (!changes) return nullptr;
+
+  std::vector<const AVFrame*> samples;
+  for (const Key& key : keys) {
+    if (const AVFrame* frame = decoded(key)) samples.push_back(frame);
+  }
+  return choose(samples, first);
+}
+
+}  // namespace avdenoise::media
