@@ -102,13 +102,16 @@ ExitStatus run_batch(const Arguments& arguments) {
   media::check_settings(arguments.job);
   const std::vector<BatchFile> files = list_files(arguments);
   media::check_batch(files);
-  media::open_device(arguments.job);  // A missing device is one error, not one for each file.
+  const Device device = media::open_device(arguments.job).device;  // A missing one is one error, not one for each file.
+  const int jobs = std::min(arguments.jobs, static_cast<int>(files.size()));
+  Arguments for_each_file = arguments;
+  for_each_file.job.options.gpu_memory_mib = media::gpu_memory_for_each(arguments.job, device, jobs);
   make_directory(arguments.output_directory);
 
   BatchProgress progress(files, arguments.quiet);
   const auto run = [&](const BatchFile& file) {
     BatchProgress::File under_way(progress, file);
-    return run_file(file, arguments, under_way);
+    return run_file(file, for_each_file, under_way);
   };
   const std::vector<FileResult> results = media::run_batch(files, arguments.jobs, run, print_error);
   if (!arguments.quiet || status_of(results) != kDone) print_summary(files, results, progress.describe_sizes());

@@ -14,9 +14,7 @@ std::string cause_of(const std::exception& failure) {
   }
   const auto* from_library = dynamic_cast<const Error*>(&failure);
   if (from_library != nullptr && from_library->code() == ErrorCode::out_of_memory) {
-    return failure.what() + advice +
-           ". If it is a GPU's memory, a lower --gpu-memory moves frames to the host, and --device cpu needs none of "
-           "that";
+    return failure.what() + advice + ". If it is a GPU's memory, --device cpu needs none of that";
   }
   return failure.what();
 }

@@ -134,7 +134,7 @@ void Inputs::make_pictures(VideoItem& item) {
 }
 
 DenoiseStage::DenoiseStage(const VideoFormat& format, const Options& options, FrameRange range, Sink sink)
-    : denoiser_(format, options),
+    : denoiser_(format, HighlightPass::leaving_room(format, options)),
       range_(range),
       sink_(std::move(sink)),
       pictures_(planar(denoiser_.output_format()), denoiser_.device().device) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "src/library/options/presets.hpp"
+#include "src/library/pipeline/memory_plan.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -34,6 +35,18 @@ Options for_compressed(Options options) {
   return options;
 }
 
+/// The first denoiser's part of `total_mib`. It is in proportion to the two's needs, so that both save alike.
+int first_part(const VideoFormat& format, Options options, int total_mib) {
+  options.gpu_memory_mib.reset();
+  const std::size_t first = memory_needs(format, options).device_bytes;
+  return static_cast<int>(total_mib * first / (first + memory_needs(format, for_compressed(options)).device_bytes));
+}
+
+Options for_second(const VideoFormat& format, Options options) {
+  if (options.gpu_memory_mib) *options.gpu_memory_mib -= first_part(format, options, *options.gpu_memory_mib);
+  return for_compressed(options);
+}
+
 }  // namespace
 
 bool HighlightPass::is_needed(const VideoFormat& format, const Options& options) {
@@ -42,9 +55,16 @@ bool HighlightPass::is_needed(const VideoFormat& format, const Options& options)
          options.output_bit_depth.value_or(kFloatDepth) == kFloatDepth;
 }
 
+Options HighlightPass::leaving_room(const VideoFormat& format, Options options) {
+  if (options.device.kind != DeviceKind::cuda || !is_needed(format, options)) return options;
+  const int budget = gpu_budget_mib(options.device);
+  options.gpu_memory_mib = first_part(format, options, std::min(options.gpu_memory_mib.value_or(budget), budget));
+  return options;
+}
+
 HighlightPass::HighlightPass(const VideoFormat& format, const Options& options)
     : format_(format),
-      denoiser_(format, for_compressed(options)),
+      denoiser_(format, for_second(format, options)),
       inputs_(format, denoiser_.device().device),
       outputs_(denoiser_.output_format(), denoiser_.device().device) {}
 

@@ -17,7 +17,10 @@ class HighlightPass {
   /// they would not come out the same on the logarithm.
   static bool is_needed(const VideoFormat& format, const Options& options);
 
-  /// Takes what the first denoiser was given.
+  /// The options for the first denoiser. On a GPU they leave the second its share of the memory, if it is needed.
+  static Options leaving_room(const VideoFormat& format, Options options);
+
+  /// Takes the options as they were before `leaving_room`. Make it after the first denoiser.
   HighlightPass(const VideoFormat& format, const Options& options);
 
   void reset(std::int64_t first_index) { denoiser_.reset(first_index); }

@@ -10,6 +10,7 @@
 
 #include "src/media/files/pending_file.hpp"
 #include "src/media/input/excerpt.hpp"
+#include "src/media/input/short_input.hpp"
 #include "src/media/input/video_length.hpp"
 #include "src/media/jobs/denoise_stage.hpp"
 #include "src/media/jobs/device.hpp"
@@ -148,6 +149,7 @@ FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
   options.resize.reset();
   options.output_bit_depth.reset();
   Inputs inputs(request, false, options.device, notifier);
+  options.max_frames = count_short_input(inputs.source());
   if (request.output.empty()) {  // Otherwise the run that follows gives them.
     for (const std::string& text : request.given.warnings(request.given.options(), inputs.video().format))
       notifier.warn(text);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "avdenoise/denoiser.hpp"
+#include "src/media/input/short_input.hpp"
 #include "src/media/input/source.hpp"
 #include "src/media/input/video_length.hpp"
 #include "src/media/jobs/device.hpp"
@@ -110,9 +111,12 @@ Analysis analyze(const Request& request, Device device, Notifier& notifier) {
   const VideoProperties video = source.video();
   Importer importer(video, device, source.name(), notifier);
   // The noise is measured before any filter runs, so the cheapest will do.
-  Denoiser denoiser(
-      video.format,
-      {.preset = Preset::veryfast, .temporal_radius = 1, .device = device, .threads = request.options.threads});
+  Denoiser denoiser(video.format,
+                    {.preset = Preset::veryfast,
+                     .temporal_radius = 1,
+                     .device = device,
+                     .threads = request.options.threads,
+                     .max_frames = std::min(count_short_input(source).value_or(kSampleFrames), kSampleFrames)});
   const Picture unused_output = PicturePool(video.format, device).take();
   BarFinder bars(video);
   Analysis analysis = describe(source);

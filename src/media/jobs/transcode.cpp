@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/media/input/excerpt.hpp"
+#include "src/media/input/short_input.hpp"
 #include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/denoise_stage.hpp"
 #include "src/media/jobs/device.hpp"
@@ -101,6 +102,8 @@ class Transcoder {
     if (!device.warning.empty()) notifier_.warn(device.warning);
     Options options = request.options;
     options.device = device.device;
+    // NVDEC may give more frames of a damaged video than were counted without it.
+    if (!request.hardware_decoding) options.max_frames = count_short_input(inputs_.source());
     if (!options.frames_in_flight && !options.max_delay) options.frames_in_flight = kFramesInFlight;
     const VideoProperties denoised = describe_denoised(request, inputs_.video(), options, notifier_);
     if (!request.graph_after.empty()) graph_.emplace(request, denoised, inputs_.source().start_time(), notifier_);
