@@ -96,21 +96,12 @@ TEST_F(Graphs, RgbBecomesTheYuvThatItWouldWithoutOne) {
 
 TEST_F(Graphs, AFormatThatOnlyAFilterNeededIsUndone) {
   make("in.mov", "-c:v prores_ks", {.frames = 2, .pixel_format = "yuv422p10le"});
-  for (const std::string job : {"--vf-after curves", "--vf-before curves", "--vf-before eq=gamma=1.1"}) {
+  for (const std::string job : {"--vf-after curves", "--vf-before curves", "--vf-before fieldmatch=combmatch=full"}) {
     denoise("in.mov out.mov --overwrite --strength 0 " + job);
     EXPECT_EQ(probe("out.mov", "stream=codec_name,pix_fmt"), "prores,yuv422p10le") << job;
   }
   denoise("in.mov named.mkv --vf-before eq=gamma=1.1,format=yuv420p" + std::string(kExact));
   EXPECT_EQ(probe("named.mkv", "stream=pix_fmt"), "yuv420p");
-}
-
-TEST_F(Graphs, InverseTelecineKeepsEveryBitOfDeepVideo) {
-  ffmpeg(
-      "-f lavfi -i \"nullsrc=96x64:r=24000/1001,trim=end_frame=16,format=yuv422p10le,"
-      "geq='512+240*sin((X+3*N)/5)':512:512\" -c:v ffv1 film.mkv");
-  ffmpeg("-i film.mkv -vf telecine,setfield=tff -c:v ffv1 in.mkv");
-  EXPECT_EQ(denoise("in.mkv out.mkv --quiet --vf-before fieldmatch=mode=pc_n,decimate" + std::string(kExact)), "");
-  EXPECT_TRUE(samples("out.mkv") == samples("film.mkv"));
 }
 
 TEST_F(Graphs, TagsAreThoseOfTheFramesThatComeOut) {

@@ -93,7 +93,6 @@ void FilterGraph::build(const GraphSetup& setup, const std::vector<Conversion>& 
   check(avfilter_link(parsed.output->filter_ctx, parsed.output->pad_idx, sink_, 0), action_);
 
   bypass(*graph_, setup.bypassed);
-  if (setup.matches_at_full_depth) match_fields_at_full_depth(*graph_);
   if (setup.has_fine_clock) refine_clocks(*graph_, {"setpts", "decimate"});
   if (setup.last_format) insert_filter(*graph_, sink_->inputs[0], "format", "pix_fmts=" + name_of(*setup.last_format));
   const AVColorSpace matrix = input_.color.stored_as(AV_PIX_FMT_YUV444P).matrix;

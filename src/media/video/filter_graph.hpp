@@ -35,7 +35,6 @@ struct GraphSetup {
   GraphText graph;
   VideoProperties input;
   bool has_fine_clock = false;
-  bool matches_at_full_depth = false;
   std::optional<AVPixelFormat> last_format;  ///< What the result is converted to.
   std::vector<std::string_view> bypassed;    ///< Kinds of filter.
 };

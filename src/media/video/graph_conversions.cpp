@@ -40,9 +40,7 @@ GraphFormats find_formats(const AVFilterGraph& graph) {
     const std::optional<Samples> to = samples_on(*result);
     if (!from || !to) continue;
     if (is_named_format) formats.named.push_back(*to);
-    const int pad = input_pad_of(*result);
-    const bool is_only_compared = is_kind(*result->dst, "fieldmatch") && result->dst->nb_inputs == 2 && pad == 0;
-    if (from != to && !is_only_compared) formats.conversions.push_back({*from, *to, result->dst->name, pad});
+    if (from != to) formats.conversions.push_back({*from, *to, result->dst->name, input_pad_of(*result)});
   }
   return formats;
 }

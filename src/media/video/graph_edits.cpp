@@ -20,24 +20,6 @@ namespace {
 constexpr const char* kAction = "set up a filter graph";
 constexpr std::string_view kAddedPrefix = "avdenoise_";
 
-/// The filters on each side of one that has one input and one output.
-struct Neighbours {
-  AVFilterContext* before;
-  int before_pad;
-  AVFilterContext* after;
-  int after_pad;
-};
-
-Neighbours take_out(AVFilterContext* filter) {
-  const AVFilterLink* in = filter->inputs[0];
-  const AVFilterLink* out = filter->outputs[0];
-  const std::span pads(in->src->outputs, in->src->nb_outputs);
-  const Neighbours neighbours{in->src, static_cast<int>(std::ranges::find(pads, in) - pads.begin()), out->dst,
-                              input_pad_of(*out)};
-  avfilter_free(filter);
-  return neighbours;
-}
-
 /// Those that differ from their defaults, as KEY=VALUE:KEY=VALUE. `object` is a filter, or its private part.
 std::string options_of(void* object) {
   char* text = nullptr;
@@ -100,8 +82,13 @@ AVFilterContext* insert_filter(AVFilterGraph& graph, AVFilterLink* link, const c
 void bypass(AVFilterGraph& graph, const std::vector<std::string_view>& kinds) {
   for (AVFilterContext* filter : filters_of(graph, kinds)) {
     if (filter->nb_inputs != 1 || filter->nb_outputs != 1) continue;
-    const Neighbours ends = take_out(filter);
-    check(avfilter_link(ends.before, ends.before_pad, ends.after, ends.after_pad), kAction);
+    AVFilterContext* before = filter->inputs[0]->src;
+    AVFilterContext* after = filter->outputs[0]->dst;
+    const std::span pads(before->outputs, before->nb_outputs);
+    const auto before_pad = static_cast<int>(std::ranges::find(pads, filter->inputs[0]) - pads.begin());
+    const int after_pad = input_pad_of(*filter->outputs[0]);
+    avfilter_free(filter);  // Its links go with it.
+    check(avfilter_link(before, before_pad, after, after_pad), kAction);
   }
 }
 
@@ -110,22 +97,6 @@ void refine_clocks(AVFilterGraph& graph, const std::vector<std::string_view>& ki
   const std::string time_base = fmt::format("expr=if(gt(intb,0.002),1/{},intb)", kFineClockRate);
   for (const AVFilterContext* filter : filters_of(graph, kinds)) {
     insert_filter(graph, filter->inputs[0], "settb", time_base);
-  }
-}
-
-void match_fields_at_full_depth(AVFilterGraph& graph) {
-  for (AVFilterContext* filter : filters_of(graph, {"fieldmatch"})) {
-    if (filter->nb_inputs != 1) continue;
-    const std::string options = options_of(filter->priv);
-    const Neighbours ends = take_out(filter);
-    // With a second input, the filter never gives out its last frame. So it gets one more.
-    AVFilterContext* pad = add_filter(graph, "tpad", "stop=1:stop_mode=clone");
-    AVFilterContext* split = add_filter(graph, "split", "");
-    AVFilterContext* match = add_filter(graph, "fieldmatch", options.empty() ? "ppsrc=1" : options + ":ppsrc=1");
-    check(avfilter_link(ends.before, ends.before_pad, pad, 0), kAction);
-    check(avfilter_link(pad, 0, split, 0), kAction);
-    for (const int input : {0, 1}) check(avfilter_link(split, input, match, input), kAction);
-    check(avfilter_link(match, 0, ends.after, ends.after_pad), kAction);
   }
 }
 

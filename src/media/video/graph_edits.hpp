@@ -33,7 +33,5 @@ AVFilterContext* insert_filter(AVFilterGraph& graph, AVFilterLink* link, const c
 void bypass(AVFilterGraph& graph, const std::vector<std::string_view>& kinds);
 /// Gives filters of these kinds the fine clock, where theirs ticks too seldom to place a frame between two others.
 void refine_clocks(AVFilterGraph& graph, const std::vector<std::string_view>& kinds);
-/// `fieldmatch` compares fields in 8 bits. This makes it weave its result from the fields as they came.
-void match_fields_at_full_depth(AVFilterGraph& graph);
 
 }  // namespace avdenoise::media

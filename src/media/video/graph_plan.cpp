@@ -128,12 +128,6 @@ VideoProperties describe_output(const GraphSetup& setup, const FilterGraph& grap
 
 GraphPlan plan_graph(const GraphText& graph, const VideoProperties& input, bool restores_format) {
   GraphSetup setup{.graph = graph, .input = input};
-  if (input.format.bit_depth > 8 && has_filter(graph, "fieldmatch")) {
-    GraphSetup deep = setup;
-    deep.matches_at_full_depth = true;
-    // That relies on how the filter ends, which another FFmpeg may change.
-    if (try_out(without_pickers(deep)).seconds.size() == try_out(without_pickers(setup)).seconds.size()) setup = deep;
-  }
   const bool retimes = has_filter(graph, "setpts");
   setup.has_fine_clock = (retimes || has_filter(graph, "decimate")) && takes_fine_clock(setup);
   const Samples own = samples_of(input.format);
