@@ -127,6 +127,18 @@ TEST_F(Cameras, SoundThatFfmpegDoesNotKnowIsKeptWithItsSetUp) {
   EXPECT_TRUE(output_of("ffmpeg -v error -i out.mov -map 0:a:1 -f s16le -") == wanted);
 }
 
+TEST_F(Cameras, ATrackKeepsItsReferencesToThoseThatAreCarried) {
+  using namespace std::string_literals;
+  make("in.mov", std::string(kTone) + "-c:a alac" + kH264);
+  relabel("in.mov", "alac", "xxxx");
+  // These take the place of the edit list: a reference to the video, and one to two tracks that do not exist.
+  const std::string to_video = "\0\0\0\014cdsc\0\0\0\1"s;
+  std::string bytes = read("in.mov");
+  write("in.mov", bytes.replace(bytes.rfind("edts"), 32, "tref" + to_video + "\0\0\0\020fall\0\0\0\7\0\0\0\6"s));
+  denoise("in.mov out.mov --strength 0");
+  EXPECT_TRUE(contains(read("out.mov"), "\0\0\0\024tref"s + to_video));
+}
+
 TEST_F(Cameras, DolbyVisionWithoutAUsableBaseLayerIsRefused) {
   make_dolby_vision("five.mp4", 5, 0);
   for (const std::string output : {"out.mp4", "out.y4m", "%d.png"}) expect_refusal("five.mp4 " + output, 1, "Dolby");
