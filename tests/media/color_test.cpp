@@ -60,6 +60,27 @@ TEST_F(Colors, AnUntaggedBroadcastHasTheMatrixOfItsSize) {
   EXPECT_LT(difference_on_screen("out.mov"), 2);
 }
 
+TEST_F(Colors, AMatrixThatTheSizeImpliedOutlivesThatSize) {
+  make_bands("bt709", "tv", "1280x128");
+  ffmpeg("-i in.mkv untagged.y4m");
+  for (const std::string job : {"--resize 256x128", "--crop 256:128:0:0", "--vf-after scale=256:128"}) {
+    denoise("untagged.y4m out.mkv --overwrite --strength 0 " + job);
+    EXPECT_LT(difference_on_screen("out.mkv"), 2) << job;
+  }
+  denoise("untagged.y4m rgb.mkv --strength 0 --pixel-format gbrp10le");
+  EXPECT_LT(difference_on_screen("rgb.mkv"), 2);
+}
+
+TEST_F(Colors, CentredChromaMovesWhereItCannotBeStated) {
+  // Cb rises by 4 levels a pixel, so it is 2 lower half a pixel to the left.
+  ffmpeg(
+      "-f lavfi -i nullsrc=32x16,format=yuv422p,geq=128:64+8*X:128 -frames:v 1 -chroma_sample_location center "
+      "-c:v ffv1 in.mkv");
+  EXPECT_EQ(denoise("in.mkv out.mov --strength 0 --quiet --codec libx264 --encoder-option qp=0"), "");
+  const std::string cb = samples("out.mov", "-vf extractplanes=u");
+  for (int x = 2; x < 15; ++x) EXPECT_EQ(static_cast<unsigned char>(cb.at(x)), 62 + 8 * x);
+}
+
 TEST_F(Colors, RgbGoesStraightToTheMatrixOfTheCodec) {
   make_bands("bt709", "tv");
   ffmpeg("-i in.mkv -vf scale=flags=accurate_rnd+full_chroma_int,format=bgr0 -c:v ffv1 rgb.mkv");

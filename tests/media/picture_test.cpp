@@ -236,7 +236,7 @@ TEST_F(Pictures, FloatVideoIsDenoisedAboveWhiteToo) {
 
 TEST_F(Pictures, ASitingThatTheCodecChangesIsNamed) {
   make("jpeg.mov", "-c:v mjpeg -pix_fmt yuvj422p", {.frames = 1, .size = "256x128", .pixel_format = "yuv422p"});
-  EXPECT_TRUE(contains(denoise("jpeg.mov e.mov"), "chroma siting"));
+  EXPECT_TRUE(contains(denoise("jpeg.mov e.mov --codec ffv1"), "chroma siting"));
   EXPECT_TRUE(contains(denoise("jpeg.mov f.y4m"), "chroma siting"));
   EXPECT_EQ(denoise("jpeg.mov g.mov --codec mjpeg --quiet"), "");
 }

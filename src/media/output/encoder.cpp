@@ -106,7 +106,7 @@ Encoder::Encoder(const EncoderSetup& setup, const VideoProperties& video, const 
   context.pix_fmt = setup.pixel_format;
   context.sample_aspect_ratio = video.sample_aspect_ratio;
   set_color(context, recoloring_.to);
-  context.chroma_sample_location = video.color.chroma_location;
+  context.chroma_sample_location = recoloring_.to.chroma_location;
   context.field_order = stated_field_order_;
   context.framerate = video.frame_rate;
   context.time_base = clock_.time_base();

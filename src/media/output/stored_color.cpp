@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "src/media/video/implied_matrix.hpp"
 #include "src/media/video/pixel_format.hpp"
 #include "src/media/video/recolor.hpp"
 
@@ -28,6 +29,13 @@ bool holds_full_range(AVCodecID codec, const Container& container) {
   return container.is({Kind::matroska, Kind::webm, Kind::mp4, Kind::mxf, Kind::y4m});
 }
 
+/// Whether decoders take the codec's chroma to lie left, whatever its encoder is told.
+bool has_chroma_left(AVCodecID codec, const Samples& samples) {
+  if (samples.chroma_shift_x != 1) return false;
+  if (is_one_of(codec, {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC})) return samples.chroma_shift_y == 0;
+  return is_one_of(codec, {AV_CODEC_ID_MPEG2VIDEO, AV_CODEC_ID_MPEG4, AV_CODEC_ID_PRORES, AV_CODEC_ID_DNXHD});
+}
+
 /// The matrix that players use for a stream that is meant to have `matrix`.
 AVColorSpace matrix_as_played(AVColorSpace matrix, const VideoFormat& format, AVCodecID codec,
                               const Container& container) {
@@ -44,26 +52,21 @@ AVColorSpace matrix_as_played(AVColorSpace matrix, const VideoFormat& format, AV
   return is_stated ? matrix : matrix_in_use(AVCOL_SPC_UNSPECIFIED, format.width, format.height);
 }
 
-/// Under the sizes of television, an untagged picture may as well be a shrunken HD one.
-bool size_implies_matrix(const VideoFormat& format) { return format.height >= 480 || format.width >= 1280; }
-
 }  // namespace
-
-AVColorSpace matrix_in_use(AVColorSpace tag, int width, int height) {
-  if (tag == AVCOL_SPC_UNSPECIFIED) return width >= 1280 || height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
-  return tag == AVCOL_SPC_BT470BG ? AVCOL_SPC_SMPTE170M : tag;  // Two names for BT.601.
-}
 
 Recoloring recoloring_for(const VideoProperties& video, AVPixelFormat pixel_format, AVCodecID codec,
                           const Container& container) {
   const Color own = video.color.stored_as(pixel_format);
   Recoloring change{own, own};
-  if (samples_of(pixel_format).value_or(Samples{}).color_model != ColorModel::yuv) return change;
+  const Samples samples = samples_of(pixel_format).value_or(Samples{});
+  if (samples.color_model != ColorModel::yuv) return change;
+  if (own.chroma_location == AVCHROMA_LOC_CENTER && has_chroma_left(codec, samples)) {
+    change.to.chroma_location = AVCHROMA_LOC_LEFT;
+  }
   if (own.range == AVCOL_RANGE_JPEG && !holds_full_range(codec, container)) change.to.range = AVCOL_RANGE_MPEG;
 
   const VideoFormat& format = video.format;
-  const AVColorSpace meant =
-      size_implies_matrix(format) ? matrix_in_use(own.matrix, format.width, format.height) : own.matrix;
+  const AVColorSpace meant = matrix_meant(own.matrix, format.width, format.height);
   if (const AVColorSpace played = matrix_as_played(meant, format, codec, container);
       are_other_matrices(meant, played)) {
     change.from.matrix = meant;

@@ -15,6 +15,8 @@ namespace {
 
 /// Shapes that differ by less are meant to be the same, as those of 704 and 720 columns of broadcast video are.
 constexpr double kLeastStretch = 1.03;
+/// A call may have hundreds of sizes.
+constexpr std::size_t kMostNamedChanges = 8;
 
 AVPixelFormat format_of(const AVFrame& frame) { return static_cast<AVPixelFormat>(frame.format); }
 double ratio_or_square(AVRational aspect) { return aspect.num > 0 && aspect.den > 0 ? av_q2d(aspect) : 1; }
@@ -104,7 +106,7 @@ FramePtr Conformer::conform(FramePtr frame) {
   }
   if (recolors)
     changes_.insert(fmt::format("the range or the matrix of {} changes; those frames are converted", name_));
-  if (resizes) {
+  if (resizes && changes_.size() < kMostNamedChanges) {
     changes_.insert(fmt::format("the size of {} changes to {}x{}; those frames are scaled to {}x{}", name_,
                                 frame->width, frame->height, place.width, place.height));
   }

@@ -63,7 +63,10 @@ FramePtr GraphRun::pull() {
   if (last_time_) frame->pts = std::max(frame->pts, *last_time_ + 1);
   last_time_ = frame->pts;
   set_frame_duration(*frame, period);  // Few filters keep it true.
-  frame->sample_aspect_ratio = output.sample_aspect_ratio;
+  // Nor the pixels' shape. It is the frame's own only where the graph changes the size on the way.
+  if (frame->width == output.format.width && frame->height == output.format.height) {
+    frame->sample_aspect_ratio = output.sample_aspect_ratio;
+  }
   return conformer_.conform(std::move(frame));
 }
 

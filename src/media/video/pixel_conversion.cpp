@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/media/video/implied_matrix.hpp"
 #include "src/media/video/nvdec.hpp"
 #include "src/media/video/pixel_format.hpp"
 #include "src/media/video/recolor.hpp"
@@ -167,7 +168,8 @@ SampleConverter::Context SampleConverter::make_context(const AVFrame& frame, AVP
   if (sws_init_context(context.get(), nullptr, nullptr) < 0) {
     throw std::runtime_error(fmt::format("cannot convert {} to {}", name_of(format_of(frame)), name_of(format)));
   }
-  const AVColorSpace matrix = result.matrix != AVCOL_SPC_RGB ? result.matrix : color_.matrix;
+  const AVColorSpace matrix =
+      result.matrix != AVCOL_SPC_RGB ? result.matrix : matrix_meant(color_.matrix, frame.width, frame.height);
   const int* coefficients = sws_getCoefficients(matrix);
   constexpr int kUnity = 1 << 16;
   sws_setColorspaceDetails(context.get(), coefficients, color_.range == AVCOL_RANGE_JPEG ? 1 : 0, coefficients,
@@ -235,6 +237,7 @@ FramePtr Exporter::to_frame(const Picture& picture) {
   FramePtr frame = pack(picture.view, format_, pixel_format_for(samples_of(format_)));
   // swscale takes RGB to full range in one step, which rounds only once.
   const bool is_direct = format_.color_model == ColorModel::rgb && implies_full_range(target_) &&
+                         own_color_.chroma_location == color_.chroma_location &&
                          !are_other_matrices(own_color_.matrix, color_.matrix);
   if (!recolors || is_direct) return converter_.convert(*frame, target_);
 

@@ -73,7 +73,8 @@ class Importer {
 /// Turns pictures into frames of `target`, without a copy where that is their own layout.
 class Exporter {
  public:
-  /// YUV gets the range and the matrix of `color`. Without it, they are the video's, or what `target` implies.
+  /// YUV gets the range, the matrix and the siting of `color`. Without it, they are the video's, or what `target`
+  /// implies.
   Exporter(const VideoProperties& video, AVPixelFormat target, const std::optional<Color>& color = std::nullopt);
 
   FramePtr to_frame(const Picture& picture);

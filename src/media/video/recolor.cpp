@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "src/library/frames/picture.hpp"
 
@@ -54,6 +55,20 @@ struct Levels {
   float chroma_span;
 };
 
+bool moves_chroma_left(const Color& from, const Color& to) {
+  return from.chroma_location == AVCHROMA_LOC_CENTER && to.chroma_location == AVCHROMA_LOC_LEFT;
+}
+
+/// Reads a row of chroma a quarter of a sample to the left if `moves`, by Catmull-Rom's cubic.
+template <class Sample>
+void read_chroma(const Sample* row, bool moves, std::vector<float>& values) {
+  const int last = static_cast<int>(values.size()) - 1;
+  const auto at = [&](int x) { return static_cast<float>(row[std::clamp(x, 0, last)]); };
+  for (int x = 0; x <= last; ++x) {
+    values[x] = moves ? (-3 * at(x - 2) + 29 * at(x - 1) + 111 * at(x) - 9 * at(x + 1)) / 128 : at(x);
+  }
+}
+
 template <class Sample>
 void recolor_samples(const FrameView& picture, const VideoFormat& format, const Color& from, const Color& to) {
   Yuv of_cb{0, 1, 0};
@@ -86,13 +101,16 @@ void recolor_samples(const FrameView& picture, const VideoFormat& format, const 
       luma[x] = rounded(after.black + share * after.luma_span);
     }
   }
+  std::vector<float> cb(columns);
+  std::vector<float> cr(columns);
   for (int y = 0; y < chroma.rows; ++y) {
-    auto* cb = row_of<Sample>(picture, 1, y);
-    auto* cr = row_of<Sample>(picture, 2, y);
-    for (int x = 0; x < columns; ++x) {
-      const float new_cb = from_chroma(1, cb[x], cr[x]);
-      cr[x] = rounded(after.neutral + from_chroma(2, cb[x], cr[x]) * after.chroma_span);
-      cb[x] = rounded(after.neutral + new_cb * after.chroma_span);
+    read_chroma(row_of<Sample>(picture, 1, y), moves_chroma_left(from, to), cb);
+    read_chroma(row_of<Sample>(picture, 2, y), moves_chroma_left(from, to), cr);
+    for (const int plane : {1, 2}) {
+      auto* row = row_of<Sample>(picture, plane, y);
+      for (int x = 0; x < columns; ++x) {
+        row[x] = rounded(after.neutral + from_chroma(plane, cb[x], cr[x]) * after.chroma_span);
+      }
     }
   }
 }
@@ -104,7 +122,7 @@ bool are_other_matrices(AVColorSpace first, AVColorSpace second) {
 }
 
 bool needs_recoloring(const Color& from, const Color& to) {
-  return is_full(from) != is_full(to) || are_other_matrices(from.matrix, to.matrix);
+  return is_full(from) != is_full(to) || are_other_matrices(from.matrix, to.matrix) || moves_chroma_left(from, to);
 }
 
 void recolor(const FrameView& picture, const VideoFormat& format, const Color& from, const Color& to) {

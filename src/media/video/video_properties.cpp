@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
+#include "src/media/video/implied_matrix.hpp"
 #include "src/media/video/orientation.hpp"
 #include "src/media/video/pixel_format.hpp"
 
@@ -127,6 +128,9 @@ AVFieldOrder VideoProperties::field_order() const {
 
 void VideoProperties::set_size(int width, int height) {
   std::erase_if(side_data, [](const auto& entry) { return counts_pixels(entry.first); });
+  const AVColorSpace meant = matrix_meant(color.matrix, format.width, format.height);
+  if (format.color_model == ColorModel::yuv && meant != matrix_in_use(color.matrix, width, height))
+    color.matrix = meant;
   format.width = width;
   format.height = height;
 }
@@ -148,12 +152,17 @@ VideoProperties describe_video(AVFormatContext& file, AVStream& stream, const AV
 }
 
 VideoProperties describe_filtered(VideoProperties video, const AVFrame& frame) {
+  const bool was_untagged = video.color.matrix == AVCOL_SPC_UNSPECIFIED;
   if (frame.width != video.format.width || frame.height != video.format.height) {
     video.set_size(frame.width, frame.height);
   }
   const Color old = video.color;
   const bool was_yuv = video.format.color_model == ColorModel::yuv;
   describe_picture(video, *make_parameters(), frame);
+  // The frame lacks a tag that `set_size` has just added.
+  if (was_untagged && video.color.matrix == AVCOL_SPC_UNSPECIFIED && video.format.color_model == ColorModel::yuv) {
+    video.color.matrix = old.matrix;
+  }
   if (video.color.primaries == old.primaries) video.color.matrix_for_yuv = was_yuv ? old.matrix : old.matrix_for_yuv;
   video.format.field_order = field_order_of(frame);
   if (old.transfer != AVCOL_TRC_UNSPECIFIED && video.color.transfer != old.transfer) {  // It has been tone-mapped.

@@ -57,7 +57,7 @@ struct VideoProperties {
 
   /// `format.field_order` for a container, in the source's own words where they agree with it.
   [[nodiscard]] AVFieldOrder field_order() const;
-  /// Also drops the side data that counts pixels.
+  /// Also drops the side data that counts pixels, and tags a matrix that only the old size implied.
   void set_size(int width, int height);
 };
 
