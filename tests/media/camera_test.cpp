@@ -56,7 +56,7 @@ TEST_F(Cameras, AnMxfKeepsItsCodecAndDepth) {
 
 TEST_F(Cameras, AnInterlacedMasterKeepsItsFieldsInAnMxf) {
   make("hd.mxf", "-c:v dnxhd -b:v 185M -vf setfield=tff -flags +ildct", {1, "1920x1080", "yuv422p10le"});
-  make("small.mkv", "-vf setfield=tff", kDeep);
+  make("small.mkv", "-c:v v210 -vf setfield=tff", kDeep);
   for (const auto& [name, codec] : {std::pair<std::string, std::string>{"hd.mxf", "dnxhd"}, {"small.mkv", "h264"}}) {
     denoise(name + " out.mxf --strength 0 --overwrite");
     EXPECT_EQ(probe("out.mxf", "stream=codec_name,pix_fmt,field_order"), codec + ",yuv422p10le,tt");
@@ -70,7 +70,7 @@ TEST_F(Cameras, AnArchivesLosslessMxfStaysLossless) {
 }
 
 TEST_F(Cameras, DeepVideoOfAnotherCodecBecomesDnxhrInAnMxf) {
-  make("in.mkv", "", kDeep);
+  make("in.mkv", "-c:v v210", kDeep);
   denoise("in.mkv out.mxf --strength 0");
   EXPECT_EQ(probe("out.mxf", "stream=codec_name,pix_fmt"), "dnxhd,yuv422p10le");
   expect_refusal("in.mkv other.mxf --codec libx265", 2, "MXF cannot hold libx265");
