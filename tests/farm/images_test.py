@@ -62,3 +62,29 @@ class Images(Workspace):
         Path("out/0102.dpx").write_bytes(b"kept")
         self.farm(*job, "--skip-existing")
         self.assertTrue(contents_of("out") == contents_of("in") | {"0102.dpx": b"kept"})
+
+    def test_a_part_whose_images_were_lost_or_spoilt_is_made_again(self) -> None:
+        self.use_stand_in()
+        job = ("in/%04d.dpx", "out/%04d.dpx", *JOB, "--retries", "0", *UNFILTERED)
+        self.farm(*job, status=1, BEFORE_PART="[[ $frames != 8: ]] || exit 1")
+        self.take_calls()
+        os.remove("out/0096.dpx")
+        os.truncate("out/0100.dpx", 3000)
+        self.farm(*job)
+        self.assertEqual(self.take_ranges(), ["0:4", "4:8", "8:"])
+        self.assertTrue(contents_of("out") == contents_of("in"))
+
+    def test_jpegs_of_several_sizes_are_those_of_a_single_run(self) -> None:
+        self.make("in/%d.jpg", "-q:v 2", frames=6)
+        self.make("in/%d.jpg", "-q:v 2 -s 48x64 -start_number 4", frames=2)
+        self.farm("in/%d.jpg", "out/%d.jpg", *JOB, "--preset", "veryfast")
+        self.denoise("in/%d.jpg", "single/%d.jpg", "--preset", "veryfast")
+        self.assertEqual(len(contents_of("out")), 6)
+        self.assertTrue(contents_of("out") == contents_of("single"))
+
+    def test_a_film_that_has_lost_a_frame_does_not_pass_for_whole_images(self) -> None:
+        self.make("in.avi", "-c:v mjpeg", frames=12)
+        frames = Path("in.avi").read_bytes().split(b"\xff\xd8\xff")
+        frames[3] = bytes(len(frames[3]) - 12) + frames[3][-12:]
+        Path("in.avi").write_bytes(b"\xff\xd8\xff".join(frames))
+        self.assertIn("misnumbered", self.farm("in.avi", "out/%d.png", *JOB, *UNFILTERED, status=1))

@@ -1,5 +1,5 @@
 # These run the program, and use the ffmpeg and ffprobe on the PATH to make its inputs and to inspect its outputs.
-add_library(avdenoise_media_workspace STATIC workspace.cpp)
+add_library(avdenoise_media_workspace STATIC workspace.cpp image_workspace.cpp)
 target_link_libraries(avdenoise_media_workspace PUBLIC avdenoise_media FFmpeg::FFmpeg GTest::gtest_main)
 target_compile_definitions(avdenoise_media_workspace PUBLIC AVDENOISE_PROGRAM="$<TARGET_FILE:avdenoise_cli>")
 target_compile_options(avdenoise_media_workspace PUBLIC -O0) # They wait for other programs, so only build time counts.
@@ -7,7 +7,9 @@ add_dependencies(avdenoise_media_workspace avdenoise_cli)
 
 file(GLOB media_test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(avdenoise_media_tests ${media_test_sources})
-target_link_libraries(avdenoise_media_tests PRIVATE avdenoise_media_workspace)
+find_package(TIFF REQUIRED)
+find_package(OpenEXR REQUIRED)
+target_link_libraries(avdenoise_media_tests PRIVATE avdenoise_media_workspace TIFF::TIFF OpenEXR::OpenEXR)
 target_precompile_headers(avdenoise_media_tests PRIVATE ${common_headers})
 if(AVDENOISE_SANITIZE)
   foreach(target avdenoise_cli avdenoise_media_tests)

@@ -127,13 +127,13 @@ TEST_F(Batches, ACleanFileIsNamedAndLeftOut) {
   EXPECT_EQ(output_of("ls -A out"), "noisy.mkv\n");
 }
 
-TEST_F(Batches, ASequenceStaysImagesAndOneFileBecomesAFilm) {
+TEST_F(Batches, PicturesStayPicturesAndAnAnimationBecomesAFilm) {
   output_of("mkdir scan");
   make("scan/%03d.png", "-c:v png", {.frames = 2});
   make("moving.png", "-c:v apng -f apng", {.frames = 2});
   output_of("cp scan/001.png photo.png");
   denoise("--output-dir out scan/%03d.png photo.png moving.png");
-  EXPECT_EQ(output_of("ls -A out | xargs"), "001.png 002.png moving.mkv photo.mkv\n");
+  EXPECT_EQ(output_of("ls -A out | xargs"), "001.png 002.png moving.mkv photo.png\n");
   expect_refusal("--output-dir out scan/%03d.png out/002.png --overwrite", 2, "would overwrite the input out/002.png");
   expect_refusal("--output-dir new scan/%03d.png out/%03d.png", 2, "would both be written to new/001.png");
 }

@@ -45,7 +45,6 @@ TEST_F(Sequences, EachDpxKeepsItsOwnHeader) {
   EXPECT_EQ(read("out/101.dpx").substr(kProjectName, 6), "Reel 2");
   EXPECT_EQ(read("out/101.dpx")[kTransfer], 1);
   EXPECT_FALSE(contains(read("out/100.dpx"), "Reel 2"));
-  EXPECT_TRUE(contains(denoise("in/%d.dpx out/%d.tif"), "header fields"));
 }
 
 TEST_F(Sequences, AreDenoisedAsAVideoIsAndTakeItsRate) {
@@ -107,7 +106,8 @@ TEST_F(Sequences, AFinishedOneIsSkippedAndKeepsItsReport) {
     EXPECT_EQ(read("r.json"), report);
   }
   output_of("rm out/b4.dpx");
-  EXPECT_TRUE(contains(denoise("in.mkv out/b%d.dpx --strength 0 --skip-existing"), "1 frames"));
+  EXPECT_TRUE(
+      contains(denoise("in.mkv out/b%d.dpx --strength 0 --skip-existing"), "2 frames"));  // From the one before.
 }
 
 TEST_F(Sequences, AResumedRunPassesOverDamageAndStillNamesIt) {
@@ -180,15 +180,100 @@ TEST_F(Sequences, APngKeepsItsColorAndTextChunks) {
     EXPECT_TRUE(contains(read("out/100.png"), chunks));
     EXPECT_TRUE(samples("out/100.png") == samples("in/100.png"));
   }
-  EXPECT_TRUE(contains(denoise("in/100.png out/100.tif --strength 0"), "header fields"));
 }
 
-TEST_F(Sequences, FieldsThatAreLostToOrFromAVideoAreNamed) {
-  scan("dpx", "-pix_fmt gbrp10le", 1);
-  EXPECT_TRUE(contains(denoise(std::string("in/%d.dpx out.mkv") + kExact), "timecode"));
-  EXPECT_TRUE(contains(denoise("in/%d.dpx out.mov --strength 0"), "say linear"));
-  make("in.mkv", "-timecode 01:00:00:00", {.frames = 1});
-  EXPECT_TRUE(contains(denoise("in.mkv out/%d.png --strength 0"), "timecode"));
+TEST_F(Sequences, EachImageKeepsItsOwnFormAndAVideoGetsTheWidest) {
+  output_of("mkdir in out");
+  const std::vector<Clip> clips{
+      {1, "64x48", "gray"}, {2, "64x48", "rgb48be"}, {1, "64x48", "rgba"}, {1, "48x64", "rgb24"}};
+  for (int number = 1; const Clip& clip : clips) {
+    make("in/%d.png", "-c:v png -start_number " + std::to_string(number), clip);
+    number += clip.frames;
+  }
+  EXPECT_TRUE(contains(denoise("in/%d.png out/%d.png --strength 0"), "5 frames"));
+  for (const std::string name : {"1.png", "2.png", "3.png", "4.png", "5.png"}) {
+    EXPECT_EQ(probe("out/" + name, "stream=width,pix_fmt"), probe("in/" + name, "stream=width,pix_fmt"));
+    EXPECT_TRUE(samples("out/" + name) == samples("in/" + name));
+  }
+  expect_refusal("in/%d.png out.mkv", 1, "in/5.png is 48x64");
+  output_of("rm in/5.png");
+  denoise(std::string("in/%d.png out.mkv") + kExact);
+  EXPECT_EQ(probe("out.mkv", "stream=pix_fmt"), "gbrap16le");
+  EXPECT_TRUE(samples("out.mkv", "-vf trim=start_frame=2:end_frame=3 -pix_fmt rgb48be") == samples("in/3.png"));
+}
+
+TEST_F(Sequences, ImagesThatANameJustMissesAreNotPassedOver) {
+  scan("png", "-pix_fmt rgb24", 2);
+  for (const std::string name : {"099.png", "-1.png", "102.PNG"}) {
+    output_of("cp in/100.png in/" + name);
+    expect_refusal("in/%d.png out.mkv", 1, "in/" + name + " would be passed over");
+    output_of("rm in/" + name);
+  }
+  output_of("cp in/100.png in/0100.png");
+  denoise("in/%d.png out/%d.png --strength 0");
+}
+
+TEST_F(Sequences, TheTailOfAnOlderOneIsNamed) {
+  scan("png", "-pix_fmt rgb24", 5);
+  output_of("cp in/* out && rm in/103.png in/104.png");
+  EXPECT_TRUE(contains(denoise("in/%d.png out/%d.png --strength 0 --overwrite"), "out/103.png to out/104.png"));
+  EXPECT_FALSE(contains(denoise("in/%d.png out/%d.png --strength 0 --overwrite --frames 1:2"), "warning"));
+}
+
+TEST_F(Sequences, ResumingMakesEmptyAndCutImagesAgain) {
+  scan("png", "-pix_fmt rgb24", 3);
+  for (const std::string extension : {"dpx", "tif", "exr", "png", "jpg"}) {
+    SCOPED_TRACE(extension);
+    for (const std::string& job : {"in/%d.png out/%d." + extension, "in/100.png out/101." + extension}) {
+      denoise(job + " --strength 0 --overwrite");
+      const std::string whole = read("out/101." + extension);
+      for (const std::size_t size : {std::size_t{0}, whole.size() - 200}) {
+        write("out/101." + extension, whole.substr(0, size));
+        denoise(job + " --strength 0 --skip-existing");
+        EXPECT_TRUE(read("out/101." + extension) == whole);
+      }
+      EXPECT_TRUE(contains(denoise(job + " --skip-existing"), "skipped"));
+    }
+  }
+}
+
+TEST_F(Sequences, AGapStaysOneUnderAGraphAndCanBeFilledLater) {
+  scan("png", "-pix_fmt rgb24", 4);
+  const std::string job = "avdenoise in/%d.png out/%d.png --strength 0 --skip-existing --vf-before ";
+  output_of("mv in/101.png .");
+  EXPECT_EQ(shell(job + "null").status, 3);
+  EXPECT_EQ(listing("out"), "100.png 102.png 103.png\n");
+  EXPECT_TRUE(contains(shell(job + "fps=12").err, "error"));
+  output_of("mv 101.png in && " + job + "null");
+  EXPECT_TRUE(samples("out/101.png") == samples("in/101.png") && samples("out/103.png") == samples("in/103.png"));
+}
+
+TEST_F(Sequences, AResumedFilmThatHasLostAFrameGivesTheImagesOfAWholeRun) {
+  output_of("mkdir out");
+  make("in.avi", "-c:v mjpeg", {.frames = 130, .size = "16x16", .pixel_format = "yuvj420p"});
+  std::string film = read("in.avi");
+  const std::size_t start = film.find("\xff\xd8\xff", film.find("\xff\xd8\xff") + 1);
+  const std::size_t length = film.find("\xff\xd9", start) - start;
+  write("in.avi", film.replace(start, length, length, '\0'));
+  const std::string job = "avdenoise in.avi out/%d.png --strength 0 --skip-existing";
+  for (const char* between : {"true", "cp -r out whole && rm out/12?.png", "true"}) {
+    output_of(between);
+    EXPECT_EQ(shell(job).status, 3);
+  }
+  output_of("diff -r out whole");
+}
+
+TEST_F(Sequences, ASignalLeavesNoHiddenFileWhileOthersAreBeingStarted) {
+  scan("png", "-pix_fmt rgb24", 60);
+  output_of("for shot in a b c d e f; do for image in in/1??.png; do ln $image in/$shot${image#in/}; done; done");
+  for (int turn = 0; turn < 10; ++turn) {
+    shell(
+        "avdenoise --output-dir out in/a%d.png in/b%d.png in/c%d.png in/d%d.png in/e%d.png in/f%d.png --jobs 6 "
+        "--strength 0 "
+        "--device cpu --threads 1 & while kill -0 $! && [ $(ls out | wc -l) -lt 20 ]; do :; done; kill $!; wait");
+    EXPECT_FALSE(contains(listing("out"), ".part"));
+    output_of("rm out/*");
+  }
 }
 
 TEST_F(Sequences, RangesAndResumedRunsGiveTheBitsOfAWholeRunEvenAfterDamage) {

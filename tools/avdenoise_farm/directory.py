@@ -54,13 +54,15 @@ class Directory:
         return video
 
     def record_of(self, part: int, plan: Plan) -> dict[str, Any] | None:
-        """None unless the part is finished."""
+        """None unless the part is finished, and its video or its images are as it left them."""
         video = self.video(part, plan)
         record = read_json(video.with_name("done.json"))
         maker = read_json(self.path / "maker.json")
         if not (record and maker and record["plan"] == plan.digest(maker)):
             return None
-        return record if plan.writes_images() or (video.exists() and record["stamp"] == stamp_of(str(video))) else None
+        stamps = record["stamp"] if plan.writes_images() else {str(video): record["stamp"]}
+        is_intact = stamps and all(os.path.exists(path) and stamp_of(path) == stamp for path, stamp in stamps.items())
+        return record if is_intact else None
 
     def unfinished(self, plan: Plan) -> list[int]:
         return [part for part in plan.parts() if self.record_of(part, plan) is None]

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from .directory import Directory
-from .images import images_of, is_sequence
+from .images import images_of, is_image, is_sequence
 from .plan import Plan
 from .system import DAMAGED, DONE, WRONG_USAGE, Failure, capture, messages_of, say
 
@@ -26,8 +26,8 @@ def join_program(program: str) -> Path:
     return Path(program).resolve().with_name("avdenoise-join")
 
 
-def count_frames(program: str, path: str) -> int:
-    result = capture([join_program(program), "count", path])
+def count_frames(program: str, path: str, decodes: bool = False) -> int:
+    result = capture([join_program(program), "decode" if decodes else "count", path])
     messages_of(result)
     return int(result.stdout)
 
@@ -66,11 +66,23 @@ def join_video(directory: Directory, plan: Plan, damaged: bool) -> tuple[list[st
     return warnings, result.returncode == DAMAGED
 
 
+def require_no_lost_frames(plan: Plan) -> None:
+    """A part counts a frame that cannot be decoded if it seeks past it, and otherwise not. So numbers would repeat."""
+    source = plan.recipe.input
+    if not is_image(source) and count_frames(plan.settings.program, source, decodes=True) != plan.borders[-1]:
+        raise Failure(
+            f"{source}: its damage cost whole frames, so the images of {plan.settings.output} are misnumbered. "
+            "Remove them, and use a single run of avdenoise"
+        )
+
+
 def join_parts(directory: Directory, plan: Plan, shown: list[str]) -> int:
     """Completes OUT and clears the directory. `shown` are warnings that need no repeating."""
     settings = plan.settings
     records = [directory.record_of(part, plan) or {} for part in plan.parts()]
     damaged = any(record["damaged"] for record in records)
+    if damaged and plan.writes_images():
+        require_no_lost_frames(plan)
     warnings, met_damage = ([], False) if plan.writes_images() else join_video(directory, plan, damaged)
     directory.clear()
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from .images import is_sequence
+from .images import images_by_number, is_sequence
 from .maker import FIRST_VERSION, version_of
 from .system import Failure, as_json, capture, stamp_of
 
@@ -65,6 +65,13 @@ class Plan:
     def writes_images(self) -> bool:
         """Parts then write straight into OUT, and nothing is left to join."""
         return is_sequence(self.settings.output)
+
+    def images_of(self, part: int) -> list[str]:
+        """Those of OUT's images that exist and are this part's frames."""
+        source = self.recipe.input
+        numbers = sorted(images_by_number(source)) if is_sequence(source) else range(1, self.borders[-1] + 1)
+        written = images_by_number(self.settings.output)
+        return [written[number] for number in numbers[self.borders[part] : self.borders[part + 1]] if number in written]
 
     def frames_of(self, part: int) -> str:
         """The last part is open, so that a miscount cannot cut the film short."""

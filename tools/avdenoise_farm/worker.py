@@ -45,7 +45,9 @@ def make_part(
             maker = maker_on(device, plan.settings.program, version)
             directory.require_one_maker(maker)
             plan.recipe.require_unchanged_files()
-            options = ["--video-only", "--device", device]
+            # The join adds a video's other streams. Images have no join, and may have other channels to drop.
+            tracks = plan.settings.track_options if plan.writes_images() else []
+            options = [*(tracks or ["--video-only"]), "--device", device]
             if threads and device == "cpu":
                 options += ["--threads", str(threads)]
             output = directory.fresh_video(part, plan)
@@ -57,7 +59,9 @@ def make_part(
             directory.empty(video.parent)
         warnings = messages_of(result)
         plan.recipe.require_unchanged_files()
-        stamp = None if plan.writes_images() else stamp_of(str(video))
+        stamp = (
+            {path: stamp_of(path) for path in plan.images_of(part)} if plan.writes_images() else stamp_of(str(video))
+        )
         record = {"plan": plan.digest(maker), "stamp": stamp, "damaged": result.returncode == DAMAGED}
         write_json(video.with_name("done.json"), record | {"warnings": warnings})
     if not plan.settings.quiet:

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "batch_progress.hpp"
+#include "src/media/files/image_pattern.hpp"
 #include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/device.hpp"
 #include "src/media/jobs/folder_walk.hpp"
@@ -106,12 +107,18 @@ ExitStatus run_batch(const Arguments& arguments) {
   const int jobs = std::min(arguments.jobs, static_cast<int>(files.size()));
   Arguments for_each_file = arguments;
   for_each_file.job.options.gpu_memory_mib = media::gpu_memory_for_each(arguments.job, device, jobs);
+  const auto is_picture = [](const BatchFile& file) { return media::image_kind_of(file.output).has_value(); };
+  Arguments for_pictures = for_each_file;
+  if (!std::ranges::all_of(files, is_picture)) {  // Beside videos, these are meant for the videos.
+    for_pictures.job.encoder = {};
+    for_pictures.job.keeps_grain = false;
+  }
   make_directory(arguments.output_directory);
 
   BatchProgress progress(files, arguments.quiet);
   const auto run = [&](const BatchFile& file) {
     BatchProgress::File under_way(progress, file);
-    return run_file(file, for_each_file, under_way);
+    return run_file(file, is_picture(file) ? for_pictures : for_each_file, under_way);
   };
   const std::vector<FileResult> results = media::run_batch(files, arguments.jobs, run, print_error);
   if (!arguments.quiet || status_of(results) != kDone) print_summary(files, results, progress.describe_sizes());

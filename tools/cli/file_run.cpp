@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -30,8 +29,7 @@ void preview(const Arguments& arguments) {
 std::optional<ExitStatus> skip(const media::Request& request, const Arguments& arguments) {
   Console console(request, arguments.quiet);
   const media::Resumption resumption = media::find_resumption(request);
-  std::error_code ignored;
-  if (resumption.is_finished || (request.skip_existing && std::filesystem::is_regular_file(request.output, ignored))) {
+  if (resumption.is_finished) {
     for (const std::string& fault : resumption.faults) console.warning(fault);
     if (!arguments.quiet) print_line(request.output + " exists: skipped");
     return resumption.faults.empty() ? kDone : kDamaged;

@@ -3,11 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <filesystem>
 
+#include "src/media/ffmpeg/ffmpeg.hpp"
 #include "src/media/files/pending_file.hpp"
+
+extern "C" {
+#include <libavutil/avstring.h>
+}
 
 namespace avdenoise::media {
 namespace {
@@ -20,13 +24,17 @@ constexpr std::int64_t kLargestNumber = 999'999'999'999;
 
 }  // namespace
 
+bool is_camera_raw(const std::string& path) {
+  return av_match_ext(path.c_str(), "dng,cr2,cr3,nef,nrw,arw,orf,raf,rw2,pef,srw,3fr,iiq") != 0;
+}
+
 std::optional<ImageKind> image_kind_of(const std::string& path) {
-  std::string extension = fs::path(path).extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  if (extension == ".dpx") return ImageKind::dpx;
-  if (extension == ".tif" || extension == ".tiff") return ImageKind::tiff;
-  if (extension == ".exr") return ImageKind::exr;
-  if (extension == ".png") return ImageKind::png;
+  const auto is = [&](const char* extensions) { return av_match_ext(path.c_str(), extensions) != 0; };
+  if (is("dpx")) return ImageKind::dpx;
+  if (is("tif,tiff")) return ImageKind::tiff;
+  if (is("exr")) return ImageKind::exr;
+  if (is("png")) return ImageKind::png;
+  if (is("jpg,jpeg")) return ImageKind::jpeg;
   return std::nullopt;
 }
 
@@ -40,7 +48,8 @@ std::optional<ImagePattern> ImagePattern::parse(const std::string& path) {
   if (fs::exists(path, ignored)) return pattern;
   for (std::size_t mark = path.rfind('/') + 1; (mark = path.find('%', mark)) != std::string::npos; ++mark) {
     const std::size_t end = path.find_first_not_of(kDigits, mark + 1);  // The extension always follows.
-    if (path[end] != 'd' || end - mark > 3) continue;
+    const bool is_padded = path[mark + 1] == '0' && (end - mark == 3 || end - mark == 4);
+    if (path[end] != 'd' || (end > mark + 1 && !is_padded)) continue;
     pattern.digits_ = end == mark + 1 ? 1 : std::max(std::stoi(path.substr(mark + 1, end - mark - 1)), 1);
     pattern.before_ = path.substr(0, mark);
     pattern.after_ = path.substr(end + 1);
@@ -64,6 +73,27 @@ std::vector<std::int64_t> ImagePattern::existing_numbers() const {
   }
   std::sort(numbers.begin(), numbers.end());
   return numbers;
+}
+
+std::optional<std::string> ImagePattern::look_alike() const {
+  if (is_single()) return std::nullopt;
+  const std::vector<std::int64_t> numbers = existing_numbers();
+  std::optional<std::string> first;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder() + ".", error)) {
+    const std::string path = folder() + entry.path().filename().string();
+    if (path.size() <= before_.size() + after_.size()) continue;
+    const char* end = path.data() + path.size() - after_.size();
+    std::int64_t number = 0;
+    if (av_strncasecmp(path.c_str(), before_.c_str(), before_.size()) != 0 || av_strcasecmp(end, after_.c_str()) != 0 ||
+        std::from_chars(path.data() + before_.size(), end, number).ptr != end ||
+        number_of(entry.path().filename().string())) {
+      continue;
+    }
+    if (std::ranges::binary_search(numbers, number)) return std::nullopt;
+    first = std::min(path, first.value_or(path));
+  }
+  return first;
 }
 
 bool ImagePattern::includes(const std::string& path) const {

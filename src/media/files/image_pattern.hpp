@@ -5,12 +5,17 @@
 #include <string>
 #include <vector>
 
+#include "src/media/image/kind.hpp"
+
 namespace avdenoise::media {
 
-enum class ImageKind { dpx, tiff, exr, png };
+using ImageKind = image::Kind;
 
 /// Goes by the extension, in either case.
 std::optional<ImageKind> image_kind_of(const std::string& path);
+
+/// Whether the extension is that of a camera's raw pictures.
+bool is_camera_raw(const std::string& path);
 
 /// The name of numbered images, such as `scan_%07d.dpx`, or of a single picture.
 class ImagePattern {
@@ -25,6 +30,9 @@ class ImagePattern {
   [[nodiscard]] std::string path_of(std::int64_t number) const;
   /// The numbers that have a file, rising. That of a single picture is 1.
   [[nodiscard]] std::vector<std::int64_t> existing_numbers() const;
+  /// A file that would belong to the sequence but for its number's padding or sign, or its letters' case. Nothing if
+  /// such files repeat a number of the sequence, since they are then another one.
+  [[nodiscard]] std::optional<std::string> look_alike() const;
   /// Whether `path` is one of the images under any name, or would become one if it were written.
   [[nodiscard]] bool includes(const std::string& path) const;
 

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <filesystem>
 #include <random>
+#include <set>
 #include <system_error>
 
 #include "src/media/files/request.hpp"
@@ -20,21 +21,47 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// What the signal handler removes. Each file of a batch that is under way has one pending, and a sequence has a few.
-std::array<std::atomic<const char*>, 128> pending_paths{};
+constexpr std::array kEndingSignals{SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 
-void replace_pending_path(const char* old_path, const char* new_path) {
-  for (auto& slot : pending_paths) {
-    const char* expected = old_path;
-    if (slot.compare_exchange_strong(expected, new_path)) return;
-  }
+/// What the signal handler removes. It is never destroyed, since a signal may come while the program exits.
+std::set<std::string>& pending_paths = *new std::set<std::string>;
+/// Guards those paths and their files. The handler takes it for good, so no other thread can start a file behind it.
+std::atomic_flag is_taken;
+
+sigset_t ending_signals() {
+  sigset_t signals{};
+  sigemptyset(&signals);
+  for (const int number : kEndingSignals) sigaddset(&signals, number);
+  return signals;
 }
 
-void on_signal(int number) {
-  for (const auto& slot : pending_paths) {
-    if (const char* path = slot.load()) unlink(path);
+void take_pending_paths() {
+  while (is_taken.test_and_set()) poll(nullptr, 0, 1);  // Unlike a mutex, this is safe in a handler.
+}
+
+/// Holds the pending paths, and keeps the handler off this thread, where it would wait for them for ever.
+class PendingPathsLock {
+ public:
+  PendingPathsLock() {
+    const sigset_t signals = ending_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, &old_mask_);
+    take_pending_paths();
   }
-  std::signal(number, SIG_DFL);
+  ~PendingPathsLock() {
+    is_taken.clear();
+    pthread_sigmask(SIG_SETMASK, &old_mask_, nullptr);
+  }
+  PendingPathsLock(const PendingPathsLock&) = delete;
+  PendingPathsLock& operator=(const PendingPathsLock&) = delete;
+
+ private:
+  sigset_t old_mask_{};
+};
+
+void on_signal(int number) {
+  take_pending_paths();
+  for (const std::string& path : pending_paths) unlink(path.c_str());
+  for (const int each : kEndingSignals) std::signal(each, SIG_DFL);
   std::raise(number);
 }
 
@@ -58,10 +85,11 @@ PendingFile::PendingFile(const std::string& path, bool overwrite) : final_path_(
   std::random_device entropy;
   const std::string name = ".avdenoise-" + std::to_string(entropy()) + std::to_string(entropy()) + ".part";
   temporary_path_ = fs::path(final_path_).replace_filename(name);
-  replace_pending_path(nullptr, temporary_path_.c_str());
+  const PendingPathsLock lock;
+  pending_paths.insert(temporary_path_);
   descriptor_ = open(temporary_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
-    replace_pending_path(temporary_path_.c_str(), nullptr);
+    pending_paths.erase(temporary_path_);
     throw_open_failure(path, "cannot create the file");
   }
   if (exists) fchmod(descriptor_, existing.st_mode & 0777);
@@ -71,7 +99,8 @@ PendingFile::~PendingFile() {
   close(descriptor_);
   if (temporary_path_.empty()) return;
   unlink(temporary_path_.c_str());
-  replace_pending_path(temporary_path_.c_str(), nullptr);
+  const PendingPathsLock lock;
+  pending_paths.erase(temporary_path_);
 }
 
 void PendingFile::write(std::string_view bytes) const {
@@ -91,8 +120,13 @@ void PendingFile::commit() {
 }
 
 void remove_pending_files_on_signals() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
-    if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+  struct sigaction action{};
+  action.sa_handler = on_signal;
+  action.sa_mask = ending_signals();
+  for (const int number : kEndingSignals) {
+    struct sigaction old{};
+    sigaction(number, &action, &old);
+    if (old.sa_handler == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
   }
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);

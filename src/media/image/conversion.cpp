@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <iterator>
 #include <utility>
 
 namespace avdenoise::media::image {
@@ -120,6 +122,28 @@ Plane at_depth(Plane plane, int bit_depth) {
   Plane result(plane.width(), plane.height(), bit_depth);
   for (int y = 0; y < plane.height(); ++y) write_levels(result, y, read_levels(plane, y), scale_of(bit_depth));
   return result;
+}
+
+float find_white(const Raster& floats) {
+  constexpr float kBrightestMedian = 4;  // Two stops over white, which no ordinary exposure has.
+  const Plane& plane = floats.planes[0];
+  Row levels;
+  std::copy_if(plane.row<float>(0), plane.row<float>(plane.height()), std::back_inserter(levels),
+               [](float level) { return std::abs(level) < 0x1p100F; });
+  if (levels.empty()) return 1;
+  const auto quantile = [&](std::ptrdiff_t thousandths) {
+    const auto place = levels.begin() + std::ssize(levels) * thousandths / 1000;
+    std::nth_element(levels.begin(), place, levels.end());
+    return *place;
+  };
+  return quantile(500) > kBrightestMedian ? std::exp2(std::ceil(std::log2(quantile(999)))) : 1;
+}
+
+void scale_colors(Raster& floats, float factor) {
+  for (int color = 0; factor != 1 && color < color_count(floats.format); ++color) {
+    Plane& plane = floats.planes[color];
+    std::for_each(plane.row<float>(0), plane.row<float>(plane.height()), [&](float& level) { level *= factor; });
+  }
 }
 
 void flip_bits(Plane& plane, bool is_signed, bool is_inverted) {

@@ -15,6 +15,12 @@ Raster converted(Raster raster, const VideoFormat& format);
 /// Scales a plane of full range.
 Plane at_depth(Plane plane, int bit_depth);
 
+/// Instruments store counts as floats, while the denoiser needs white near 1. If most of the picture is far above that,
+/// this is the power of two under which nearly all of it lies. Otherwise it is 1.
+float find_white(const Raster& floats);
+/// Multiplies the colours of a picture of floats. That is exact for a power of two.
+void scale_colors(Raster& floats, float factor);
+
 /// For 8 and 16 bits: turns signed samples into unsigned ones, and white into black. A second call undoes the first.
 void flip_bits(Plane& plane, bool is_signed, bool is_inverted);
 

@@ -158,8 +158,7 @@ Contents describe_dpx(std::string_view head, std::uint64_t file_size) {
   const std::vector<Element> elements = elements_of(header, file_size);
   VideoFormat format = elements[0].format;
   if (is_planar_rgb(elements)) format.color_model = ColorModel::rgb;
-  const Header described = describe_header(header, elements[0]);
-  return {{{{{format}}, described.orientation, described.frame_rate, described.timecode}}};
+  return {{Page({{format}}, describe_header(header, elements[0]))}};
 }
 
 Image read_dpx(std::string_view file) {

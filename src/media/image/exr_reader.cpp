@@ -68,8 +68,7 @@ Header describe_header(const Imf::Header& header, const ExrLayer& layer) {
 Contents describe_exr(const std::string& path) {
   return with_file(path, [](const Imf::MultiPartInputFile& file) {
     const std::vector<ExrLayer> layers = find_layers(file);
-    const Header described = describe_header(file.header(layers[0].part), layers[0]);
-    Contents contents{{{.frame_rate = described.frame_rate, .timecode = described.timecode}}};
+    Contents contents{{Page({}, describe_header(file.header(layers[0].part), layers[0]))}};
     for (const ExrLayer& layer : layers) {
       const Imf::Header& header = file.header(layer.part);
       contents.pages[0].layers.push_back(

@@ -75,6 +75,14 @@ Resolution in_whole_numbers(const Resolution& resolution) {
   return {across, std::round(across * resolution.aspect())};
 }
 
+Page::Page(std::vector<Layer> its_layers, const Header& header, std::uint64_t its_offset)
+    : layers(std::move(its_layers)),
+      orientation(header.orientation),
+      pixel_aspect(header.resolution.value_or(Resolution{}).aspect()),
+      frame_rate(header.frame_rate),
+      timecode(header.timecode),
+      offset(its_offset) {}
+
 void adopt_fields(Header& header, Fields fields) {
   Directory& main = fields.main;
   const auto number = [&](int tag, double unstated) { return main.contains(tag) ? main[tag].number() : unstated; };

@@ -96,6 +96,7 @@ struct Header {
   Plane empty_pixels;           ///< Of a premultiplied picture, as `find_empty_pixels` gives them.
   bool is_half = false;         ///< Floats are stored in 16 bits.
   bool is_gray_as_rgb = false;  ///< The picture was gray, and is RGB only because FFmpeg has no format for it.
+  float white = 1;              ///< Floats have been divided by this.
   double frame_rate = 0;
   std::string timecode;  ///< HH:MM:SS:FF, with a semicolon before the frames if some are dropped.
   Fields fields;         ///< Without those that other members stand for, or that say how samples are stored.
@@ -121,11 +122,14 @@ struct Page {
     Box window;          ///< Where an EXR has samples.
   };
 
+  Page(std::vector<Layer> its_layers, const Header& header, std::uint64_t its_offset = 0);
+
   std::vector<Layer> layers;
-  int orientation = 1;
-  double frame_rate = 0;
+  int orientation;
+  double pixel_aspect;
+  double frame_rate;
   std::string timecode;
-  std::uint64_t offset = 0;  ///< Of a TIFF's directory.
+  std::uint64_t offset;  ///< Of a TIFF's directory.
 };
 
 /// What can be learnt of a file without decoding it.

@@ -140,8 +140,10 @@ VideoFormat format_of(const Decoder& decoder, int orientation) {
   const auto factors = [&](int index) {
     return std::pair(decoder.comp_info[index].h_samp_factor, decoder.comp_info[index].v_samp_factor);
   };
-  const auto [across, down] = factors(0);
-  const bool is_usual = factors(1) == std::pair(1, 1) && factors(2) == factors(1) && across <= 2 && down <= 2;
+  const int across = factors(0).first == 2 * factors(1).first ? 2 : 1;
+  const int down = factors(0).second == 2 * factors(1).second ? 2 : 1;
+  const bool is_usual =
+      factors(2) == factors(1) && factors(0) == std::pair(across * factors(1).first, down * factors(1).second);
   // Turned round, a last chroma sample that covers one pixel would come first, and shift all the others.
   const bool can_turn = orientation == 1 || (format.width % across == 0 && format.height % down == 0);
   if (is_usual && can_turn) std::tie(format.chroma_shift_x, format.chroma_shift_y) = std::pair(across - 1, down - 1);
@@ -175,8 +177,8 @@ void set_density(jpeg_compress_struct& encoder, Resolution resolution) {
 Contents describe_jpeg(std::istream& file) {
   Source source(file);
   Decoder decoder;
-  const int orientation = read_header(decoder, source).orientation;
-  return {{{.layers = {{format_of(decoder, orientation)}}, .orientation = orientation}}};
+  const Header header = read_header(decoder, source);
+  return {{Page({{format_of(decoder, header.orientation)}}, header)}};
 }
 
 Image read_jpeg(std::istream& file) {

@@ -79,13 +79,14 @@ std::vector<Segment> chunks_read(const Codec& codec) {
 
 Contents describe_png(std::istream& file) {
   const Codec codec(Codec::Way::read);
-  Contents contents{{{.layers = {{start_reading(codec, file)}}}}};
+  const VideoFormat format = start_reading(codec, file);
+  Contents contents;
   Header header;
   for (Segment& chunk : chunks_read(codec)) {
     contents.is_animated = contents.is_animated || chunk.type == "acTL";
     adopt_png_chunk(header, std::move(chunk));
   }
-  contents.pages[0].orientation = header.orientation;
+  contents.pages.push_back(Page({{format}}, header));
   return contents;
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 
 #include "src/media/image/header.hpp"
 #include "src/media/image/write_options.hpp"
@@ -29,6 +30,7 @@ class TiffWriter {
 
  private:
   std::unique_ptr<TiffFile> file_;
+  std::optional<int> compression_;  ///< Readers expect every page to have the first one's.
 };
 
 /// Whether this many pages of the image's size may need a BigTIFF.

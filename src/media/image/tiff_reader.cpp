@@ -72,7 +72,7 @@ Storage storage_of(const TiffFile& file) {
   const bool is_plain = photometric != PHOTOMETRIC_PALETTE && photometric != PHOTOMETRIC_YCBCR;
   storage.is_signed = type == SAMPLEFORMAT_INT;
   if (type > SAMPLEFORMAT_VOID ||
-      (is_float ? !is_plain || (storage.bits != 16 && storage.bits != 32) : storage.bits > 16) ||
+      (is_float ? !is_plain || (storage.bits != 16 && storage.bits != 32 && storage.bits != 64) : storage.bits > 16) ||
       (photometric == PHOTOMETRIC_YCBCR && storage.bits != 8)) {
     const char* name = is_float                   ? "floating-point"
                        : storage.is_signed        ? "signed"
@@ -103,7 +103,8 @@ void widen(const std::uint8_t* row, std::size_t count, const Storage& storage, b
     std::memcpy(samples, row, count * sizeof(Sample));
   } else if constexpr (sizeof(Sample) == sizeof(float)) {
     for (std::size_t at = 0; at < count; ++at) {
-      const float number = imath_half_to_float(reinterpret_cast<const std::uint16_t*>(row)[at]);
+      const float number = bits == 16 ? imath_half_to_float(reinterpret_cast<const std::uint16_t*>(row)[at])
+                                      : static_cast<float>(reinterpret_cast<const double*>(row)[at]);
       std::memcpy(samples + at, &number, sizeof number);
     }
   } else {
@@ -128,6 +129,10 @@ std::vector<Plane> read_channels(const TiffFile& file, const Storage& storage) {
   const std::int64_t down = is_tiled ? file.field<std::uint32_t>(TIFFTAG_TILELENGTH)
                                      : std::min<std::int64_t>(file.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), height);
   check_size(across, down);
+  constexpr int kLargestUsualTile = 2048;
+  if (across > std::max(2 * width, kLargestUsualTile) || down > std::max(2 * height, kLargestUsualTile)) {
+    throw std::runtime_error("its tiles are far larger than its picture");
+  }
   const int together = file.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? 1 : storage.channels;
   const std::int64_t row_bytes = (across * together * storage.bits + 7) / 8;
   std::vector<std::uint8_t> block(row_bytes * down);
@@ -202,6 +207,9 @@ void refuse_undescribed_pages(const TiffFile& file) {
   const char* description = "";
   TIFFGetField(file.get(), TIFFTAG_IMAGEDESCRIPTION, &description);
   const std::string_view text = description;
+  if (text.starts_with("{\"shape\"") && text.find("\"truncated\": true") != std::string_view::npos) {
+    throw Unsupported("it is a stack that tifffile has truncated to one described page; save it with all of them");
+  }
   constexpr std::string_view kKey = "\nimages=";
   if (!text.starts_with("ImageJ=") || text.find(kKey) == std::string_view::npos) return;
   std::uint64_t pages = 0;
@@ -220,9 +228,9 @@ Contents describe_tiff(std::istream& stream) {
   Contents contents;
   std::vector<std::uint64_t> others;  // The subdirectories of thumbnails, and the first page.
   const auto add_page = [&] {
-    contents.pages.push_back({.layers = {{storage_of(file).format}},
-                              .orientation = file.field<std::uint16_t>(TIFFTAG_ORIENTATION),
-                              .offset = TIFFCurrentDirOffset(tiff)});
+    Header header;
+    adopt_fields(header, fields_of(file));
+    contents.pages.push_back(Page({{storage_of(file).format}}, header, TIFFCurrentDirOffset(tiff)));
     contents.is_cut_short = contents.is_cut_short || !has_all_samples(file);
   };
   const std::uint64_t first = TIFFCurrentDirOffset(tiff);

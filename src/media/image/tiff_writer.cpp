@@ -199,8 +199,8 @@ void TiffWriter::add_page(const Image& image, const WriteOptions& options) {
   if (!extra_sorts.empty()) {
     TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, static_cast<int>(extra_sorts.size()), extra_sorts.data());
   }
-  const int compression = options.compression.value_or(usual_compression(header));
-  file_->require(TIFFSetField(tiff, TIFFTAG_COMPRESSION, compression) != 0);
+  if (!compression_) compression_ = options.compression.value_or(usual_compression(header));
+  file_->require(TIFFSetField(tiff, TIFFTAG_COMPRESSION, *compression_) != 0);
   write_samples(*file_, planes, is_half);
   file_->require(TIFFWriteDirectory(tiff) != 0);
 }

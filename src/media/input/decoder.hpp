@@ -12,7 +12,7 @@ class Decoder {
  public:
   /// With `nvdec_device`, the frames are in that GPU's memory. If `is_live`, threads share a frame and hold none back.
   Decoder(const AVStream& stream, std::optional<int> nvdec_device, bool is_live = false);
-  /// For one image file, on the caller's thread.
+  /// Stands in for a decoder of images, which are read elsewhere.
   explicit Decoder(AVCodecID image_codec);
 
   /// Returns the frames that became complete. A null `packet` ends the stream.

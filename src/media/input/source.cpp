@@ -11,8 +11,7 @@
 #include "src/media/input/programme.hpp"
 #include "src/media/video/crop.hpp"
 #include "src/media/video/graph_warnings.hpp"
-#include "src/media/video/image_format.hpp"
-#include "src/media/video/png_chunks.hpp"
+#include "src/media/video/image_frame.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -127,7 +126,9 @@ void Source::restart() {
     const AVCodecID codec = codec_of(sequence_->pattern.kind());
     state_->demuxer = std::make_unique<Demuxer>(codec, sequence_->frame_rate, std::ssize(sequence_->numbers));
     state_->decoder = std::make_unique<Decoder>(codec);
-    state_->images = std::make_unique<ImageReader>(*sequence_, 0);
+    state_->images = std::make_unique<ImageReader>(*sequence_, intake_.images, 0);
+    if (const std::string& start = sequence_->survey->timecode; !start.empty())
+      set_tag(demuxer().video().metadata, "timecode", start);
     return;
   }
   state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, &cancelled_);
@@ -175,7 +176,7 @@ std::optional<Item> Source::next_filtered() {
   while (true) {
     if (FramePtr frame = graph.pull()) {
       const std::int64_t index = state_->next_filtered_index++;
-      return VideoItem{.index = index, .image_number = first_image_number() + index, .frame = std::move(frame)};
+      return VideoItem{.index = index, .image_number = number_filtered(*frame, index), .frame = std::move(frame)};
     }
     if (graph.input_has_ended()) return std::nullopt;
     std::optional<Item> item = next_cropped();
@@ -189,6 +190,7 @@ std::optional<Item> Source::next_filtered() {
 }
 
 void Source::filter(AVFrame& frame) {
+  if (sequence_) state_->lost_images = frame.pts - state_->images_filtered++;
   // Filters go by each frame's own flags, so those must bow to the user and to the container.
   if (intake_.field_order || decoded_.format.field_order != field_order_of(*model_frame_)) {
     set_field_order(frame, decoded_.format.field_order);
@@ -200,6 +202,13 @@ void Source::filter(AVFrame& frame) {
     frame.pts += frame_period(graph_plan_->setup.input);
   }
   state_->graph->push(&frame);
+}
+
+/// Frames are numbered on, but skip the numbers of lost images if their times show that the graph has left the gap.
+std::int64_t Source::number_filtered(const AVFrame& frame, std::int64_t index) {
+  const std::int64_t by_time = av_rescale_q(frame.pts, time_base(), av_inv_q(frame_rate()));
+  state_->next_filtered_number = std::max(state_->next_filtered_number, std::min(index + state_->lost_images, by_time));
+  return first_image_number() + state_->next_filtered_number++;
 }
 
 void Source::advance() {
@@ -215,13 +224,7 @@ void Source::advance() {
   }
   if (packet && is_before_key(*packet)) return;
   if (packet && !first_frame_) is_in_lossless_mode_ = media::is_in_lossless_mode(*demuxer().video().codecpar, *packet);
-  if (packet && !first_frame_ && image_kind_of(path_) == ImageKind::png) {
-    png_header_ = png_header_of({reinterpret_cast<const char*>(packet->data), std::size_t{1} * packet->size});
-  }
-  for (FramePtr& frame : state_->decoder->decode(packet.get())) {
-    attach_header(*frame, ImageKind::png, png_header_);
-    accept(std::move(frame));
-  }
+  for (FramePtr& frame : state_->decoder->decode(packet.get())) accept(std::move(frame));
   if (!packet) {
     accept(nullptr);
     state_->ended = true;
@@ -291,7 +294,7 @@ void Source::seek_roughly(std::int64_t index) {
 
 void Source::skip_images(std::int64_t count) {
   restart();
-  state_->images = std::make_unique<ImageReader>(*sequence_, std::min(count, std::ssize(sequence_->numbers) - 1));
+  state_->images = std::make_unique<ImageReader>(*sequence_, intake_.images, count);
 }
 
 /// Returns whether the first frame to come is the one at `point.frame_time`.

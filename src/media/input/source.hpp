@@ -28,6 +28,7 @@ struct Intake {
   std::string graph_before;
   bool is_live = false;  ///< A frame is given out as soon as it is decoded, so a wild time is not seen for what it is.
   bool goes_by_first_frame = false;  ///< Spares the search for the programme's size and format.
+  ImageView images;
 };
 
 /// An input file or an image sequence as numbered video frames with rising times, and the packets of its other
@@ -101,6 +102,9 @@ class Source {
     FrameClock clock;
     std::int64_t next_index = 0;
     std::int64_t next_filtered_index = 0;
+    std::int64_t next_filtered_number = 0;  ///< From the first image's.
+    std::int64_t images_filtered = 0;
+    std::int64_t lost_images = 0;          ///< Before the latest that went into the graph.
     std::optional<SeekPoint> destination;  ///< Set while a seek is under way.
     bool passed_key = false;
     bool ended = false;
@@ -115,6 +119,7 @@ class Source {
   std::optional<Item> next_filtered();
   void filter(AVFrame& frame);
   [[nodiscard]] std::int64_t first_image_number() const { return sequence_ ? sequence_->numbers.front() : 1; }
+  std::int64_t number_filtered(const AVFrame& frame, std::int64_t index);
   void skip_images(std::int64_t count);
   bool jump(const SeekPoint& point, std::int64_t index);
   void advance();
@@ -134,7 +139,6 @@ class Source {
   FramePtr first_frame_;
   std::vector<LateStream> late_streams_;
   FramePtr model_frame_;     ///< It has the tags, the size and the format of `decoded_`.
-  std::string png_header_;   ///< Of a single PNG, which is not read as a sequence.
   AVRational frame_rate_{};  ///< As decoded.
   AVRational shown_rate_{};  ///< With any fields that are flagged to be repeated.
   VideoProperties decoded_;

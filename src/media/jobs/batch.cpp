@@ -12,6 +12,7 @@
 #include "src/media/files/image_pattern.hpp"
 #include "src/media/jobs/checks.hpp"
 #include "src/media/jobs/folder_walk.hpp"
+#include "src/media/jobs/image_checks.hpp"
 #include "src/media/output/container.hpp"
 
 namespace avdenoise::media {
@@ -46,6 +47,7 @@ std::set<std::string> paths_of(const std::string& name, const std::string& input
 /// MXF.
 std::vector<std::string> spare_extensions(const BatchFile& file) {
   const auto is = [](const std::string& name, const char* list) { return av_match_ext(name.c_str(), list) != 0; };
+  if (image_kind_of(file.output)) return {};
   std::vector<std::string> extensions{"mkv", "mov"};
   if (is(file.input, "mp4,m4v")) std::swap(extensions[0], extensions[1]);
   if (is(file.input, "mov")) extensions.emplace_back("mp4");
@@ -74,7 +76,9 @@ std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const 
   if (!extension.empty()) const Container known(fs::path("NAME").replace_extension(extension).string());  // Or throws.
   std::vector<BatchFile> files;
   const auto add = [&](const fs::path& input, fs::path name) {
-    if (!sequence_of(input) && (!extension.empty() || !has_usual_extension(name))) {
+    if (const std::optional<std::string> own = picture_extension(input.string())) {
+      name.replace_extension(*own);
+    } else if (!extension.empty() || !has_usual_extension(name)) {
       name.replace_extension(extension.empty() ? ".mkv" : extension);
     }
     files.push_back({input, directory / name});

@@ -18,7 +18,7 @@ struct BatchFile {
 
 /// Each input, and with `recursive` each video below an input that is a folder, with an output of the same name and
 /// place below `directory`. A video gets `extension`. If that is empty, it keeps its own, or gets ".mkv" for one that
-/// stands for none of the usual output containers, and has spares. A sequence keeps its own.
+/// stands for none of the usual output containers, and has spares. A picture or a sequence stays one.
 std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const std::string& directory, bool recursive,
                                   const std::string& extension);
 

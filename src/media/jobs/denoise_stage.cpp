@@ -17,8 +17,10 @@ namespace {
 constexpr int kCombingPeriod = 8 * CombDetector::kFramesToJudge;
 
 Intake intake_of(const Request& request, const std::string& path) {
-  return {request.field_order, request.frame_rate, request.crop, request.graph_before,
-          request.options.max_delay && is_pipe(path)};
+  Intake intake{request.field_order, request.frame_rate, request.crop, request.graph_before,
+                request.options.max_delay && is_pipe(path)};
+  intake.images = request.images;
+  return intake;
 }
 
 VideoFormat planar(VideoFormat format) {

@@ -4,12 +4,15 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include "src/media/files/pending_file.hpp"
+#include "src/media/image/file.hpp"
 #include "src/media/input/source.hpp"
+#include "src/media/output/image_writer.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -71,12 +74,38 @@ void check_sequence(const Request& request, const ImagePattern& output) {
   }
 }
 
+void check_numbering(const ImageSequence& input, AVRational frame_rate) {
+  if (av_cmp_q(frame_rate, input.frame_rate) == 0) return;
+  for (std::int64_t position = 0; position < std::ssize(input.numbers); ++position) {
+    if (const std::optional<std::string> gap = input.gap_before(position)) {
+      throw std::runtime_error(*gap + ", and a graph that changes the rate cannot keep a gap in the numbers");
+    }
+  }
+}
+
+std::optional<std::string> picture_extension(const std::string& input) {
+  if (av_match_ext(input.c_str(), "bmp,webp,tga,jfif,jpe,jp2,j2k,pbm,pgm,ppm,pam,pcx,psd,sgi") != 0) return ".png";
+  if (!image_kind_of(input)) return std::nullopt;
+  try {
+    if (!is_pipe(input) && image::kind_of_file(input) == ImageKind::png && image::describe_file(input).is_animated)
+      return std::nullopt;
+  } catch (const std::runtime_error&) {  // The file's own run will name the fault.
+  }
+  return std::filesystem::path(input).extension().string();
+}
+
 Resumption find_resumption(const Request& request) {
   Resumption resumption{.frames = request.frames};
   const std::optional<ImagePattern> output = ImagePattern::parse(request.output);
-  if (!request.skip_existing || !output || output->is_single() || has_graph(request)) return resumption;
-  const std::vector<std::int64_t> existing = output->existing_numbers();
-  if (existing.empty()) return resumption;
+  if (!request.skip_existing) return resumption;
+  if (!output || output->is_single()) {
+    std::error_code ignored;
+    resumption.is_finished =
+        output ? is_finished_image(request.output) : std::filesystem::is_regular_file(request.output, ignored);
+    return resumption;
+  }
+  if (has_graph(request)) return resumption;
+  if (output->existing_numbers().empty()) return resumption;
 
   const auto images = blaming(request.input, [&] { return ImageSequence::find(request.input, request.frame_rate); });
   const std::int64_t end = images ? std::min(request.frames.end, std::ssize(images->numbers)) : request.frames.end;
@@ -84,7 +113,7 @@ Resumption find_resumption(const Request& request) {
   bool has_begun = false;
   std::int64_t next = request.frames.first;
   for (; next < end; ++next) {
-    if (std::ranges::binary_search(existing, images ? images->numbers[next] : next + 1)) {
+    if (is_finished_image(output->path_of(images ? images->numbers[next] : next + 1))) {
       has_begun = true;
     } else if (const auto loss = images ? images->loss_at(next) : std::nullopt) {
       faults.push_back(*loss);
@@ -99,10 +128,10 @@ Resumption find_resumption(const Request& request) {
   resumption.frames.first = next;
   if (next == end) {
     resumption.is_finished = true;
-  } else if (is_pipe(request.input)) {
-    --resumption.frames.first;  // The pipe may end there, and a range must not be empty.
   } else if (!images) {
-    resumption.is_finished = ends_before(request.input, next);
+    resumption.is_finished = !is_pipe(request.input) && ends_before(request.input, next);
+    resumption.last_seek = request.frames.first;
+    --resumption.frames.first;  // A pipe or a damaged film may end there, and a range must not be empty.
   }
   return resumption;
 }

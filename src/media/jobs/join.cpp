@@ -142,9 +142,9 @@ void pass_over_lost_images(const ImageSequence& images, const std::vector<FrameT
 
 }  // namespace
 
-std::int64_t count_frames(const std::string& path, Listener& listener) {
+std::int64_t count_frames(const std::string& path, bool decodes, Listener& listener) {
   Notifier notifier(listener);
-  return std::ssize(read_frame_times(path, {}, Counting::quick, notifier).frames);
+  return std::ssize(read_frame_times(path, {}, decodes ? Counting::decoding : Counting::quick, notifier).frames);
 }
 
 std::vector<std::int64_t> readable_frames(const std::string& path, std::vector<std::int64_t> frames) {

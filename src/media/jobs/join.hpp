@@ -16,8 +16,9 @@ struct PartFile {
   std::int64_t first_frame = 0;
 };
 
-/// Reads the whole file, since containers only estimate this. Decodes it only where packets cannot be counted.
-std::int64_t count_frames(const std::string& path, Listener& listener);
+/// Reads the whole file, since containers only estimate this. It is decoded if `decodes`, or if its packets cannot be
+/// counted.
+std::int64_t count_frames(const std::string& path, bool decodes, Listener& listener);
 
 /// For each of `frames`, the first frame from there on that is not an unreadable image, or else the number of images.
 std::vector<std::int64_t> readable_frames(const std::string& path, std::vector<std::int64_t> frames);

@@ -15,6 +15,7 @@
 #include "src/media/jobs/grain_stage.hpp"
 #include "src/media/jobs/graph_stage.hpp"
 #include "src/media/jobs/image_checks.hpp"
+#include "src/media/jobs/image_passes.hpp"
 #include "src/media/jobs/item_queue.hpp"
 #include "src/media/jobs/survey.hpp"
 #include "src/media/output/image_output.hpp"
@@ -89,8 +90,9 @@ VideoProperties describe_denoised(const Request& request, const VideoProperties&
 class Transcoder {
  public:
   /// Opens everything, so that what cannot be done is refused before any work.
-  Transcoder(const Request& request, const DeviceInfo& device, Listener& listener)
+  Transcoder(const Request& request, const DeviceInfo& device, ImageWriter* image_writer, Listener& listener)
       : request_(request),
+        image_writer_(image_writer),
         listener_(listener),
         out_name_(output_name(request.output)),
         images_(ImagePattern::parse(request.output)),
@@ -122,10 +124,10 @@ class Transcoder {
     if (request.keeps_grain || !request.grain_table.empty()) measure_grain(options, *video_file);
   }
 
-  /// `earlier_faults` are the input's, in the frames that a resumed run passes over.
-  Outcome run(const std::vector<std::string>& earlier_faults) {
+  /// `last_seek` is the resumption's.
+  Outcome run(std::int64_t last_seek) {
     listener_.started(plan_);
-    inputs_.seek(std::max<std::int64_t>(request_.frames.first - denoiser_->margins().before, 0));
+    inputs_.seek(std::max<std::int64_t>(std::min(request_.frames.first, last_seek) - denoiser_->margins().before, 0));
     Excerpt excerpt(inputs_.source(), inputs_.reference(), request_.frames, denoiser_->margins(), origin_);
     run_together({[&] { decode(excerpt); }, [this] { copy_in(); }, [this] { denoise(); }, [&] { encode(excerpt); }},
                  [this] {
@@ -133,16 +135,12 @@ class Transcoder {
                    inputs_.cancel();
                  });
 
-    if (outcome_.frames == 0 && (!images_ || images_->is_single())) {
+    if (outcome_.frames == 0 && !images_) {
       throw std::runtime_error("none of the frames that were asked for can be decoded");
     }
     outcome_.damage = blaming(out_name_, [&] { return destination_->finish(excerpt.span()); });
     if (grain_) grain_->finish();
     outcome_.damage += inputs_.report_faults(notifier_);
-    for (const std::string& fault : earlier_faults) {
-      if (!notifier_.has_warned(fault)) ++outcome_.damage;
-      notifier_.warn(fault);
-    }
     listener_.finishing(outcome_);
     blaming(out_name_, [&] { destination_->commit(); });
     if (grain_) grain_->commit();
@@ -153,7 +151,9 @@ class Transcoder {
   /// Returns the destination if it is a video file.
   Output* open(const VideoProperties& video, Device device) {
     if (images_) {
-      destination_ = std::make_unique<ImageOutput>(request_, *images_, inputs_.source(), video, notifier_);
+      if (const auto& read = inputs_.source().sequence(); read && !images_->is_single())
+        check_numbering(*read, video.frame_rate);
+      destination_ = std::make_unique<ImageOutput>(request_, *image_writer_, inputs_.source(), video, notifier_);
       return nullptr;
     }
     auto file = std::make_unique<Output>(request_, *container_, inputs_.source(), video, origin_, device, notifier_);
@@ -222,6 +222,7 @@ class Transcoder {
   }
 
   const Request& request_;
+  ImageWriter* image_writer_;  ///< Null unless `images_` is set.
   Listener& listener_;
   std::string out_name_;
   std::optional<ImagePattern> images_;
@@ -246,13 +247,16 @@ class Transcoder {
 Outcome transcode(const Request& request, Listener& listener) {
   check_files(request, {});
   const Resumption resumption = find_resumption(request);
-  if (resumption.is_finished) throw FileError(request.output, "all of its images exist");
+  if (resumption.is_finished) throw FileError(request.output, "it exists already");
   const DeviceInfo device = open_device(request);
   Request settled = with_bars_found(request, BarSearch::every_frame, listener);
   settled.encoder.is_live = request.options.max_delay && is_pipe(request.output);
   settled.frames = resumption.frames;
+  const auto pass = [&](const Request& part, ImageWriter* image_writer, Listener& its_listener) {
+    return Transcoder(part, device, image_writer, its_listener).run(resumption.last_seek);
+  };
   return blaming(input_name(request.input),
-                 [&] { return Transcoder(settled, device, listener).run(resumption.faults); });
+                 [&] { return in_passes(settled, device.device, resumption.faults, listener, pass); });
 }
 
 }  // namespace avdenoise::media

@@ -36,6 +36,7 @@ std::vector<const AVCodec*> encoders_of_same_kind(const VideoProperties& video, 
   // FFV1 would refuse the settings, which are meant for the usual encoder of such a source.
   if (video.is_coded_losslessly && !settings.crf && settings.options.empty()) return {named("ffv1")};
   if (!is_lossless(source.codec_id)) return {};
+  if (source.codec_id == AV_CODEC_ID_DPX) return {named("ffv1")};  // FFmpeg would head each frame "linear".
   if (source.codec_id != AV_CODEC_ID_RAWVIDEO) return {avcodec_find_encoder(source.codec_id), named("ffv1")};
   // Containers name few raw formats reliably. This one is the usual capture.
   const bool stays_raw = container.is({Kind::mov, Kind::avi}) && video.pixel_format == AV_PIX_FMT_UYVY422 &&

@@ -2,11 +2,9 @@
 
 #include <stdexcept>
 
-#include "src/media/output/encoder_settings.hpp"
-
 namespace avdenoise::media {
 
-std::string encode_image(const AVFrame& frame, AVCodecID codec, const EncoderOptions& options, AVRational frame_rate) {
+std::string encode_image(const AVFrame& frame, AVCodecID codec) {
   const std::string action = std::string("encode an image as ") + avcodec_get_name(codec);
   const AVCodec* found = avcodec_find_encoder(codec);
   if (found == nullptr) throw std::runtime_error("this FFmpeg cannot " + action);
@@ -15,9 +13,7 @@ std::string encode_image(const AVFrame& frame, AVCodecID codec, const EncoderOpt
   encoder->height = frame.height;
   encoder->pix_fmt = static_cast<AVPixelFormat>(frame.format);
   encoder->sample_aspect_ratio = frame.sample_aspect_ratio;
-  encoder->framerate = frame_rate;
   encoder->time_base = {1, 1};
-  for (const auto& [key, value] : options) set_option(*encoder, key, value);
   const PacketPtr packet = make_packet();
   check(avcodec_open2(encoder.get(), nullptr, nullptr), action);
   check(avcodec_send_frame(encoder.get(), &frame), action);

@@ -9,8 +9,6 @@ extern "C" {
 #include <libavutil/timecode.h>
 }
 
-#include "src/media/video/image_format.hpp"
-
 namespace avdenoise::media {
 namespace {
 
@@ -86,17 +84,6 @@ void carry_reel_name(const AVFormatContext& source, AVFormatContext& output, AVS
     if (plain_key(tag) != "reel_name") continue;
     return set_tag(is_in_file ? output.metadata : video.metadata, "reel_name", tag.value);
   }
-}
-
-bool has_image_headers(const Source& source) {
-  return is_one_of(source.demuxer().video().codecpar->codec_id, {AV_CODEC_ID_DPX, AV_CODEC_ID_TIFF, AV_CODEC_ID_EXR}) ||
-         !header_of(source.first_frame()).empty();
-}
-
-bool has_timecode(const Source& source) {
-  const std::vector<Tag> tags = all_tags(source.demuxer().file());
-  return std::any_of(tags.begin(), tags.end(), [](const Tag& tag) { return plain_key(tag) == "timecode"; }) ||
-         av_frame_get_side_data(&source.first_frame(), AV_FRAME_DATA_S12M_TIMECODE) != nullptr;
 }
 
 void copy_chapters(const AVFormatContext& source, AVFormatContext& output, const TimeSpan& span,

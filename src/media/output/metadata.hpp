@@ -23,11 +23,6 @@ void carry_timecode(const AVFormatContext& source, AVFormatContext& output, AVSt
 void carry_reel_name(const AVFormatContext& source, AVFormatContext& output, AVStream& video,
                      const Container& container);
 
-/// Whether the source is images whose headers say more than FFmpeg's frames do.
-bool has_image_headers(const Source& source);
-/// Whether the source has a timecode in a tag or in its first frame.
-bool has_timecode(const Source& source);
-
 /// Copies the chapters within `span`, cut to it and moved as the streams were.
 void copy_chapters(const AVFormatContext& source, AVFormatContext& output, const TimeSpan& span,
                    AVRational span_time_base, std::int64_t delay_us);

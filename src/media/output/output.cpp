@@ -44,15 +44,6 @@ void warn_of_lost_crop(const Source& source, const VideoProperties& stored, cons
   }
 }
 
-void warn_of_lost_headers(const Source& source, AVCodecID codec, const Container& container, Notifier& notifier) {
-  if (image_kind_of(source.path()) && has_image_headers(source)) {
-    notifier.warn(
-        fmt::format("the images' colour, timecode and other header fields may be lost in {}", container.name()));
-  }
-  if (codec == AV_CODEC_ID_DPX)
-    notifier.warn("the headers of DPX frames in a video say linear, whatever the source is");
-}
-
 /// Y4M is not read back, since it usually goes to a pipe.
 void warn_of_y4m_losses(const VideoProperties& stored, AVPixelFormat pixel_format, Notifier& notifier) {
   if (is_one_of(stored.color.transfer, {AVCOL_TRC_SMPTE2084, AVCOL_TRC_ARIB_STD_B67})) {
@@ -92,7 +83,8 @@ Output::Output(const Request& request, const Container& container, const Source&
   loses_unasked_ = !keeps_all && request.encoder.codec.empty() && !names_quality(request.encoder);
   if (video.is_coded_losslessly) warn_of_unasked_loss();
   if (container_.is({Kind::y4m})) warn_of_y4m_losses(fitter_.stored(), pixel_format, notifier_);
-  warn_of_lost_headers(source, codec, container_, notifier_);
+  if (codec == AV_CODEC_ID_DPX)
+    notifier_.warn("the headers of DPX frames in a video say linear, whatever the source is");
   if (!request.crop)
     blaming(source.name(), [&] { warn_of_lost_crop(source, fitter_.stored(), container_, notifier_); });
   if (codec == AV_CODEC_ID_AV1 && !request.grain_table.empty()) {

@@ -18,7 +18,7 @@ enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2, kDamaged = 3 };
 
 constexpr const char* kUsage = R"(This program is run by avdenoise-farm, and its arguments may change.
   avdenoise-join cores
-  avdenoise-join count IN
+  avdenoise-join count|decode IN
   avdenoise-join readable IN FRAME...
   avdenoise-join join IN OUT all|supported|video sound|damaged FIRST_FRAME PART [FIRST_FRAME PART]... [FRAME_RATE]
 )";
@@ -57,9 +57,9 @@ ExitStatus run_join(const std::vector<std::string>& words) {
 
 ExitStatus run(const std::vector<std::string>& words) {
   if (words.size() >= 7 && words[0] == "join") return run_join(words);
-  if (words.size() == 2 && words[0] == "count") {
+  if (words.size() == 2 && (words[0] == "count" || words[0] == "decode")) {
     Warnings warnings(words[1]);
-    std::puts(std::to_string(count_frames(words[1], warnings)).c_str());
+    std::puts(std::to_string(count_frames(words[1], words[0] == "decode", warnings)).c_str());
     return kDone;
   }
   if (words.size() >= 3 && words[0] == "readable") {
