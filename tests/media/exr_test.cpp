@@ -127,6 +127,7 @@ TEST_F(Exrs, EachViewAndPartIsDenoised) {
   Part stereo{rgb("", 1) + rgb("far.", 2)};
   Imf::addMultiView(stereo.header, {"near", "far"});
   expect_kept({stereo}, {rgb("", 0) + rgb("far.", 0)});
+  EXPECT_TRUE(contains(denoise("in.exr near.mkv --strength 0 --depth 16"), "further views"));
   EXPECT_TRUE(Imf::hasMultiView(read_exr("out.exr")[0].header));
 
   std::vector<Part> parts{{rgb("", 1)}, {named("", "Y", slope(1, 2))}, {rgb("", 3)}};

@@ -87,6 +87,16 @@ TEST_F(Photographs, TheContentAndNotTheNameSaysWhatAPictureIs) {
   EXPECT_LT(rms_between(decoded("out.png"), slope(3, 1)), 0.005);
 }
 
+TEST_F(Photographs, ANameWithAMarkStaysInABatchAndAWholeOneIsNotMadeAgain) {
+  photograph("a.jpg", "yuvj420p");
+  output_of("mv a.jpg %d0%b1.jpg");
+  denoise("--output-dir out %d0%b1.jpg --strength 0");
+  EXPECT_EQ(output_of("ls out"), "%d0%b1.jpg\n");
+  output_of("echo trailer >>out/%d0%b1.jpg");
+  denoise("--output-dir out %d0%b1.jpg --strength 0 --skip-existing");
+  EXPECT_TRUE(read("out/%d0%b1.jpg").ends_with("trailer\n"));
+}
+
 TEST_F(Photographs, StayPicturesInABatch) {
   photograph("a.jpg", "yuvj420p");
   encode("b.png", slope(3, 1), "");

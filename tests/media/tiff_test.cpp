@@ -202,6 +202,8 @@ TEST_F(Tiffs, AStackIsAClipAndStaysOneFileWithoutItsThumbnail) {
     std::ranges::copy(slope(3, page), std::back_inserter(all));
   }
   EXPECT_LT(rms_between(decoded("out.mkv"), all), 1e-5);
+  write("page3.png", "precious");
+  expect_refusal("in.tif page%d.png --strength 0", 1, "page3.png: the file exists");
   expect_refusal("in.tif out.png --strength 0", 1, "it holds one frame");
   output_of("cp in.tif in1.tif && truncate -s -4000 in.tif");
   expect_refusal("in%d.tif out%d.tif", 1, "several pictures");

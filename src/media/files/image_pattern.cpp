@@ -57,6 +57,16 @@ std::optional<ImagePattern> ImagePattern::parse(const std::string& path) {
   return pattern;
 }
 
+std::optional<ImagePattern> ImagePattern::of_output(const std::string& path, const std::string& input) {
+  std::optional<ImagePattern> pattern = parse(path);
+  std::error_code ignored;
+  if (pattern && fs::path(path).stem() == fs::path(input).stem() && fs::exists(input, ignored)) {
+    pattern->before_ = path;
+    pattern->digits_.reset();
+  }
+  return pattern;
+}
+
 std::string ImagePattern::path_of(std::int64_t number) const {
   return digits_ ? fmt::format("{}{:0{}}{}", before_, number, *digits_, after_) : before_;
 }

@@ -23,6 +23,8 @@ class ImagePattern {
   /// Nothing unless `path` has an image's extension. It names one picture if a file has that very name, or if its last
   /// part has no `%d` or `%0Nd`. Of several, the last stands for the number.
   static std::optional<ImagePattern> parse(const std::string& path);
+  /// The same, but an output that is named like an input file is one picture too, as in a batch of `50%done.png`.
+  static std::optional<ImagePattern> of_output(const std::string& path, const std::string& input);
 
   [[nodiscard]] ImageKind kind() const { return kind_; }
   [[nodiscard]] bool is_single() const { return !digits_; }

@@ -92,13 +92,16 @@ bool is_unfinished(const std::string& path) {
   try {
     if (kind == Kind::exr) return !has_last_exr_rows(path);
     if (kind != Kind::png && kind != Kind::jpeg) return describe_file(path).is_cut_short;
+    const std::string tail = file.read(file.size() - std::min<std::uint64_t>(file.size(), 8), 8);
+    if (kind == Kind::png ? tail.starts_with("IEND") : tail.ends_with("\xff\xd9")) return false;
+    return !read_file(path, {}).fault.empty();  // Cameras add data after a whole picture.
   } catch (const Unsupported&) {
     return false;
+  } catch (const std::system_error&) {
+    throw;
   } catch (const std::runtime_error&) {
     return true;
   }
-  const std::string tail = file.read(file.size() - std::min<std::uint64_t>(file.size(), 8), 8);
-  return kind == Kind::png ? !tail.starts_with("IEND") : !tail.ends_with("\xff\xd9");
 }
 
 VideoFormat storable_format(Kind kind, VideoFormat wanted) {

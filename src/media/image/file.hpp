@@ -24,7 +24,7 @@ struct Choice {
 };
 Image read_file(const std::string& path, const Choice& choice);
 
-/// Whether the file is empty, or starts as an image does and lacks its end. Only its two ends are read.
+/// Whether the file is empty, or starts as an image does and lacks its end. Of a whole one, little is read.
 bool is_unfinished(const std::string& path);
 
 /// The format nearest to `wanted` that a file of this kind can have. It is not YUV.

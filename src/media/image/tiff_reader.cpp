@@ -123,7 +123,8 @@ void widen(const std::uint8_t* row, std::size_t count, const Storage& storage, b
 /// A plane for each channel. Strips are taken as tiles of the whole width.
 std::vector<Plane> read_channels(const TiffFile& file, const Storage& storage) {
   TIFF* tiff = file.get();
-  const auto [width, height] = std::pair(storage.format.width, storage.format.height);
+  const int width = storage.format.width;
+  const int height = storage.format.height;
   const bool is_tiled = TIFFIsTiled(tiff) != 0;
   const std::int64_t across = is_tiled ? file.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : width;
   const std::int64_t down = is_tiled ? file.field<std::uint32_t>(TIFFTAG_TILELENGTH)

@@ -34,8 +34,8 @@ std::optional<ImagePattern> sequence_of(const std::string& name) {
 
 /// `name` itself, or for a sequence its images that exist and those that have the numbers of `input`.
 std::set<std::string> paths_of(const std::string& name, const std::string& input) {
-  const std::optional<ImagePattern> images = sequence_of(name);
-  if (!images) return {name};
+  const std::optional<ImagePattern> images = ImagePattern::of_output(name, input);
+  if (!images || images->is_single()) return {name};
   std::set<std::string> paths;
   for (const ImagePattern& numbered : {*images, sequence_of(input).value_or(*images)}) {
     for (const std::int64_t number : numbered.existing_numbers()) paths.insert(images->path_of(number));

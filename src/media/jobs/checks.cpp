@@ -21,7 +21,7 @@ void check_input(const Request& request) {
 }
 
 void check_output(const Request& request) {
-  if (const std::optional<ImagePattern> images = ImagePattern::parse(request.output)) {
+  if (const std::optional<ImagePattern> images = ImagePattern::of_output(request.output, request.input)) {
     if (asks_for_video(request)) {
       throw UsageError("--codec, --crf, --keep-grain and --grain-table are for video, and the output is images");
     }

@@ -26,7 +26,8 @@ std::pair<dev_t, ino_t> identity_of(const std::string& path) {
 class Numbering {
  public:
   explicit Numbering(const Request& request) {
-    if (const auto input = ImagePattern::parse(request.input)) numbers_ = input->existing_numbers();
+    const auto input = blaming(request.input, [&] { return ImageSequence::find(request.input, request.frame_rate); });
+    if (input) numbers_ = input->numbers;
   }
 
   [[nodiscard]] std::int64_t number_of(std::int64_t frame) const {
@@ -66,7 +67,7 @@ void check_sequence(const Request& request, const ImagePattern& output) {
     const std::string path = output.path_of(number);
     if (read.contains(identity_of(path))) throw UsageError(fmt::format("{} would overwrite an input", path));
   }
-  if (request.overwrite || request.skip_existing) return;
+  if (existing.empty() || request.overwrite || request.skip_existing) return;
   const Numbering numbering(request);
   const auto first = std::lower_bound(existing.begin(), existing.end(), numbering.number_of(request.frames.first));
   if (first != existing.end() && (has_graph(request) || *first < numbering.number_of(request.frames.end))) {
@@ -96,7 +97,7 @@ std::optional<std::string> picture_extension(const std::string& input) {
 
 Resumption find_resumption(const Request& request) {
   Resumption resumption{.frames = request.frames};
-  const std::optional<ImagePattern> output = ImagePattern::parse(request.output);
+  const std::optional<ImagePattern> output = ImagePattern::of_output(request.output, request.input);
   if (!request.skip_existing) return resumption;
   if (!output || output->is_single()) {
     std::error_code ignored;

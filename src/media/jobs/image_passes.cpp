@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <exception>
-#include <mutex>
-#include <thread>
+#include <utility>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/image_reader.hpp"
 #include "src/media/jobs/device.hpp"
+#include "src/media/jobs/run_together.hpp"
 #include "src/media/output/codec_choice.hpp"
 #include "src/media/output/image_maker.hpp"
 #include "src/media/video/pixel_format.hpp"
@@ -91,33 +90,21 @@ class Relay {
   bool has_started_ = false;
 };
 
-/// Runs a pass for each layer at once, and rethrows the first failure.
+/// Runs a pass for each layer at once.
 Outcome run_layers(const Request& request, int layers, ImageWriter& writer, Relay& relay, const Pass& pass) {
   std::vector<Outcome> outcomes(layers);
-  std::exception_ptr failure;
-  std::once_flag once;
-  const auto guarded = [&](const std::function<void()>& action) {
-    try {
-      action();
-    } catch (...) {
-      std::call_once(once, [&] { failure = std::current_exception(); });
-    }
-    writer.end_layer();
-  };
-  const auto run = [&](int layer) {
-    Request own = request;
-    own.images.layer = layer;
-    Relay::Line line(relay, layer == 0);
-    outcomes[layer] = pass(own, &writer, line);
-  };
+  std::vector<std::function<void()>> passes;
+  for (int layer = 0; layer < layers; ++layer) {
+    passes.emplace_back([&, layer] {
+      Request own = request;
+      own.images.layer = layer;
+      Relay::Line line(relay, layer == 0);
+      outcomes[layer] = pass(own, &writer, line);
+      writer.end_layer();
+    });
+  }
   writer.expect_layers(layers);
-  std::vector<std::jthread> threads;
-  guarded([&] {
-    for (int layer = 1; layer < layers; ++layer) threads.emplace_back([&, layer] { guarded([&] { run(layer); }); });
-    run(0);
-  });
-  threads.clear();
-  if (failure) std::rethrow_exception(failure);
+  run_together(passes, [&] { writer.end_layer(); });
   return {outcomes[0].frames, std::ranges::max(outcomes, {}, &Outcome::damage).damage};
 }
 
@@ -127,7 +114,7 @@ Outcome in_passes(const Request& job, Device device, const std::vector<std::stri
                   const Pass& pass) {
   const std::optional<ImageSequence> images = ImageSequence::find(job.input, job.frame_rate);
   const std::vector<ImageRun> runs = images ? runs_of(job, *images) : std::vector<ImageRun>(1);
-  const std::optional<ImagePattern> output = ImagePattern::parse(job.output);
+  const std::optional<ImagePattern> output = ImagePattern::of_output(job.output, job.input);
   const bool writes_exr = output && output->kind() == ImageKind::exr;
   Request request = job;
   request.images.with_straight_alpha = holds_straight_alpha(job);

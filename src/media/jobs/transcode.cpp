@@ -1,11 +1,6 @@
 #include "src/media/jobs/transcode.hpp"
 
 #include <algorithm>
-#include <exception>
-#include <functional>
-#include <mutex>
-#include <thread>
-#include <vector>
 
 #include "src/media/input/excerpt.hpp"
 #include "src/media/input/short_input.hpp"
@@ -17,6 +12,7 @@
 #include "src/media/jobs/image_checks.hpp"
 #include "src/media/jobs/image_passes.hpp"
 #include "src/media/jobs/item_queue.hpp"
+#include "src/media/jobs/run_together.hpp"
 #include "src/media/jobs/survey.hpp"
 #include "src/media/output/image_output.hpp"
 #include "src/media/output/output.hpp"
@@ -31,29 +27,6 @@ using Kind = Container::Kind;
 constexpr int kFramesInFlight = 2;
 /// Enough to ride out the bursts in which a decoder's threads finish.
 constexpr int kQueuedFrames = 4;
-
-/// Runs each stage on its own thread. The first to fail calls `abort`, which must wake the others, and its exception
-/// is rethrown once all have ended.
-void run_together(std::initializer_list<std::function<void()>> stages, const std::function<void()>& abort) {
-  std::exception_ptr failure;
-  std::once_flag once;
-  const auto guarded = [&](const std::function<void()>& action) {
-    try {
-      action();
-    } catch (...) {
-      std::call_once(once, [&] {
-        failure = std::current_exception();
-        abort();
-      });
-    }
-  };
-  std::vector<std::jthread> threads;
-  guarded([&] {
-    for (const auto& stage : stages) threads.emplace_back(guarded, std::cref(stage));
-  });
-  threads.clear();
-  if (failure) std::rethrow_exception(failure);
-}
 
 std::optional<std::int64_t> expected_frames(const Source& source, FrameRange range) {
   const std::int64_t end = std::min(source.estimated_frames().value_or(FrameRange::kOpenEnd), range.end);
@@ -95,7 +68,7 @@ class Transcoder {
         image_writer_(image_writer),
         listener_(listener),
         out_name_(output_name(request.output)),
-        images_(ImagePattern::parse(request.output)),
+        images_(ImagePattern::of_output(request.output, request.input)),
         container_(images_ ? std::nullopt : std::optional<Container>(request.output)),
         notifier_(listener),
         inputs_(request, request.tracks != TrackPolicy::video_only && container_ && !container_->is({Kind::y4m}),
@@ -150,9 +123,11 @@ class Transcoder {
  private:
   /// Returns the destination if it is a video file.
   Output* open(const VideoProperties& video, Device device) {
+    const std::optional<ImageSequence>& read = inputs_.source().sequence();
+    if (read && request_.tracks != TrackPolicy::video_only)
+      warn_of_other_channels(request_, inputs_.source(), notifier_);
     if (images_) {
-      if (const auto& read = inputs_.source().sequence(); read && !images_->is_single())
-        check_numbering(*read, video.frame_rate);
+      if (read && !images_->is_single()) check_numbering(*read, video.frame_rate);
       destination_ = std::make_unique<ImageOutput>(request_, *image_writer_, inputs_.source(), video, notifier_);
       return nullptr;
     }

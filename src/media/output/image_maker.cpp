@@ -48,6 +48,11 @@ std::string listed(const std::vector<std::string>& names) {
   return count < std::ssize(names) ? fmt::format("{} and {} more", text, std::ssize(names) - count) : text;
 }
 
+void warn_of_loss(const std::vector<std::string>& channels, const Source& source, Notifier& notifier) {
+  if (channels.empty()) return;
+  notifier.warn(fmt::format("only the picture is written, without {} of {}", listed(channels), source.name()));
+}
+
 std::string format_name(const VideoFormat& format) {
   const bool is_unknown_to_ffmpeg =
       format.color_model == ColorModel::gray && format.has_alpha && format.bit_depth == kFloatDepth;
@@ -70,6 +75,15 @@ bool moves_pixels(const Request& request) {
       R"([,;\]]\s*(crop|pad|scale|[hv]flip|transpose|rotate|perspective|shear|scroll|swaprect|lenscorrection|v360|)"
       R"(deshake|vidstabtransform|zoompan)\b)");
   return std::regex_search("," + request.graph_before + "," + request.graph_after, kFilters);
+}
+
+void warn_of_other_channels(const Request& request, const Source& source, Notifier& notifier) {
+  const image::Header& header = *header_of(source.first_frame());
+  if (header.kind == image_kind_of(request.output)) return;
+  std::vector<std::string> channels = header.other_channels;
+  if (source.sequence()->run_over(request.images.positions).layers.size() > 1)
+    channels.insert(channels.begin(), "the further views or parts");
+  warn_of_loss(channels, source, notifier);
 }
 
 ImageMaker::ImageMaker(const Request& request, ImageKind kind, bool is_stack, const Source& source,
@@ -104,10 +118,7 @@ ImageMaker::ImageMaker(const Request& request, ImageKind kind, bool is_stack, co
   require_room_for_other_channels(first_header_);
   if (request.tracks == TrackPolicy::video_only) return;
   if (source.demuxer().file().nb_streams > 1) notifier.warn("the other streams are left out: images cannot hold them");
-  if (!first_header_.other_channels.empty() && (first_header_.kind != kind_ || changes_.drops_rest)) {
-    notifier.warn(fmt::format("only the picture is written, so {} of {} are left out",
-                              listed(first_header_.other_channels), source.name()));
-  }
+  if (changes_.drops_rest && first_header_.kind == kind_) warn_of_loss(first_header_.other_channels, source, notifier);
 }
 
 /// A JPEG takes YUV that is already its own. A DPX takes it from a DPX, or when it is asked to.

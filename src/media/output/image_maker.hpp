@@ -15,6 +15,9 @@ namespace avdenoise::media {
 /// Whether a graph has a filter that moves the picture's pixels, which the channels beside them would not follow.
 bool moves_pixels(const Request& request);
 
+/// Names what the source's images hold beside their first picture, unless the output is of their own kind.
+void warn_of_other_channels(const Request& request, const Source& source, Notifier& notifier);
+
 /// Makes images that a file of one kind can hold out of denoised frames, each with what still holds of its own header.
 class ImageMaker {
  public:
