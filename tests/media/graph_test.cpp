@@ -106,8 +106,9 @@ TEST_F(Graphs, AFormatThatOnlyAFilterNeededIsUndone) {
 
 TEST_F(Graphs, TagsAreThoseOfTheFramesThatComeOut) {
   make("in.mkv", "-vf setparams=tff:tv:smpte170m:smpte170m:smpte170m", {.frames = 30});
-  for (const std::string job : {"--vf-before trim=start=1", "--vf-after fps=2", "--vf-before 'select=gte(n\\,20)'",
-                                "--vf-after 'select=gt(scene\\,0)'"}) {
+  for (const std::string job :
+       {"--vf-before trim=start=1", "--vf-after tmedian=8,setparams=tff:tv:smpte170m:smpte170m:smpte170m",
+        "--vf-after fps=2", "--vf-before 'select=gte(n\\,20)'", "--vf-after 'select=gt(scene\\,0)'"}) {
     denoise("in.mkv out.mkv --overwrite " + job + ",bwdif=0,colorspace=bt709:range=pc" + kExact);
     EXPECT_EQ(probe("out.mkv", "stream=color_range,color_space,color_primaries,field_order"),
               "pc,bt709,bt709,progressive")

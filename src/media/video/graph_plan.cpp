@@ -11,13 +11,15 @@ namespace avdenoise::media {
 namespace {
 
 /// One more than a round of `decimate`, which waits longest of the usual filters.
-constexpr int kBlankFrames = 6;
-/// Some filters never end.
-constexpr std::size_t kMostTrialFrames = 32;
+constexpr int kFewBlankFrames = 6;
+/// More than any temporal filter's window.
+constexpr int kMostBlankFrames = 300;
+/// So many frames show how a graph times them.
+constexpr std::size_t kTimedFrames = 6;
 /// Times on this clock give a frame rate exactly.
 constexpr AVRational kExactClock{1, 1000 * kFineClockRate};
 
-/// What a graph makes of a few blank frames.
+/// What a graph makes of blank frames.
 struct Trial {
   FramePtr first;  ///< Null if it gives none.
   std::vector<double> seconds;
@@ -32,13 +34,14 @@ FramePtr blank_frame(const VideoProperties& video) {
   return frame;
 }
 
-Trial try_out(const GraphSetup& setup, std::size_t most_frames = kMostTrialFrames) {
+/// Ends once `most_frames` have come out.
+Trial try_out(const GraphSetup& setup, std::size_t most_frames, int most_blank_frames = kMostBlankFrames) {
   FilterGraph graph(setup);
   const FramePtr blank = blank_frame(setup.input);
   Trial trial{.tick_seconds = av_q2d(graph.time_base())};
-  for (int count = 0; count <= kBlankFrames && trial.seconds.size() < most_frames; ++count) {
+  for (int count = 0; count <= most_blank_frames && trial.seconds.size() < most_frames; ++count) {
     blank->pts = av_rescale_q(count, av_inv_q(setup.input.frame_rate), setup.input.time_base);
-    graph.push(count < kBlankFrames ? clone(*blank).get() : nullptr);
+    graph.push(count < most_blank_frames ? clone(*blank).get() : nullptr);
     while (FramePtr frame = trial.seconds.size() < most_frames ? graph.pull() : nullptr) {
       trial.seconds.push_back(static_cast<double>(frame->pts) * trial.tick_seconds);
       if (!trial.first) trial.first = std::move(frame);
@@ -49,7 +52,7 @@ Trial try_out(const GraphSetup& setup, std::size_t most_frames = kMostTrialFrame
 
 /// These filters may pass none of a trial's frames, and leave the tags of those that they pass alone.
 GraphSetup without_pickers(GraphSetup setup) {
-  setup.bypassed = {"trim", "select", "fps", "framerate", "minterpolate", "metadata", "sidedata"};
+  setup.bypassed = {"trim", "select", "framestep", "fps", "framerate", "minterpolate", "metadata", "sidedata"};
   return setup;
 }
 
@@ -62,8 +65,9 @@ GraphSetup on_exact_clock(GraphSetup setup) {
 /// Whether a finer clock only spares the graph's times their rounding. It does more where the graph counts in ticks, as
 /// `setpts=N` does.
 bool takes_fine_clock(const GraphSetup& setup) {
-  const Trial own = try_out(without_pickers(setup));
-  const Trial exact = try_out(on_exact_clock(without_pickers(setup)));
+  const Trial own = try_out(without_pickers(setup), kTimedFrames);
+  const Trial exact = try_out(on_exact_clock(without_pickers(setup)), kTimedFrames);
+  if (own.seconds.size() < 2) return false;
   return std::ranges::equal(own.seconds, exact.seconds, [&](double rounded, double seconds) {
     constexpr double kShareLostToMilliseconds = 0.02;
     const double ticks = (seconds - rounded) / own.tick_seconds;  // Filters round down, or to the nearest tick.
@@ -74,7 +78,7 @@ bool takes_fine_clock(const GraphSetup& setup) {
 /// `setpts` leaves the stated rate as it was, whatever it does to the times.
 AVRational rate_of_times(GraphSetup setup, AVRational stated) {
   setup.bypassed = {"trim"};
-  const Trial trial = try_out(setup.has_fine_clock ? on_exact_clock(setup) : setup);
+  const Trial trial = try_out(setup.has_fine_clock ? on_exact_clock(setup) : setup, kTimedFrames);
   const std::vector<double>& seconds = trial.seconds;
   if (seconds.size() < 3) return stated;
   const double span = seconds.back() - seconds.front();
@@ -110,7 +114,7 @@ bool strays_from(const Samples& own, const FilterGraph& graph) {
 }
 
 VideoProperties describe_output(const GraphSetup& setup, const FilterGraph& graph) {
-  FramePtr tagged = try_out(setup, 1).first;
+  FramePtr tagged = try_out(setup, 1, kFewBlankFrames).first;
   if (!tagged) tagged = try_out(without_pickers(setup), 1).first;
   if (!tagged) tagged = blank_frame(setup.input);
   const FramePtr model = graph.output_model();
