@@ -56,8 +56,10 @@ TEST_F(Colors, AMatrixIsConvertedWhereItCannotBeStated) {
 TEST_F(Colors, AnUntaggedBroadcastHasTheMatrixOfItsSize) {
   make_bands("smpte170m", "tv", "720x480");
   ffmpeg("-i in.mkv untagged.y4m");
-  denoise("untagged.y4m out.mov --strength 0 --codec dnxhd");
-  EXPECT_LT(difference_on_screen("out.mov"), 2);
+  for (const std::string job : {"--codec dnxhd", "--codec ffv1 --pixel-format bgr0"}) {
+    denoise("untagged.y4m out.mov --overwrite --strength 0 " + job);
+    EXPECT_LT(difference_on_screen("out.mov"), 2) << job;
+  }
 }
 
 TEST_F(Colors, AMatrixThatTheSizeImpliedOutlivesThatSize) {

@@ -41,8 +41,10 @@ void PictureFitter::aim_at(AVPixelFormat pixel_format, const std::optional<Recol
   pixel_format_ = pixel_format;
   recoloring_ = recoloring;
   VideoProperties pictures = stored_;
-  if (recoloring && pictures.color.matrix == AVCOL_SPC_UNSPECIFIED) pictures.color.matrix = recoloring->from.matrix;
-  if (recoloring) pictures.color.matrix_for_yuv = recoloring->to.matrix;
+  if (recoloring && recoloring->to.matrix != AVCOL_SPC_RGB) {
+    if (pictures.color.matrix == AVCOL_SPC_UNSPECIFIED) pictures.color.matrix = recoloring->from.matrix;
+    pictures.color.matrix_for_yuv = recoloring->to.matrix;
+  }
   exporter_.emplace(pictures, pixel_format, recoloring ? std::optional(recoloring->to) : std::nullopt);
   if (turn_ != Orientation{}) turned_pictures_.emplace(stored_.format);
 }
