@@ -131,6 +131,9 @@ TEST_F(Dpxs, YcbcrKeepsItsRangeOrBecomesFullRgb) {
   write("in.dpx", file);
   copy("in.dpx out.dpx");
   EXPECT_TRUE(read("out.dpx") == file);
+  write("unstated.dpx", dpx_of({{100, stored}}));
+  copy("unstated.dpx out.dpx");
+  EXPECT_TRUE(read("out.dpx") == file);
   copy("in.dpx out.dpx --pixel-format gbrp10le");
   EXPECT_EQ(read("out.dpx").substr(kWhite, 4), big_endian(1023));
   EXPECT_LT(rms_between(decoded("out.dpx"), as_rgb(slope(1, 0))), 0.005);

@@ -169,7 +169,7 @@ TEST_F(Tiffs, PalettesYcbcrAndFfmpegsAlphaShowTheirPicture) {
 
 TEST_F(Tiffs, WhatCannotBeDenoisedIsRefusedForItsCause) {
   for (const auto& [form, cause] : {std::pair{Form{.channels = 4, .photometric = PHOTOMETRIC_SEPARATED}, "CMYK"},
-                                    {Form{.photometric = PHOTOMETRIC_CIELAB}, "L*a*b*"},
+                                    {Form{.photometric = PHOTOMETRIC_CIELAB}, "Lab"},
                                     {Form{.channels = 1, .photometric = PHOTOMETRIC_CFA}, "camera raw"},
                                     {Form{.bits = 32}, "32-bit unsigned"}}) {
     make_tiff(slope(form.channels, 1), form);

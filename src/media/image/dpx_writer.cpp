@@ -50,10 +50,11 @@ Descriptor descriptor_for(const VideoFormat& format) {
   return format.has_alpha ? kYuva444 : kYuv444;
 }
 
-/// A scan's black and white may be any codes, such as 95 and 685. They hold unless the levels have moved.
+/// A scan's black and white may be any codes, such as 95 and 685. They hold unless the levels have moved. Limited
+/// range is always stated, since readers differ on what a header means that does not.
 void set_black_and_white(Record& element, const VideoFormat& format, bool levels_have_moved) {
   const std::uint32_t old_depth = element.get(kDepth);
-  if (!levels_have_moved && std::cmp_equal(old_depth, format.bit_depth)) return;
+  if (format.full_range && !levels_have_moved && std::cmp_equal(old_depth, format.bit_depth)) return;
   const double top = std::exp2(format.bit_depth) - 1;
   const bool scales = !levels_have_moved && format.full_range && old_depth <= 16;
   for (const auto& [place, limited, full] : {std::tuple{kBlack, 16, 0.0}, std::tuple{kWhite, 235, top}}) {

@@ -37,7 +37,7 @@ void require_known_colors(const TiffFile& file, int photometric) {
   }
   if (photometric == PHOTOMETRIC_SEPARATED) throw Unsupported("a CMYK TIFF cannot be denoised; convert it to RGB");
   if (photometric > PHOTOMETRIC_YCBCR) {
-    throw Unsupported("a TIFF in L*a*b* or another such colour space cannot be denoised; convert it to RGB");
+    throw Unsupported("a TIFF in CIE Lab or another such colour space cannot be denoised; convert it to RGB");
   }
 }
 
