@@ -5,6 +5,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 #include <stdexcept>
 #include <utility>
 
@@ -52,7 +53,11 @@ void on_log(void* context, int level, const char* format, va_list arguments) {
   append(logged_warnings, "\n");
   if (level > AV_LOG_ERROR) return;
   if (logged_error[0] == '\0') append(logged_error, text);
-  if (DamageLog* damage = damage_log_of(context)) damage->note(text);
+  try {
+    if (DamageLog* damage = damage_log_of(context)) damage->note(text);
+  } catch (const std::bad_alloc&) {
+    return;  // It must not pass through FFmpeg. The fault has been counted, and only its text is lost.
+  }
 }
 
 }  // namespace
