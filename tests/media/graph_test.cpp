@@ -34,6 +34,21 @@ TEST_F(Graphs, ARangeCountsTheFramesThatComeOutOfTheFirstGraph) {
   EXPECT_TRUE(samples("part.mkv") == samples("whole.mkv", "-vf trim=start_frame=15:end_frame=20"));
 }
 
+TEST_F(Graphs, FiltersThatForgetTagsCostNeitherColorsNorFields) {
+  make("in.mkv", "-vf setfield=tff -color_range pc -colorspace bt2020nc -color_primaries bt2020 -color_trc smpte2084");
+  const std::string tags = "stream=color_range,color_space,color_transfer,color_primaries,field_order";
+  for (const std::string graph : {"tmix", "split,hstack", "lagfun,hflip", "tpad=start=2,trim=start_frame=2"}) {
+    for (const std::string option : {" --vf-before ", " --vf-after "}) {
+      SCOPED_TRACE(option + graph);
+      denoise("in.mkv out.mkv --overwrite" + option + graph + kExact);
+      EXPECT_EQ(probe("out.mkv", tags), probe("in.mkv", tags));
+      EXPECT_TRUE(samples("out.mkv") == samples("in.mkv", "-vf " + graph + ",setpts=PTS-STARTPTS"));
+    }
+  }
+  denoise("in.mkv out.mkv --overwrite --vf-after setparams=color_trc=bt709,tmix" + std::string(kExact));
+  EXPECT_EQ(probe("out.mkv", "stream=color_range,color_transfer"), "pc,bt709");
+}
+
 TEST_F(Graphs, TheSecondWorksOnTheDenoisedPicture) {
   make("in.mkv", kTone + std::string("-c:a flac"));
   denoise("in.mkv plain.mkv");

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <span>
+#include <utility>
 
 #include "src/media/ffmpeg/ffmpeg.hpp"
 
@@ -81,14 +82,19 @@ AVFilterContext* insert_filter(AVFilterGraph& graph, AVFilterLink* link, const c
 
 void bypass(AVFilterGraph& graph, const std::vector<std::string_view>& kinds) {
   for (AVFilterContext* filter : filters_of(graph, kinds)) {
-    if (filter->nb_inputs != 1 || filter->nb_outputs != 1) continue;
-    AVFilterContext* before = filter->inputs[0]->src;
+    if (filter->nb_outputs != 1) continue;
+    std::vector<std::pair<AVFilterContext*, int>> sources;
+    for (const AVFilterLink* link : std::span(filter->inputs, filter->nb_inputs)) {
+      const std::span pads(link->src->outputs, link->src->nb_outputs);
+      sources.emplace_back(link->src, std::ranges::find(pads, link) - pads.begin());
+    }
     AVFilterContext* after = filter->outputs[0]->dst;
-    const std::span pads(before->outputs, before->nb_outputs);
-    const auto before_pad = static_cast<int>(std::ranges::find(pads, filter->inputs[0]) - pads.begin());
     const int after_pad = input_pad_of(*filter->outputs[0]);
     avfilter_free(filter);  // Its links go with it.
-    check(avfilter_link(before, before_pad, after, after_pad), kAction);
+    check(avfilter_link(sources[0].first, sources[0].second, after, after_pad), kAction);
+    for (const auto& [source, pad] : std::span(sources).subspan(1)) {
+      check(avfilter_link(source, pad, add_filter(graph, "nullsink", ""), 0), kAction);
+    }
   }
 }
 

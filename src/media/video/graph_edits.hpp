@@ -29,7 +29,7 @@ AVFilterContext* add_filter(AVFilterGraph& graph, const char* kind, const std::s
 AVFilterContext* insert_filter(AVFilterGraph& graph, AVFilterLink* link, const char* kind,
                                const std::string& arguments);
 
-/// Takes out the filters of these kinds that have one input and one output.
+/// Takes out the filters of these kinds that have one output. Their first inputs pass, and the others are dropped.
 void bypass(AVFilterGraph& graph, const std::vector<std::string_view>& kinds);
 /// Gives filters of these kinds the fine clock, where theirs ticks too seldom to place a frame between two others.
 void refine_clocks(AVFilterGraph& graph, const std::vector<std::string_view>& kinds);

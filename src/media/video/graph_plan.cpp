@@ -52,7 +52,8 @@ Trial try_out(const GraphSetup& setup, std::size_t most_frames, int most_blank_f
 
 /// These filters may pass none of a trial's frames, and leave the tags of those that they pass alone.
 GraphSetup without_pickers(GraphSetup setup) {
-  setup.bypassed = {"trim", "select", "framestep", "fps", "framerate", "minterpolate", "metadata", "sidedata"};
+  setup.bypassed.insert(setup.bypassed.end(),
+                        {"trim", "select", "framestep", "fps", "framerate", "minterpolate", "metadata", "sidedata"});
   return setup;
 }
 
@@ -113,13 +114,35 @@ bool strays_from(const Samples& own, const FilterGraph& graph) {
          std::ranges::count(formats.conversions, *result, &Conversion::to) > 0;
 }
 
-VideoProperties describe_output(const GraphSetup& setup, const FilterGraph& graph) {
+/// A frame with the tags that the graph gives to pictures. Those that `tpad` makes up have none.
+FramePtr tagged_frame(GraphSetup setup) {
+  setup.bypassed.emplace_back("tpad");
   FramePtr tagged = try_out(setup, 1, kFewBlankFrames).first;
   if (!tagged) tagged = try_out(without_pickers(setup), 1).first;
-  if (!tagged) tagged = blank_frame(setup.input);
+  return tagged ? std::move(tagged) : blank_frame(setup.input);
+}
+
+/// Some filters change no colour and yet give frames without any tag. If one has made `frame`, this returns a frame
+/// with the tags that it should have, and otherwise null.
+FramePtr forgotten_tags(GraphSetup setup, const AVFrame& frame) {
+  setup.bypassed = {"hstack", "lagfun", "mix", "tmedian", "tmix", "vstack", "xmedian", "xstack", "zoompan"};
+  // From FFmpeg 7 on, a graph's links put back the range and the matrix.
+  if (frame.color_trc != AVCOL_TRC_UNSPECIFIED || frame.color_primaries != AVCOL_PRI_UNSPECIFIED ||
+      (!kGraphsNegotiateColor && frame.color_range != AVCOL_RANGE_UNSPECIFIED) ||
+      std::ranges::none_of(setup.bypassed, [&](std::string_view kind) { return has_filter(setup.graph, kind); })) {
+    return nullptr;
+  }
+  try {
+    return tagged_frame(setup);
+  } catch (const std::runtime_error&) {  // A later filter needs the size that a stack has.
+    return nullptr;
+  }
+}
+
+VideoProperties describe_output(const GraphSetup& setup, const FilterGraph& graph, const AVFrame& tagged) {
   const FramePtr model = graph.output_model();
   const AVRational aspect = model->sample_aspect_ratio;
-  check(av_frame_copy_props(model.get(), tagged.get()), "copy a frame's properties");
+  check(av_frame_copy_props(model.get(), &tagged), "copy a frame's properties");
   check_frame_size(model->width, model->height);
   VideoProperties output = describe_filtered(setup.input, *model);
   output.sample_aspect_ratio = aspect;
@@ -138,7 +161,14 @@ GraphPlan plan_graph(const GraphText& graph, const VideoProperties& input, bool 
   if (restores_format && strays_from(own, FilterGraph(setup))) setup.last_format = pixel_format_for(own);
 
   const FilterGraph configured(setup);
-  GraphPlan plan{setup, describe_output(setup, configured), configured.formats(), retimes, configured.counts_frames()};
+  const FramePtr tagged = tagged_frame(setup);
+  const FramePtr forgotten = forgotten_tags(setup, *tagged);
+  GraphPlan plan{setup,
+                 describe_output(setup, configured, forgotten ? *forgotten : *tagged),
+                 configured.formats(),
+                 retimes,
+                 configured.counts_frames(),
+                 forgotten != nullptr};
   if (retimes) plan.output.frame_rate = rate_of_times(setup, plan.output.frame_rate);
   return plan;
 }

@@ -11,6 +11,7 @@ struct GraphPlan {
   GraphFormats formats;
   bool retimes = false;        ///< It may give a frame any time at all.
   bool counts_frames = false;  ///< What it does to a frame depends on how many came before.
+  bool forgets_tags = false;   ///< Its frames lack the colour tags and the field order of `output`, though those hold.
 };
 
 /// Finds that out by running other instances on blank frames, since only frames tell of fields, colour and times.

@@ -67,6 +67,10 @@ FramePtr GraphRun::pull() {
   if (frame->width == output.format.width && frame->height == output.format.height) {
     frame->sample_aspect_ratio = output.sample_aspect_ratio;
   }
+  if (plan_.forgets_tags) {
+    set_color(*frame, output.color);
+    set_field_order(*frame, output.format.field_order);
+  }
   return conformer_.conform(std::move(frame));
 }
 
