@@ -256,7 +256,9 @@ TEST_F(Grain, IsNotKeptWhereItCannotBe) {
   const std::string job = "in.mkv out.mkv --keep-grain --preset veryfast --codec ";
   expect_refusal(job + "libx264", 2, "needs an AV1 encoder");
   expect_refusal(job + "libaom-av1 --field-order tff", 1, "bwdif");
-  expect_refusal(job + "libaom-av1 --vf-after scale=32:24", 1, "before --vf-after");
+  for (const char* graph : {"scale=32:24", "trim=start_frame=4", "tpad=start=2", "select=key", "reverse"}) {
+    expect_refusal(job + "libaom-av1 --vf-after " + graph, 1, "before --vf-after");
+  }
   expect_refusal(job + "libaom-av1 --encoder-option denoise-noise-level=10", 1, "the encoder's own grain");
 }
 

@@ -1,6 +1,7 @@
 #include "src/media/jobs/graph_stage.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
@@ -31,7 +32,10 @@ GraphStage::GraphStage(const Request& request, const VideoProperties& denoised, 
 
 bool GraphStage::keeps_frames() const {
   const VideoProperties& input = plan_.setup.input;
-  return output().format == input.format && av_cmp_q(output().frame_rate, input.frame_rate) == 0 &&
+  constexpr std::array kRearrangers{"concat", "interleave",    "loop", "mpdecimate", "random", "reverse",
+                                    "select", "shuffleframes", "tpad", "trim",       "xfade"};
+  return std::ranges::none_of(kRearrangers, [&](const char* kind) { return has_filter(plan_.setup.graph, kind); }) &&
+         output().format == input.format && av_cmp_q(output().frame_rate, input.frame_rate) == 0 &&
          av_cmp_q(output().time_base, input.time_base) == 0;
 }
 

@@ -20,7 +20,7 @@ class GraphStage {
   GraphStage(const Request& request, const VideoProperties& denoised, std::int64_t file_start, Notifier& notifier);
 
   [[nodiscard]] const VideoProperties& output() const { return plan_.output; }
-  /// Whether frames come out in the size, the samples and the rate in which they go in.
+  /// Whether frames come out one for one, in the size, the samples and the rate in which they go in.
   [[nodiscard]] bool keeps_frames() const;
 
   /// Call this before `push`. The pictures that go to `sink` are those of `output()`, at this depth.

@@ -140,8 +140,8 @@ class Transcoder {
   void measure_grain(const Options& options, Output& output) {
     if (graph_ && !graph_->keeps_frames()) {
       throw std::runtime_error(
-          "the grain is measured before --vf-after, so that cannot change the size, the format or the rate; "
-          "use --vf-before or --resize");
+          "the grain is measured before --vf-after, so that cannot drop, add or move frames, or change their size, "
+          "format or rate; use --vf-before or --resize");
     }
     grain_.emplace(request_, options, inputs_.video(), denoiser_->output_format(), output, notifier_);
     if (request_.keeps_grain) output.take_grain_from([this](std::int64_t frame) { return grain_->grain_of(frame); });
