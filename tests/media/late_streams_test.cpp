@@ -38,6 +38,14 @@ TEST_F(LateStreams, SoundIsCarriedOnTime) {
   }
 }
 
+TEST_F(LateStreams, AShortRangeDoesNotLookThroughTheWholeFile) {
+  make("in.ts", "-itsoffset 150 -f lavfi -i sine=d=1 -c:v mpeg2video -c:a ac3", {.frames = 5000, .size = "32x32"});
+  denoise("in.ts early.mkv --frames 0:5" + std::string(kExact));
+  EXPECT_EQ(probe("early.mkv", "stream=codec_type"), "video");
+  denoise("in.ts late.mkv --frames 3745:3760" + std::string(kExact));
+  EXPECT_NEAR(times("late.mkv", "frame=pts_time", "a").at(0), 0.2, 0.1);
+}
+
 TEST_F(LateStreams, FromAPipeTheRunFailsUnlessTheSoundMayBeLeftOut) {
   output_of("mkfifo pipe");
   for (const std::string name : {"in.ts", "in.vob"}) {

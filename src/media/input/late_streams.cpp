@@ -8,6 +8,9 @@
 namespace avdenoise::media {
 namespace {
 
+/// A run reads up to 10 seconds past its range, for streams that lag. This is more, at 120 frames a second.
+constexpr std::int64_t kFramesPastRange = 1500;
+
 /// Only decoding tells the form of such a stream.
 bool is_sound_or_video(const AVCodecParameters& codec) {
   return is_one_of(codec.codec_type, {AVMEDIA_TYPE_AUDIO, AVMEDIA_TYPE_VIDEO});
@@ -37,7 +40,8 @@ bool is_identified(const AVCodecParameters& codec) {
   return codec.codec_type == AVMEDIA_TYPE_VIDEO ? codec.width > 0 : codec.codec_type != AVMEDIA_TYPE_UNKNOWN;
 }
 
-std::vector<LateStream> find_late_streams(const Demuxer& opened, const std::atomic<bool>* cancelled) {
+std::vector<LateStream> find_late_streams(const Demuxer& opened, std::optional<std::int64_t> frames,
+                                          const std::atomic<bool>* cancelled) {
   const bool has_header =
       (opened.file().ctx_flags & AVFMTCTX_NOHEADER) == 0 && !opened.is("mpegts") && !opened.is("flv");
   if (has_header || !opened.seekable()) return {};
@@ -48,10 +52,17 @@ std::vector<LateStream> find_late_streams(const Demuxer& opened, const std::atom
   for (AVStream* stream : streams_of(scout.file())) {
     if (!is_identified(*stream->codecpar)) continue;
     known.insert(stream->index);
-    if (is_sound_or_video(*stream->codecpar)) stream->discard = AVDISCARD_ALL;
+    if (is_sound_or_video(*stream->codecpar) && !(frames && stream == &scout.video())) stream->discard = AVDISCARD_ALL;
   }
   std::set<int> with_packets;
-  while (const PacketPtr packet = scout.read()) with_packets.insert(packet->stream_index);
+  std::int64_t fields = 0;  // Each may have a packet of its own.
+  while (const PacketPtr packet = scout.read()) {
+    with_packets.insert(packet->stream_index);
+    if (frames && packet->stream_index == scout.video().index && ++fields / 2 - kFramesPastRange > *frames) {
+      with_packets.insert(known.begin(), known.end());  // Theirs may come later.
+      break;
+    }
+  }
 
   std::vector<LateStream> found;
   for (const AVStream* stream : streams_of(scout.file())) {

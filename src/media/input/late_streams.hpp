@@ -4,6 +4,8 @@
 // output must list all its streams before its first packet, so those that start later are looked for beforehand.
 
 #include <atomic>
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "src/media/ffmpeg/ffmpeg.hpp"
@@ -34,7 +36,9 @@ struct LateStream {
   std::vector<Tag> tags;
 };
 
-/// Reads the whole file anew, without decoding it, if its format is of that kind and it is no pipe.
-std::vector<LateStream> find_late_streams(const Demuxer& opened, const std::atomic<bool>* cancelled);
+/// Reads the file anew, without decoding it, if its format is of that kind and it is no pipe. It stops well after the
+/// video's first `frames`, if that is set.
+std::vector<LateStream> find_late_streams(const Demuxer& opened, std::optional<std::int64_t> frames,
+                                          const std::atomic<bool>* cancelled);
 
 }  // namespace avdenoise::media

@@ -135,7 +135,7 @@ void Source::restart() {
   if (demuxer().video().codecpar->codec_id == AV_CODEC_ID_NONE) refuse_unknown_codec(demuxer());
   state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_, intake_.is_live);
   if (!with_other_streams_) return state_->demuxer->ignore_other_streams();
-  if (!first_frame_) late_streams_ = find_late_streams(demuxer(), &cancelled_);
+  if (!first_frame_) late_streams_ = find_late_streams(demuxer(), intake_.most_frames, &cancelled_);
   state_->demuxer->expect(late_streams_);
 }
 

@@ -29,6 +29,8 @@ struct Intake {
   bool is_live = false;  ///< A frame is given out as soon as it is decoded, so a wild time is not seen for what it is.
   bool goes_by_first_frame = false;  ///< Spares the search for the programme's size and format.
   ImageView images;
+  std::optional<std::int64_t>
+      most_frames;  ///< Streams that start long after so many decoded frames are not looked for.
 };
 
 /// An input file or an image sequence as numbered video frames with rising times, and the packets of its other

@@ -20,6 +20,8 @@ Intake intake_of(const Request& request, const std::string& path) {
   Intake intake{request.field_order, request.frame_rate, request.crop, request.graph_before,
                 request.options.max_delay && is_pipe(path)};
   intake.images = request.images;
+  if (request.frames.end != FrameRange::kOpenEnd && request.graph_before.empty())
+    intake.most_frames = request.frames.end;
   return intake;
 }
 
