@@ -53,6 +53,16 @@ TEST_F(Changes, TheLargestSizeThatLastsIsKept) {
       rms_difference(samples("out.mkv", "-vf trim=start_frame=30"), samples("part.h264", "-vf hflip,scale=64:48")), 5);
 }
 
+TEST_F(Changes, AShortLargerPartIsKeptUnlessFieldsWouldBeScaledForIt) {
+  for (const bool has_fields : {false, true}) {
+    write("in.h264", "");
+    append({.frames = 300, .size = "32x24"}, has_fields ? "-vf setfield=tff -flags +ildct" : "");
+    append({.frames = 40});
+    denoise("in.h264 out.mkv --overwrite" + std::string(kExact));
+    EXPECT_EQ(probe("out.mkv", "stream=width,height"), has_fields ? "32,24" : "64,48");
+  }
+}
+
 TEST_F(Changes, AnotherShapeGetsBars) {
   append({.frames = 3}, "-aspect 4:3");
   const std::string leader = samples("part.h264", "-vf scale=48:48,pad=64:48:8:0");

@@ -14,8 +14,11 @@ namespace avdenoise::media {
 namespace {
 
 constexpr std::size_t kSamples = 16;
-/// What lasts for one of so many parts of the video counts. So as many samples show whether the rest are needed.
+/// What lasts for one of so many parts of the video counts.
 constexpr std::size_t kParts = 5;
+/// So does a size that lasts for so many frames, if nothing is interlaced. Scaling up to it then costs the rest
+/// nothing.
+constexpr std::size_t kLeastFrames = 25;
 /// Reading this much takes no longer than seeking through it.
 constexpr std::int64_t kMostBytesToRead = 16 << 20;
 constexpr std::int64_t kMostSecondsToRead = 600;
@@ -68,11 +71,18 @@ class KeyReader {
   Key key_;
 };
 
-/// The key frames that rule at even steps. The length need not be known, since the step doubles when it proves short.
-std::vector<Key> keys_by_reading(Demuxer& demuxer) {
-  KeyReader reader(demuxer);
+/// The key frames that rule at even steps.
+struct Sampling {
   std::vector<Key> keys;
-  for (std::int64_t index = 0, step = 1; reader.read_packet(); ++index) {
+  std::size_t step_frames = 1;  ///< At least.
+};
+
+/// The length need not be known, since the step doubles when it proves short.
+Sampling keys_by_reading(Demuxer& demuxer) {
+  KeyReader reader(demuxer);
+  Sampling sampling;
+  auto& [keys, step] = sampling;
+  for (std::size_t index = 0; reader.read_packet(); ++index) {
     if (index % step != step - 1) continue;
     keys.push_back(reader.latest_key());
     if (keys.size() < 2 * kSamples) continue;
@@ -80,10 +90,10 @@ std::vector<Key> keys_by_reading(Demuxer& demuxer) {
     keys.resize(kSamples);
     step *= 2;
   }
-  return keys;
+  return sampling;
 }
 
-std::vector<Key> sample_keys(Demuxer& demuxer) {
+Sampling sample_keys(Demuxer& demuxer) {
   AVFormatContext& file = demuxer.file();
   const std::int64_t bytes = avio_size(file.pb);
   // A broadcast's clock may jump, and a bare stream has none.
@@ -100,7 +110,7 @@ std::vector<Key> sample_keys(Demuxer& demuxer) {
     if (av_seek_frame(&file, -1, place, goes_by_bytes ? AVSEEK_FLAG_BYTE : AVSEEK_FLAG_BACKWARD) < 0) break;
     keys.push_back(reader.next_key());
   }
-  return keys;
+  return {std::move(keys), kLeastFrames};
 }
 
 FramePtr without_samples(const AVFrame& frame) {
@@ -118,7 +128,9 @@ FramePtr model_of(const AVPacket& key, const AVStream& stream) {
   std::vector<FramePtr> frames = decoder.decode(&key);
   if (frames.empty()) frames = decoder.decode(nullptr);
   forget_ffmpeg_log();
-  return frames.empty() ? nullptr : without_samples(*frames.front());
+  if (frames.empty()) return nullptr;
+  if (decoder.damage().count() > 0) frames.front()->flags |= AV_FRAME_FLAG_CORRUPT;
+  return without_samples(*frames.front());
 }
 
 auto size_of(const AVFrame& frame) { return std::pair(frame.width, frame.height); }
@@ -129,15 +141,21 @@ auto look_of(const AVFrame& frame) {
                     frame.color_range, frame.colorspace, frame.color_primaries, frame.color_trc, field_order_of(frame));
 }
 
-FramePtr choose(const std::vector<const AVFrame*>& samples, const AVFrame& first) {
+FramePtr choose(const std::vector<const AVFrame*>& samples, std::size_t step_frames, const AVFrame& first) {
   const auto votes = [&](const AVFrame& frame, auto property) -> std::size_t {
     return std::ranges::count_if(samples, [&](const AVFrame* other) { return property(*other) == property(frame); });
   };
   const auto lasts = [&](const AVFrame& frame, auto property) {
     return votes(frame, property) * kParts >= samples.size();
   };
+  const bool is_progressive = std::ranges::all_of(
+      samples, [](const AVFrame* frame) { return field_order_of(*frame) == FieldOrder::progressive; });
   const auto merit = [&](const AVFrame* frame) {
-    return std::tuple(lasts(*frame, size_of), frame->width * frame->height, votes(*frame, look_of));
+    // Damage can give a single frame any size.
+    const bool is_sound = (frame->flags & AV_FRAME_FLAG_CORRUPT) == 0;
+    const bool size_counts =
+        lasts(*frame, size_of) || (is_progressive && is_sound && votes(*frame, size_of) * step_frames >= kLeastFrames);
+    return std::tuple(size_counts, frame->width * frame->height, votes(*frame, look_of));
   };
   const AVFrame& best = **std::ranges::max_element(samples, {}, merit);
   FramePtr model = without_samples(look_of(best) == look_of(first) ? first : best);
@@ -158,27 +176,15 @@ FramePtr find_programme_frame(const std::string& path, const Demuxer& opened, co
   if (!opened.seekable() || !may_change(opened.video().codecpar->codec_id)) return nullptr;
   Demuxer demuxer(path, Demuxer::Probe::streams, cancelled);
   demuxer.ignore_other_streams();
-  std::vector<Key> keys = sample_keys(demuxer);
-  std::erase(keys, nullptr);
-  if (keys.empty()) return nullptr;
-
+  const Sampling sampling = sample_keys(demuxer);
   std::map<Key, FramePtr> models;
-  const auto decoded = [&](const Key& key) {
-    if (!models.contains(key)) models[key] = model_of(*key, demuxer.video());
-    return models[key].get();
-  };
-  bool changes = false;
-  for (std::size_t part = 0; part < kParts && !changes; ++part) {
-    const AVFrame* frame = decoded(keys[keys.size() * (2 * part + 1) / (2 * kParts)]);
-    changes = frame != nullptr && look_of(*frame) != look_of(first);
-  }
-  if (!changes) return nullptr;
-
   std::vector<const AVFrame*> samples;
-  for (const Key& key : keys) {
-    if (const AVFrame* frame = decoded(key)) samples.push_back(frame);
+  for (const Key& key : sampling.keys) {
+    if (!key) continue;
+    if (!models.contains(key)) models[key] = model_of(*key, demuxer.video());
+    if (models[key]) samples.push_back(models[key].get());
   }
-  return choose(samples, first);
+  return samples.empty() ? nullptr : choose(samples, sampling.step_frames, first);
 }
 
 }  // namespace avdenoise::media
