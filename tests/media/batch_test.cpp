@@ -138,6 +138,15 @@ TEST_F(Batches, PicturesStayPicturesAndAnAnimationBecomesAFilm) {
   expect_refusal("--output-dir new scan/%03d.png out/%03d.png", 2, "would both be written to new/001.png");
 }
 
+TEST_F(Batches, StillsThatOnlyFFmpegReadsStayPictures) {
+  make("still.gif", "-c:v gif", {.frames = 1});
+  make("moving.gif", "-c:v gif", {.frames = 2});
+  make("quick.qoi", "-c:v qoi", {.frames = 1});
+  make("light.pfm", "-c:v pfm", {.frames = 1});
+  denoise("--output-dir out still.gif moving.gif quick.qoi light.pfm");
+  EXPECT_EQ(output_of("ls -A out | xargs"), "light.exr moving.mkv quick.png still.png\n");
+}
+
 TEST_F(Batches, ALookAtSamplesWarnsOfTheDamageThatItMeets) {
   make_gray("in.mkv", 12);
   EXPECT_FALSE(contains(shell("avdenoise --analyze in.mkv").err, "damaged"));

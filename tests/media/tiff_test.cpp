@@ -292,6 +292,7 @@ TEST_F(Tiffs, AssociatedAlphaStaysSoOrIsDividedOut) {
     EXPECT_LT(rms_between(decoded(out.substr(0, 7), 4), slope(4, 0)), 1e-4) << out;
   }
   expect_refusal("in.tif out.jpg --strength 0", 1, "transparency");
+  EXPECT_FALSE(contains(shell("avdenoise in.tif out.jpg").err, " -> ")) << "the work has begun";
 }
 
 TEST_F(Tiffs, AFurtherChannelIsKeptAsItIsAndCroppedWithThePicture) {

@@ -51,6 +51,15 @@ bool ends_before(const std::string& film, std::int64_t frame) {
   return true;
 }
 
+/// For formats that hold pictures and animations alike.
+bool is_still(const std::string& input) {
+  try {
+    return !is_pipe(input) && ends_before(input, 1);
+  } catch (const std::runtime_error&) {  // The file's own run will name the fault.
+    return false;
+  }
+}
+
 }  // namespace
 
 void check_sequence(const Request& request, const ImagePattern& output) {
@@ -85,7 +94,10 @@ void check_numbering(const ImageSequence& input, AVRational frame_rate) {
 }
 
 std::optional<std::string> picture_extension(const std::string& input) {
-  if (av_match_ext(input.c_str(), "bmp,webp,tga,jfif,jpe,jp2,j2k,pbm,pgm,ppm,pam,pcx,psd,sgi") != 0) return ".png";
+  const auto is = [&](const char* extensions) { return av_match_ext(input.c_str(), extensions) != 0; };
+  if (is("bmp,dds,jfif,jls,jp2,j2k,jpe,jxl,pam,pbm,pcx,pgm,pnm,ppm,psd,qoi,ras,sgi,tga,webp,xwd")) return ".png";
+  if (is("hdr,pfm,phm")) return ".exr";
+  if (is("avif,gif,heic,heif") && is_still(input)) return ".png";
   if (!image_kind_of(input)) return std::nullopt;
   try {
     if (!is_pipe(input) && image::kind_of_file(input) == ImageKind::png && image::describe_file(input).is_animated)

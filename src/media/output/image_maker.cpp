@@ -59,6 +59,12 @@ std::string format_name(const VideoFormat& format) {
   return is_unknown_to_ffmpeg ? "yaf32le" : name_of(pixel_format_for(samples_of(format)));
 }
 
+void require_opaque(const image::Raster& raster, ImageKind kind) {
+  if (image::is_opaque(raster)) return;
+  throw std::runtime_error(
+      fmt::format("{} cannot hold transparency; --pixel-format rgb24 drops it", image::name_of(kind)));
+}
+
 void cut(image::Header& header, const Area& area) {
   const image::Box box{area.x, area.y, area.width, area.height};
   for (image::Extra& extra : header.native.extras) {
@@ -116,6 +122,10 @@ ImageMaker::ImageMaker(const Request& request, ImageKind kind, bool is_stack, co
   changes_.samples = samples_of(stored_) != samples_of(static_cast<AVPixelFormat>(first.format));
 
   require_room_for_other_channels(first_header_);
+  // Other images are checked as they are made.
+  const bool writes_first_whole = header != nullptr && request.frames.first <= request.images.positions.first &&
+                                  !crop_ && request.graph_before.empty() && request.graph_after.empty();
+  if (writes_first_whole && drops_alpha_unasked()) require_opaque(to_raster(first, source.video().format), kind_);
   if (request.tracks == TrackPolicy::video_only) return;
   if (source.demuxer().file().nb_streams > 1) notifier.warn("the other streams are left out: images cannot hold them");
   if (changes_.drops_rest && first_header_.kind == kind_) warn_of_loss(first_header_.other_channels, source, notifier);
@@ -239,10 +249,7 @@ void ImageMaker::settle_alpha(image::Image& image) const {
 
 image::Image ImageMaker::make(const VideoItem& item) const {
   image::Image image{to_raster(*fitter_.copy().to_frame(item.picture), carried_), header_for(item)};
-  if (carried_.has_alpha && !stored_.has_alpha && !is_named_format_ && !image::is_opaque(image.raster)) {
-    throw std::runtime_error(
-        fmt::format("{} cannot hold transparency; --pixel-format rgb24 drops it", image::name_of(kind_)));
-  }
+  if (drops_alpha_unasked()) require_opaque(image.raster, kind_);
   image.raster = image::converted(std::move(image.raster), stored_);
   settle_alpha(image);
   if (stored_.bit_depth == kFloatDepth) image::scale_colors(image.raster, image.header.white);

@@ -34,6 +34,9 @@ class ImageMaker {
   [[nodiscard]] bool keeps_yuv(const VideoFormat& wanted, bool is_named) const;
   void require_room_for_other_channels(const image::Header& header) const;
   [[nodiscard]] image::Header header_for(const VideoItem& item) const;
+  [[nodiscard]] bool drops_alpha_unasked() const {
+    return carried_.has_alpha && !stored_.has_alpha && !is_named_format_;
+  }
   void settle_alpha(image::Image& image) const;
 
   ImageKind kind_;
