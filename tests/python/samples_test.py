@@ -57,6 +57,16 @@ class Types(Case):
             np.testing.assert_array_equal(result, avdenoise.denoise(video, **FAST))
             self.assertEqual(avdenoise.Denoiser(max_delay=0, **FAST).push(swapped[0])[0].frame.dtype, swapped.dtype)
 
+    def test_a_few_counts_fare_as_they_do_in_8_bits(self):
+        picture = np.broadcast_to(np.linspace(9, 21, 64), (3, 48, 64))
+        counts = np.round(picture + np.random.default_rng(3).normal(0, 0.85, picture.shape))
+        for dtype in (np.uint8, np.int16, np.float32):
+            with self.subTest(dtype=dtype):
+                self.assertLess(np.std(avdenoise.denoise(counts.astype(dtype), **FAST) - picture), 0.5)
+
+    def test_doubles_far_from_0_keep_their_precision(self):
+        self.assert_clean((avdenoise.denoise(VIDEO / 255.0 + 1e6, **FAST) - 1e6) * 255)
+
     def test_alpha_and_a_strength_of_0_keep_their_bits(self):
         for dtype in (np.float16, np.float32, np.float64, np.int16):
             video = np.random.default_rng(2).normal(0, 90, (3, 24, 32, 4)).astype(dtype)

@@ -18,6 +18,7 @@ STEPS_OF_REACH = 256
 # Room above white makes the noise in the shadows fainter. Linear light gets a little, or none if its shadows are quiet.
 STEPS_ABOVE_WHITE, QUIET_STEP = 32, 1 / 512
 FAINT_STEP, FAINT_EXTENT = 1 / 1024, 1 / 8  # As shares of the nominal range.
+FEWEST_LEVELS = 255  # With coarser levels than 8 bits have, the library takes faint noise for a drawing.
 MEDIAN_LIMIT = 8  # Highlights in linear light go far above 1, but most of a frame does not.
 
 
@@ -76,9 +77,11 @@ class Probe:
         least, dark, lower, median, upper, most = map(float, np.quantile(self.pairs, [0, 0.02, 0.25, 0.5, 0.75, 1]))
         step = self.step()
         reach = max(STEPS_OF_REACH * step, 2 * (upper - lower))
-        held = Range(max(least, dark - reach), min(most, upper + reach))
+        low = max(least, dark - reach)
+        held = Range(low, max(min(most, upper + reach), low + FEWEST_LEVELS * self.step(0)))
         if step >= FAINT_STEP * nominal.span or held.span >= FAINT_EXTENT * nominal.span:
-            if self.share_missed_by(nominal) <= TOLERATED_SHARE:
+            is_near = median <= nominal.low + MEDIAN_LIMIT * nominal.span  # Far above, float32 is too coarse.
+            if is_near and self.share_missed_by(nominal) <= TOLERATED_SHARE:
                 return nominal
             if self.is_on_scale(nominal):
                 if median <= nominal.high:
