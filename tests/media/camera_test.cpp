@@ -41,6 +41,20 @@ TEST_F(Cameras, AReelNameIsKeptInEveryContainerThatEditorsRead) {
     from = to;
   }
   EXPECT_EQ(probe("e.mov", "stream_tags=reel_name", "d"), "A001");
+  for (const std::string name : {"in.mov", "d.mxf"}) {  // These have it as a stream's tag.
+    denoise(name + " f.mxf --strength 0 --overwrite");
+    EXPECT_EQ(probe("f.mxf", "stream_tags=reel_name", "v"), "A001") << name;
+  }
+}
+
+TEST_F(Cameras, AnMxfMasterKeepsItsCodecInABatch) {
+  make("avid.mxf", "-c:v dnxhd -profile:v dnxhr_hqx", kDeep);
+  make("apple.mxf", "-c:v prores_aw -profile:v 3", kDeep);
+  denoise("--output-dir out avid.mxf apple.mxf --strength 0");
+  for (const std::string name : {"avid", "apple"}) {
+    const std::string entries = "stream=codec_name,profile,pix_fmt,nb_read_frames -count_frames";
+    EXPECT_EQ(probe("out/" + name + ".mkv", entries), probe(name + ".mxf", entries));
+  }
 }
 
 TEST_F(Cameras, AnMxfKeepsItsCodecAndDepth) {

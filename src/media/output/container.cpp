@@ -72,6 +72,7 @@ bool Container::knows(AVCodecID codec) const {
       const bool may_borrow = kind_ == Kind::matroska || avcodec_get_type(codec) == AVMEDIA_TYPE_VIDEO;
       if (may_borrow && avformat_query_codec(avi, codec, FF_COMPLIANCE_NORMAL) == 1) return true;
       if (codec == AV_CODEC_ID_MOV_TEXT && kind_ == Kind::mov) return true;
+      if (codec == AV_CODEC_ID_DNXHD) return true;  // Matroska borrows QuickTime's name for it.
       break;
     }
     default:

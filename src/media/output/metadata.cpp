@@ -78,8 +78,8 @@ void carry_timecode(const AVFormatContext& source, AVFormatContext& output, AVSt
 void carry_reel_name(const AVFormatContext& source, AVFormatContext& output, AVStream& video,
                      const Container& container) {
   const bool is_timed = !(tag_value(video.metadata, "timecode") + tag_value(output.metadata, "timecode")).empty();
-  // The muxer writes the name of a stream's reel only into a MOV's timecode track.
-  const bool is_in_file = container.is({Kind::mp4}) || (container.is({Kind::mov}) && !is_timed);
+  // The muxer writes the name of a stream's reel only into a MOV's timecode track. MXF's reads the file's tag.
+  const bool is_in_file = container.is({Kind::mp4, Kind::mxf}) || (container.is({Kind::mov}) && !is_timed);
   for (const Tag& tag : all_tags(source)) {
     if (plain_key(tag) != "reel_name") continue;
     return set_tag(is_in_file ? output.metadata : video.metadata, "reel_name", tag.value);
