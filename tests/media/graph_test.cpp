@@ -47,6 +47,9 @@ TEST_F(Graphs, FiltersThatForgetTagsCostNeitherColorsNorFields) {
   }
   denoise("in.mkv out.mkv --overwrite --vf-after setparams=color_trc=bt709,tmix" + std::string(kExact));
   EXPECT_EQ(probe("out.mkv", "stream=color_range,color_transfer"), "pc,bt709");
+  make("limited.mkv", "-color_range tv -color_trc smpte2084");
+  denoise("limited.mkv out.mkv --overwrite --vf-after tmix,scale=32:24" + std::string(kExact));
+  EXPECT_EQ(probe("out.mkv", "stream=color_range,color_transfer"), "tv,smpte2084");
 }
 
 TEST_F(Graphs, TheSecondWorksOnTheDenoisedPicture) {

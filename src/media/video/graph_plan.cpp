@@ -126,9 +126,10 @@ FramePtr tagged_frame(GraphSetup setup) {
 /// with the tags that it should have, and otherwise null.
 FramePtr forgotten_tags(GraphSetup setup, const AVFrame& frame) {
   setup.bypassed = {"hstack", "lagfun", "mix", "tmedian", "tmix", "vstack", "xmedian", "xstack", "zoompan"};
-  // From FFmpeg 7 on, a graph's links put back the range and the matrix.
-  if (frame.color_trc != AVCOL_TRC_UNSPECIFIED || frame.color_primaries != AVCOL_PRI_UNSPECIFIED ||
-      (!kGraphsNegotiateColor && frame.color_range != AVCOL_RANGE_UNSPECIFIED) ||
+  // A later filter that tags the range has taken full range for limited. From FFmpeg 7 on, the links know the range.
+  const bool has_misread_range = !kGraphsNegotiateColor && setup.input.color.range == AVCOL_RANGE_JPEG &&
+                                 frame.color_range != AVCOL_RANGE_UNSPECIFIED;
+  if (frame.color_trc != AVCOL_TRC_UNSPECIFIED || frame.color_primaries != AVCOL_PRI_UNSPECIFIED || has_misread_range ||
       std::ranges::none_of(setup.bypassed, [&](std::string_view kind) { return has_filter(setup.graph, kind); })) {
     return nullptr;
   }
