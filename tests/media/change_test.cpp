@@ -73,6 +73,36 @@ TEST_F(Changes, AnotherShapeGetsBars) {
   EXPECT_LT(rms_difference(samples("out.mkv", "-frames:v 3"), leader), 3);
 }
 
+TEST_F(Changes, MpegLosesNoFrameToANewSize) {
+  for (const std::string codec : {"mpeg1video", "mpeg2video"}) {
+    const std::string options = "-bf 2 -c:v " + codec + " -f " + codec;
+    make("small", options, {.frames = 10, .size = "32x24"});
+    make("large", options, {.frames = 20});
+    write("in.m2v", read("small") + read("large") + read("small"));
+    denoise("in.m2v out.mkv --overwrite" + std::string(kExact));
+    EXPECT_EQ(times("out.mkv", "packet=pts_time", "v").size(), 40U) << codec;
+    EXPECT_TRUE(samples("out.mkv", "-vf trim=start_frame=10:end_frame=30,setpts=N/25/TB") == samples("large")) << codec;
+  }
+}
+
+TEST_F(Changes, Mpeg2LosesNoFrameToANewShapeInAnOpenGroup) {
+  make("wide.m2v", "-c:v mpeg2video -bf 2 -g 12 -aspect 16:9", {.frames = 60});
+  // The second group, which is frames 10 to 21, becomes 4:3.
+  std::string bytes = read("wide.m2v");
+  char& shape = bytes.at(bytes.find(std::string("\0\0\1\xB3", 4), 1) + 7);
+  shape = static_cast<char>(0x20 | (shape & 0xF));
+  write("in.m2v", bytes);
+  EXPECT_TRUE(contains(denoise("in.m2v out.mkv" + std::string(kExact)), "black bars"));
+  EXPECT_EQ(format_of("out.mkv"), "64,48,16:9,yuv420p");
+  const std::string wide = samples("wide.m2v");
+  const std::string out = samples("out.mkv");
+  ASSERT_EQ(out.size(), wide.size());
+  const std::size_t size = wide.size() / 60;
+  for (std::size_t frame = 0; frame < 60; ++frame) {
+    EXPECT_EQ(out.substr(frame * size, size) == wide.substr(frame * size, size), frame < 10 || frame > 21) << frame;
+  }
+}
+
 TEST_F(Changes, AnotherRangeAndMatrixAreConverted) {
   append({.frames = 3}, "-color_range pc -colorspace smpte170m");
   const std::string leader =

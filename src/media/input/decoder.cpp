@@ -78,6 +78,18 @@ void Decoder::open(const AVCodec& decoder) {
 std::vector<FramePtr> Decoder::decode(const AVPacket* packet) {
   std::vector<FramePtr> frames;
   if (packet != nullptr && packet->size == 0) return frames;  // A skipped frame. FFmpeg would take it for the end.
+  const MpegChanges::Step step = packet != nullptr ? changes_.step_for(*packet, codec_->codec_id) : MpegChanges::Step{};
+  if (step.drains_first) {
+    send(nullptr, frames);
+    avcodec_flush_buffers(codec_.get());
+  }
+  if (codec_->has_b_frames == 0) stretch_ = changes_.stretch();  // Otherwise an earlier frame comes out first.
+  send(step.disguised ? step.disguised.get() : packet, frames);
+  stretch_ = changes_.stretch();
+  return frames;
+}
+
+void Decoder::send(const AVPacket* packet, std::vector<FramePtr>& frames) {
   int result = avcodec_send_packet(codec_.get(), packet);
   if (result == AVERROR(EAGAIN)) {
     receive(frames);
@@ -85,7 +97,6 @@ std::vector<FramePtr> Decoder::decode(const AVPacket* packet) {
   }
   if (result < 0) note_error(result);
   receive(frames);
-  return frames;
 }
 
 void Decoder::receive(std::vector<FramePtr>& frames) {
@@ -101,6 +112,7 @@ void Decoder::receive(std::vector<FramePtr>& frames) {
     if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
       damage_.note("a frame is corrupt");
     }
+    if (stretch_.num != stretch_.den) frame->sample_aspect_ratio = av_mul_q(frame->sample_aspect_ratio, stretch_);
     if (codec_->hw_device_ctx != nullptr) release_nvdec_surface(*frame);
     frames.push_back(with_planar_floats(std::move(frame)));
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "src/media/ffmpeg/ffmpeg.hpp"
+#include "src/media/input/mpeg_changes.hpp"
 
 namespace avdenoise::media {
 
@@ -24,11 +25,14 @@ class Decoder {
 
  private:
   void open(const AVCodec& decoder);
+  void send(const AVPacket* packet, std::vector<FramePtr>& frames);
   void receive(std::vector<FramePtr>& frames);
   void note_error(int result);
 
   DamageLog damage_;
   CodecPtr codec_;
+  MpegChanges changes_;
+  AVRational stretch_{1, 1};  ///< What `changes_` said of the frames that come out next.
 };
 
 }  // namespace avdenoise::media
