@@ -182,6 +182,14 @@ TEST_F(Exrs, ColorsAreMultipliedOnTheWayInAndDividedOnTheWayOut) {
   EXPECT_LT(rms_between(decoded("out.png", 4), slope(4, 0)), 1e-4);
 }
 
+TEST_F(Exrs, ColorsComeBackUnchangedFromAVideoOfExrFrames) {
+  const Channels channels = named("", "RGBA", slope(4, 0));
+  write_exr("in.exr", {{channels}});
+  copy("in.exr film.mov --codec exr");
+  copy("film.mov out.exr");
+  EXPECT_NEAR(read_exr("out.exr")[0].channels["G"][0], channels.at("G")[0], 1e-6);
+}
+
 TEST_F(Exrs, EmptyPixelsStayEmptyAndAGlowStays) {
   Part part{rgb("", 1) + Channels{{"A", std::vector<float>(kWidth * kHeight)}}};
   constexpr int kEmptyPixels = 8 * kWidth;

@@ -102,7 +102,12 @@ ImageMaker::ImageMaker(const Request& request, ImageKind kind, bool is_stack, co
   const VideoProperties& shown = fitter_.stored();
   const image::Header* header = header_of(first);
   first_header_ = header != nullptr ? *header : header_of_film(shown);
-  if (header == nullptr) timecode_ = timecode_of(source, shown.frame_rate);
+  if (header == nullptr) {
+    timecode_ = timecode_of(source, shown.frame_rate);
+    // A video of EXR frames has their colours as they were.
+    first_header_.is_premultiplied =
+        kind == ImageKind::exr && source.demuxer().video().codecpar->codec_id == AV_CODEC_ID_EXR;
+  }
 
   const Area whole = crop_.value_or(Area{first.width, first.height});
   keeps_channels_in_place_ =
