@@ -25,7 +25,8 @@ MpegChanges::Step MpegChanges::step_for(const AVPacket& packet, AVCodecID codec)
   if (!is_one_of(codec, {AV_CODEC_ID_MPEG1VIDEO, AV_CODEC_ID_MPEG2VIDEO})) return {};
   if ((packet.flags & AV_PKT_FLAG_KEY) == 0) return {};
   const std::span<const std::uint8_t> bytes(packet.data, packet.size);
-  const std::span fields(std::ranges::search(bytes, kSequenceStart).end(), bytes.end());
+  const auto start = std::search(bytes.begin(), bytes.end(), kSequenceStart.begin(), kSequenceStart.end());
+  const std::span fields = bytes.subspan(std::min(start - bytes.begin() + kSequenceStart.size(), bytes.size()));
   if (fields.size() <= kShapeByte) return {};
   const Header header{static_cast<std::uint32_t>(fields[0] << 16 | fields[1] << 8 | fields[2]),
                       fields[kShapeByte] >> 4};
