@@ -67,10 +67,11 @@ bool is_cut(const PairSummary& pair, std::span<const PairSummary> before, std::s
   // explained.
   if (pair.brightness_change > 16 + 3 * usual(&PairSummary::brightness_change, pair, before, after).value_or(0))
     return true;
-  // From noise to a clean card of the same brightness, or back.
-  if (before.empty()) return false;
-  const auto [smoother, rougher] = std::minmax(pair.smoothness, before.front().smoothness);
-  return rougher > 4 * smoother + 1;
+  // From noise to a clean card of the same brightness, or back. A keyframe flattens only a part of the picture.
+  const auto is_card_beside = [](const PairSummary& card, const PairSummary& noise) {
+    return noise.smoothness > 4 * greater(card.smoothness, card.roughness) + 1;
+  };
+  return !before.empty() && (is_card_beside(pair, before.front()) || is_card_beside(before.front(), pair));
 }
 
 }  // namespace
@@ -92,6 +93,7 @@ PairSummary summarize(const PairStatistics& statistics, int cut_level_cells) {
           .common_change = quantile(statistics, kLumaChange, 0.9) / kCellUnits,
           .field_balance = (lesser(even_rows, odd_rows) + 1) / (greater(even_rows, odd_rows) + 1),
           .smoothness = quantile(statistics, kRoughness, 0.25) / kCellUnits,
+          .roughness = quantile(statistics, kRoughness, 0.75) / kCellUnits,
           .match_noise = {match_noise(kFineCost), match_noise(kHalfCost)},
           .residual = mean(PairStatistics::kResidual),
           .detail = mean(PairStatistics::kDetail),

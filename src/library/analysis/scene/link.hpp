@@ -23,6 +23,7 @@ struct PairSummary {
   /// The same for the field that changed less, as a share of the other field's.
   float field_balance = 1;
   float smoothness = 0;  ///< The roughness of the frame's smoother cells, which its noise cannot exceed.
+  float roughness = 0;   ///< What three quarters of its cells stay below.
   /// A good match's cost at pyramid levels 0 and 1: a provisional measure of the proxy's noise.
   std::array<float, 2> match_noise{};
   float residual = 0;
