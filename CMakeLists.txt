@@ -9,6 +9,7 @@ list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(BuildSettings)
 include(CMakeDependentOption)
 include(Cuda)
+include(Embed)
 include(Layers)
 
 option(AVDENOISE_BUILD_CLI "Build the avdenoise program (needs FFmpeg)" ${PROJECT_IS_TOP_LEVEL})

@@ -2,7 +2,7 @@
 #include "kernels/common/egress.hpp"
 #include "kernels/common/filter.hpp"
 #include "kernels/common/ingest.hpp"
-#include "kernels/common/noise_fit.hpp"
+#include "kernels/common/noise_window.hpp"
 #include "kernels/common/pyramid.hpp"
 #include "kernels/common/refiner_output.hpp"
 #include "kernels/common/scene.hpp"
@@ -23,7 +23,7 @@ bool register_preset(const std::string& name, Preset preset) {
 
 void time_without_noise(benchmark::State& state, Device device) {
   time_without(state, k1080p8, {.preset = Preset::veryfast, .device = device}, [](AnyJob job) {
-    return std::holds_alternative<const NoiseSampleJob*>(job) || std::holds_alternative<const NoiseFitJob*>(job) ||
+    return std::holds_alternative<const NoiseSampleJob*>(job) || std::holds_alternative<const NoiseMeasureJob*>(job) ||
            std::holds_alternative<const NoiseModelJob*>(job);
   });
 }
@@ -41,7 +41,7 @@ const std::array kRegistered{
     stage<MotionJob>("motion"),
     stage<SceneJob>("scene"),
     stage<NoiseSampleJob>("noise_sample"),
-    stage<NoiseFitJob>("noise_fit"),
+    stage<NoiseMeasureJob>("noise_measure"),
     stage<NoiseModelJob>("noise_model"),
     stage<GroupingJob>("group"),
     stage<FilterJob>("filter_threshold"),

@@ -18,10 +18,7 @@ list(TRANSFORM job_headers REPLACE ".+" "#include \"\\0\"\n")
 string(JOIN "" job_includes ${job_headers})
 file(CONFIGURE OUTPUT generated/all_jobs.hpp CONTENT "${job_includes}")
 target_include_directories(avdenoise_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-# The assembler embeds the recording, so that the test program runs wherever it is copied.
-set(recording ${CMAKE_CURRENT_SOURCE_DIR}/library/filters/nl4d/network_recording.bin)
-set_source_files_properties(library/filters/nl4d/network_test.cpp
-                            PROPERTIES COMPILE_DEFINITIONS AVDENOISE_RECORDING="${recording}" OBJECT_DEPENDS ${recording})
+avdenoise_embed(library/recordings/recordings_test.cpp clip.bin estimator.bin shrinkage.bin small.bin large.bin)
 gtest_discover_tests(avdenoise_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_subdirectory(compatibility)

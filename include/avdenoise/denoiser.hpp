@@ -22,6 +22,8 @@ struct NoiseEstimate {
   std::array<float, 9> brightness_curve{};
   /// Correlation between the noise of one frame and the next.
   float temporal_correlation = 0;
+  /// The standard deviation of the error that a codec left, apart from that noise.
+  float codec_sigma_8bit = 0;
 };
 
 /// What `Denoiser::pull` tells of a frame.

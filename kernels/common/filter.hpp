@@ -5,7 +5,6 @@
 #include "kernels/common/aggregate.hpp"
 #include "kernels/common/exposure.hpp"
 #include "kernels/common/group.hpp"
-#include "kernels/common/magnifier.hpp"
 #include "kernels/common/noise_model.hpp"
 
 namespace avdenoise {
@@ -52,7 +51,6 @@ struct FilterJob {
     int group_count = 0;
     const NoiseModel* noise = nullptr;
     float strength = 1;
-    Magnifier magnifier{};
 
     [[nodiscard]] AVD_SHARED Exposure exposure_of(const Member& member) const {
       return member.is_relit() ? frames[member.frame].exposure : Exposure{};

@@ -11,7 +11,7 @@ struct ReduceJob;
 struct MotionJob;
 struct SceneJob;
 struct NoiseSampleJob;
-struct NoiseFitJob;
+struct NoiseMeasureJob;
 struct NoiseModelJob;
 struct GroupingJob;
 struct FilterJob;
@@ -68,7 +68,7 @@ template <class Job>
 concept ItemJob = std::is_constructible_v<AnyItemJob, const Job*>;
 
 /// A backend has one function for all the item jobs, and one for each other job.
-using AnyJob = ItemJobOr<IngestJob, ProxyJob, ReduceJob, MotionJob, SceneJob, NoiseSampleJob, NoiseFitJob,
+using AnyJob = ItemJobOr<IngestJob, ProxyJob, ReduceJob, MotionJob, SceneJob, NoiseSampleJob, NoiseMeasureJob,
                          NoiseModelJob, GroupingJob, FilterJob, NormalizeJob, ConvolutionJob, PairingJob, FlowJob,
                          FeatureJob, MixJob, BlendJob, BilateralJob, TrackJob, NlMeansJob, EgressJob, ResampleJob>;
 

@@ -90,7 +90,7 @@ AVD_SHARED float context_value(int index, float band_variance, const Member& mem
                                const NoiseModel& noise, bool is_chroma) {
   constexpr float kTiny = 1e-4F;
   const int place = index % kGroupSize;
-  if (index < kGroupSize) return 0.25F * std::log(band_variance / 64 + kTiny);
+  if (index < kGroupSize) return 0.25F * std::log(apparent_variance(noise, band_variance) / 64 + kTiny);
   if (index < 2 * kGroupSize) return member.frame == reference ? 1 : 0;
   if (index < 3 * kGroupSize) return member.doubt * (1.F / kFullDoubt);
   if (place == kGroupSize - 1) return is_chroma ? 1 : 0;

@@ -24,11 +24,6 @@ AVD_SHARED int knot_brightness(int knot) {
   return knot > kShadowKnots ? (knot - kShadowKnots) * kKnotSpacing : (1 << knot) / 2;
 }
 
-/// From 0 at `from` to 1 at `to`.
-AVD_SHARED float ramp(float value, float from, float to) { return clamped((value - from) / (to - from), 0.F, 1.F); }
-
-AVD_SHARED float mixed(float from, float to, float share) { return from + (to - from) * share; }
-
 /// `brightness` is 0 to 255.
 AVD_SHARED float curve_at(const BrightnessCurve& curve, int brightness) {
   const float position = knot_position(brightness);
@@ -44,7 +39,7 @@ inline std::array<float, kEvenKnots> even_knots(const BrightnessCurve& curve) {
 }
 
 /// The most cells of a map. One block of each is sampled in every frame, which fixes a frequency's variance to about
-/// 5%, before the median.
+/// 5%, before frames are pooled.
 inline constexpr int kNoiseBlocks = 1024;
 /// One value for each cell, row by row.
 using CellValues = std::array<float, kNoiseBlocks>;
@@ -99,27 +94,45 @@ AVD_SHARED float map_at(const NoiseMap& map, int x, int y) {
   return mixed(along(top), along(lesser(top + 1, grid.rows - 1)), down - static_cast<float>(top));
 }
 
-/// The noise that the filters assume for one plane of one frame. The public `NoiseEstimate` is copied from it, so this
-/// layout is free to change.
+/// The error that the filters assume for one plane of one frame: its noise, and what a codec did to it. The public
+/// `NoiseEstimate` is copied from it, so this layout is free to change.
+///
+///     variance = sigma^2 x spectrum(frequency) x (codec_share + (1 - codec_share) x curve(brightness) x map(place))
 struct NoiseModel {
   float sigma_8bit = 0;                      ///< Over the parts of the picture that have noise.
   std::array<float, kPatchArea> spectrum{};  ///< Relative variance of each DCT frequency, row by row. Its mean is 1.
   BrightnessCurve brightness_curve{};        ///< Relative variance at each knot. Its mean over those parts is 1.
-  float temporal_correlation = 0;            ///< Between the noise of one frame and the next.
-  NoiseMap map{};                            ///< What the curve does not explain. It has no cells for even noise.
-  float measured_sigma_8bit = 0;             ///< What `sigma_8bit` would be had none been given.
+  float temporal_correlation = 0;            ///< Between the error of one frame and the next.
+  NoiseMap map{};                            ///< What the curve does not explain.
+  float codec_share = 0;
+  float measured_sigma_8bit = 0;  ///< What `sigma_8bit` would be had none been given.
+  float noise_sigma_8bit = 0;     ///< The noise alone, or the given sigma.
+  float codec_sigma_8bit = 0;     ///< All of the codec's error, of which `sigma_8bit` holds a part.
+  /// The factor, at least 1, that would bring the variance of a dim or flat picture to that of ordinary video.
+  float contrast_gain = 1;
+  float site_share = 1;  ///< Of the variance, what is left in the mean over 2x2 pixels of luma.
 };
 
 /// The smooth factor on `sigma_8bit` squared at a pixel of the model's plane, where luma is `brightness`, 0 to 255.
 AVD_SHARED float relative_variance(const NoiseModel& model, int x, int y, int brightness) {
-  return curve_at(model.brightness_curve, brightness) * map_at(model.map, x, y);
+  return mixed(curve_at(model.brightness_curve, brightness) * map_at(model.map, x, y), 1, model.codec_share);
+}
+
+/// A variance as the filters' networks are told of it. They have learned that an error of about a level is mostly the
+/// picture's own texture, which holds for video of ordinary contrast only. So in dim data, in log footage and in the
+/// shadows of linear light, a small variance is scaled up as the picture would have to be.
+AVD_SHARED float apparent_variance(const NoiseModel& model, float variance) {
+  constexpr float kPlainlyNoise = 12;
+  constexpr float kDeepestShade = 1.F / 64;
+  const float shade = clamped(variance / square(model.sigma_8bit), kDeepestShade, 1.F);
+  return lesser(variance * model.contrast_gain / shade, greater(variance, kPlainlyNoise));
 }
 
 /// The model of a frame comes from the measurements within this many frames of it, in its scene.
-inline constexpr int kNoiseWindowRadius = 4;
+inline constexpr int kNoiseWindowRadius = 3;
 inline constexpr int kNoiseWindowFrames = 2 * kNoiseWindowRadius + 1;
-/// The lowest level that is ever assumed. It is below the rounding noise of 10-bit video.
-inline constexpr float kMinSigma = 0.05F;
+/// The lowest level that is ever assumed: the rounding noise of the working samples.
+inline constexpr float kMinSigma = 0.29F / kSamplesPerLevel;
 
 /// 1 unless a sigma was given.
 AVD_SHARED float given_over_measured(const NoiseModel& model) {

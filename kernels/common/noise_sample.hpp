@@ -1,29 +1,27 @@
 #pragma once
 
-#include "kernels/common/bases.hpp"
-#include "kernels/common/motion.hpp"
-#include "kernels/common/noise_model.hpp"
+#include "kernels/common/noise_blocks.hpp"
+#include "kernels/common/noise_network.hpp"
 
 namespace avdenoise {
 
-/// Energies of the DCT coefficients of sampled blocks, scaled so that independent noise gives its variance.
-struct NoiseSamples {
-  /// [frequency][block]. The padding keeps a block's column from falling into one set of a cache.
-  using Table = std::array<std::array<float, kNoiseBlocks + 32>, kPatchArea>;
-  Table near;    ///< Of differences between adjacent frames.
-  Table far;     ///< Of differences over two frames.
-  Table signal;  ///< Of the frames' sum, which is independent of both: choosing blocks by it does not bias them.
-  /// The signed coefficient of the block's mean in the differences from the center frame to each other one.
-  std::array<CellValues, 2> mean_changes;
-  std::array<bool, kNoiseBlocks> is_held;    ///< Whether it has picture, and recurs exactly in an adjacent frame.
-  NoiseGrid grid;                            ///< Each of its cells has one block.
-  std::array<int, kNoiseBlocks> brightness;  ///< 0 to 255, or else one of these:
-  static constexpr int kSaysNothing = -1;    ///< Such as a block that leaves the picture.
-  static constexpr int kUnchanged = -2;      ///< Picture that recurs exactly.
-  static constexpr int kBlank = -3;          ///< A bar or a clipped area.
-  static constexpr int kSparse = -4;         ///< Picture that changes in a few places only.
+/// [row][block]. The padding keeps a block's column from falling into one set of a cache.
+template <int kRows>
+using BlockTable = std::array<std::array<float, kNoiseBlocks + 32>, kRows>;
 
-  [[nodiscard]] AVD_SHARED bool is_usable(int block) const { return brightness[block] >= 0; }
+/// What the sampled blocks of one plane show. Blank blocks have zeros in every table.
+struct NoiseSamples {
+  static constexpr int kBlank = -1;  ///< A bar or a clipped area, which is flat in every frame, or no cell at all.
+
+  BlockTable<kBlockFeatures> features;
+  /// The magnitude of each DCT frequency, over the block's root mean square: in the differences between adjacent
+  /// frames, and then in the frames' sum.
+  BlockTable<2 * kPatchArea> magnitudes;
+  CellValues log_energies;                   ///< Of the energy that the features are relative to, in levels squared.
+  CellValues means;                          ///< In levels.
+  CellValues variances;                      ///< About those means.
+  std::array<int, kNoiseBlocks> brightness;  ///< Of luma, 0 to 255, or `kBlank`.
+  NoiseGrid grid;                            ///< Each of its cells has one block.
 };
 
 /// Samples blocks of one frame and their matches in up to two others.
@@ -37,7 +35,7 @@ struct NoiseSampleJob {
 
   std::array<Target, kColorPlanes> targets;
   int plane_count = 0;
-  int other_count = 0;                ///< With two, the center frame lies between them. With none, `near` is `signal`.
+  int other_count = 0;                ///< With two, the center frame lies between them.
   std::array<MotionField, 2> fields;  ///< From the center frame to each other one.
   ProxyPlane luma;
   std::uint32_t seed = 0;
@@ -45,247 +43,248 @@ struct NoiseSampleJob {
   NoiseSamples* samples = nullptr;  ///< One for each plane.
 };
 
-namespace noise_sample {
+/// Fills one block's column of the tables. Energies are scaled so that independent noise gives its variance. A still
+/// has no differences, and its own energies stand in for them.
+class BlockSampler {
+ public:
+  using Block = noise_block::Block;
 
-using Block = std::array<float, kPatchArea>;
-
-struct Point {
-  int x;
-  int y;
-};
-
-/// A block whose middle lies at random in one cell of the grid. Like the filters' patches, it ignores a codec's grid.
-AVD_SHARED Point choose_block(const Extent& extent, const NoiseGrid& grid, std::uint32_t seed, int cell) {
-  std::uint32_t hash = (seed * kNoiseBlocks + cell) * 0x9E3779B1U;
-  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
-  hash ^= hash >> 13;
-  const auto within = [](int index, int count, int size, std::uint32_t random) {
-    const int first = index * size / count;
-    const int middle = first + static_cast<int>(random) % ((index + 1) * size / count - first);
-    return clamped(middle - kPatchSide / 2, 0, size - kPatchSide);
+  /// Scratch space. A GPU sets aside a kernel's stack for every thread that it could hold, so there it is shared
+  /// memory.
+  struct Work {
+    Block center;
+    std::array<Block, 2> differences;  ///< The center less each other frame.
+    Block own;                         ///< The energies of the center frame,
+    Block near;                        ///< of differences between adjacent frames,
+    Block far;                         ///< of the difference over two frames,
+    Block sum;                         ///< and of the frames' sum.
+    Block picture;
+    Block difference;
+    float padding;  ///< With it, neighbouring threads use different banks.
   };
-  return {within(cell % grid.columns, grid.columns, extent.width, hash >> 16),
-          within(cell / grid.columns, grid.rows, extent.height, hash & 0xFFFF)};
-}
 
-/// Where a block moves to. A block's own vector was fitted to its noise, so this is the median of three vectors whose
-/// matching windows lie just clear of it.
-AVD_SHARED Point moved(const MotionField& field, Subsampling scale, Point at) {
-  const int x = at.x + kPatchSide / 2;
-  const int y = at.y + kPatchSide / 2;
-  const int across = 2 * kCellSide >> scale.shift_x;
-  const int down = 2 * kCellSide >> scale.shift_y;
-  const Match a = match_at(field, scale, x - across, y);
-  const Match b = match_at(field, scale, x + across, y);
-  const Match c = match_at(field, scale, x, y < down ? y + down : y - down);
-  const auto median = [](int p, int q, int r) { return greater(lesser(p, q), lesser(greater(p, q), r)); };
-  return {at.x + median(a.dx, b.dx, c.dx), at.y + median(a.dy, b.dy, c.dy)};
-}
+  AVD_SHARED BlockSampler(const NoiseSampleJob& job, int plane, int block, Work& work)
+      : work_(work),
+        job_(job),
+        target_(job.targets[plane]),
+        samples_(job.samples[plane]),
+        plane_(plane),
+        block_(block) {}
 
-AVD_SHARED void load(const Sample* samples, const Extent& extent, Point at, Block& block) {
-  AVD_UNROLL
-  for (int y = 0; y < kPatchSide; ++y) {
-    const Sample* row = samples + ((at.y + y) * extent.stride + at.x);
-    AVD_UNROLL
-    for (int x = 0; x < kPatchSide; ++x) block[y * kPatchSide + x] = row[x] * (1.F / kSamplesPerLevel);
+  AVD_SHARED void run() {
+    const NoiseGrid grid = noise_grid(target_.extent);
+    if (block_ == 0) samples_.grid = grid;
+    if (block_ >= grid.count()) return write_blank();
+    load_frames(noise_block::choose(target_.extent, grid, job_.seed, block_));
+    compare_frames();
+    // A codec may hold a block exactly, so a little of the picture's own energy keeps the unit above 0.
+    const float energy = mean_of(work_.near) + 1e-3F * mean_of(work_.own);
+    if (!(energy > 0)) return write_blank();
+    per_energy_ = 1 / energy;
+
+    samples_.log_energies[block_] = std::log(energy);
+    samples_.brightness[block_] = noise_block::brightness_of(job_.luma, target_.scale, at_);
+    describe_spectra();
+    describe_pairs();
+    describe_samples();
+    describe_codec_grid();
+    describe_motion();
   }
-}
 
-enum class Change { none, sparse, noise };
+ private:
+  static constexpr float kLeastShare = 1e-4F;  ///< Of the block's energy. Smaller energies all look alike.
 
-/// Replaces `first` by its difference from `second`, and says what that looks like. Noise touches nearly every sample
-/// that is not clipped, where clean picture that moves is large in a few places only.
-AVD_SHARED Change subtract(Block& first, const Block& second) {
-  float low = first[0];
-  float high = first[0];
-  AVD_UNROLL
-  for (int i = 0; i < kPatchArea; ++i) {
-    low = lesser(low, lesser(first[i], second[i]));
-    high = greater(high, greater(first[i], second[i]));
+  static AVD_SHARED float mean_of(const Block& values) {
+    return noise_block::mean([&](int i) { return values[i]; });
   }
-  int unchanged = 0;
-  int at_low = 0;
-  int at_high = 0;
-  float energy = 0;
-  AVD_UNROLL
-  for (int i = 0; i < kPatchArea; ++i) {
-    const bool is_same = first[i] == second[i];
-    unchanged += is_same;
-    at_low += is_same && first[i] == low;
-    at_high += is_same && first[i] == high;
-    first[i] -= second[i];
-    energy += square(first[i]);
+  /// Within 0.06 of the logarithm of a positive value: its bits, read as an integer.
+  static AVD_SHARED float rough_log(float value) {
+    return static_cast<float>(__builtin_bit_cast(std::int32_t, value) - 0x3F7A0000) * (0.69314718F / (1 << 23));
   }
-  if (energy == 0) return Change::none;
-  // Clipping half of the noise leaves a quarter of the samples unchanged, all at one end of the block's range.
-  if (unchanged - greater(at_low, at_high) / 2 <= kPatchArea / 4) return Change::noise;
-  // Rounded noise of variance v leaves 0.4 / sqrt(v) of the samples unchanged. This allows about twice that.
-  return square(unchanged) * energy < 0.64F * kPatchArea * square(kPatchArea) ? Change::noise : Change::sparse;
-}
 
-AVD_SHARED bool has_picture(const Block& block) {
-  constexpr float kFlatRange = 4.1F;  // What a codec may leave in a bar. No range of 8-bit samples ties with it.
-  float low = block[0];
-  float high = block[0];
-  AVD_UNROLL
-  for (const float value : block) {
-    low = lesser(low, value);
-    high = greater(high, value);
+  AVD_SHARED void put(float feature) { samples_.features[next_feature_++][block_] = feature; }
+  AVD_SHARED void put_energy(float energy) { put(std::log(energy * per_energy_ + kLeastShare) / 3); }
+  AVD_SHARED void put_geometric_mean(const Block& energies) {
+    put(noise_block::mean([&](int i) { return rough_log(energies[i] * per_energy_ + kLeastShare); }) / 3);
   }
-  return high - low > kFlatRange;
-}
+  /// Means of several powers, which tell a few large coefficients among zeros from many alike.
+  AVD_SHARED void put_power_means(const Block& energies) {
+    put_geometric_mean(energies);
+    put_energy(square(square(noise_block::mean([&](int i) { return std::sqrt(std::sqrt(energies[i])); }))));
+    put_energy(square(noise_block::mean([&](int i) { return std::sqrt(energies[i]); })));
+    put_energy(mean_of(energies));
+  }
+  AVD_SHARED void put_bands(const Block& energies) {
+    for (const float band : noise_block::band_means(energies)) put_energy(band);
+  }
+  AVD_SHARED void put_three_bands(const Block& energies) {
+    const auto bands = noise_block::band_means(energies);
+    put_energy(bands[0]);
+    put_energy((bands[3] + bands[4]) / 2);
+    put_energy((bands[5] + bands[6]) / 2);
+  }
 
-/// Takes out of a difference what a shift of under a pixel explains. It leaves flat blocks almost alone.
-AVD_SHARED void cancel_shift(const Block& mean, Block& difference) {
-  const auto gradient = [&](int i, int position, int step) {
-    if (position == 0) return mean[i + step] - mean[i];
-    return position == kPatchSide - 1 ? mean[i] - mean[i - step] : (mean[i + step] - mean[i - step]) / 2;
-  };
-  float offset = 0;
-  AVD_UNROLL
-  for (const float value : difference) offset += value / kPatchArea;
-  float xx = 0, xy = 0, yy = 0, xd = 0, yd = 0, dd = 0;
-  AVD_UNROLL
-  for (int i = 0; i < kPatchArea; ++i) {
-    const float x = gradient(i, i % kPatchSide, 1);
-    const float y = gradient(i, i / kPatchSide, kPatchSide);
-    const float d = difference[i] - offset;
-    xx += x * x;
-    xy += x * y;
-    yy += y * y;
-    xd += x * d;
-    yd += y * d;
-    dd += d * d;
+  AVD_SHARED void write_blank() {
+    for (auto& row : samples_.features) row[block_] = 0;
+    for (auto& row : samples_.magnitudes) row[block_] = 0;
+    samples_.log_energies[block_] = samples_.means[block_] = samples_.variances[block_] = 0;
+    samples_.brightness[block_] = NoiseSamples::kBlank;
   }
-  const float ridge = 0.5F * dd;
-  const float inverse = safe_reciprocal((xx + ridge) * (yy + ridge) - xy * xy);
-  const float shift_x = clamped(((yy + ridge) * xd - xy * yd) * inverse, -1.F, 1.F);
-  const float shift_y = clamped(((xx + ridge) * yd - xy * xd) * inverse, -1.F, 1.F);
-  AVD_UNROLL
-  for (int i = 0; i < kPatchArea; ++i) {
-    difference[i] -= shift_x * gradient(i, i % kPatchSide, 1) + shift_y * gradient(i, i / kPatchSide, kPatchSide);
-  }
-}
 
-/// Calls `take(frequency, coefficient)` for the block's DCT.
-template <class Take>
-AVD_SHARED void transform(const Bases& bases, const Block& block, Take take) {
-  const Bases::Matrix& by_position = bases.by_position[kWholePixelPhase];
-  AVD_NO_UNROLL
-  for (int v = 0; v < kPatchSide; ++v) {
-    std::array<float, kPatchSide> line{};
-    std::array<float, kPatchSide> coefficients{};
-    AVD_UNROLL
-    for (int y = 0; y < kPatchSide; ++y) {
-      AVD_UNROLL
-      for (int x = 0; x < kPatchSide; ++x) line[x] += by_position[y][v] * block[y * kPatchSide + x];
+  [[nodiscard]] AVD_SHARED Block load(const Sample* samples, noise_block::Point at) const {
+    return noise_block::load(samples, target_.extent, at, origin_);
+  }
+  /// With one other frame, it stands for both. With none, the center does.
+  [[nodiscard]] AVD_SHARED const Sample* other(int side) const {
+    return job_.other_count == 0 ? target_.center : target_.others[lesser(side, job_.other_count - 1)];
+  }
+
+  AVD_SHARED void load_frames(noise_block::Point at) {
+    at_ = at;
+    origin_ = target_.center[static_cast<std::ptrdiff_t>(at.y) * target_.extent.stride + at.x];
+    work_.center = load(target_.center, at);
+    AVD_NO_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      moves_[side] = job_.other_count == 0 ? noise_block::Move{at}
+                                           : noise_block::follow(job_.fields[lesser(side, job_.other_count - 1)],
+                                                                 target_.extent, target_.scale, at);
+      work_.differences[side] = load(other(side), moves_[side].to);
+      noise_block::update(work_.differences[side], [&](int i) { return work_.center[i] - work_.differences[side][i]; });
     }
-    AVD_UNROLL
-    for (int x = 0; x < kPatchSide; ++x) {
-      AVD_UNROLL
-      for (int u = 0; u < kPatchSide; ++u) coefficients[u] += line[x] * by_position[x][u];
-    }
-    AVD_UNROLL
-    for (int u = 0; u < kPatchSide; ++u) take(v * kPatchSide + u, coefficients[u]);
-  }
-}
-
-AVD_SHARED int brightness_of(const ProxyPlane& luma, Subsampling scale, Point at) {
-  int sum = 0;
-  for (int y = at.y; y < at.y + kPatchSide; ++y) {
-    AVD_UNROLL
-    for (int x = 0; x < kPatchSide; ++x) sum += luma.row(y << scale.shift_y)[(at.x + x) << scale.shift_x];
-  }
-  return (sum + kPatchArea / 2) / kPatchArea;
-}
-
-}  // namespace noise_sample
-
-/// Fills one block's column of the tables.
-AVD_SHARED void sample_noise(const NoiseSampleJob& job, int plane, int block) {
-  using namespace noise_sample;
-  const NoiseSampleJob::Target& target = job.targets[plane];
-  NoiseSamples& samples = job.samples[plane];
-  samples.brightness[block] = NoiseSamples::kSaysNothing;
-  samples.is_held[block] = false;
-  samples.mean_changes[0][block] = samples.mean_changes[1][block] = 0;
-  const NoiseGrid grid = noise_grid(target.extent);
-  if (block == 0) samples.grid = grid;
-  if (block >= grid.count()) return;
-
-  const Point center = choose_block(target.extent, grid, job.seed, block);
-  std::array<Point, 2> others{center, center};
-  AVD_UNROLL
-  for (int i = 0; i < 2; ++i) {
-    if (i < job.other_count) others[i] = moved(job.fields[i], target.scale, center);
-    const Point inside{clamped(others[i].x, 0, target.extent.width - kPatchSide),
-                       clamped(others[i].y, 0, target.extent.height - kPatchSide)};
-    // A tiny plane could lose all its blocks this way, and makes do with the nearest patch.
-    const bool is_tiny = lesser(target.extent.width, target.extent.height) < 4 * kPatchSide;
-    if (!is_tiny && (inside.x != others[i].x || inside.y != others[i].y)) return;
-    others[i] = inside;
   }
 
-  // Frame 0 is the center.
-  const auto load_frame = [&](int frame, Block& values) {
-    load(frame == 0 ? target.center : target.others[frame - 1], target.extent,
-         frame == 0 ? center : (frame == 1 ? others[0] : others[1]), values);
-  };
-  const int frames = job.other_count + 1;
-  Block mean{};
-  Block values;
-  AVD_NO_UNROLL
-  for (int frame = 0; frame < frames; ++frame) {
-    load_frame(frame, values);
-    AVD_UNROLL
-    for (int i = 0; i < kPatchArea; ++i) mean[i] += values[i] / static_cast<float>(frames);
-  }
-  transform(*job.bases, mean, [&](int frequency, float coefficient) {
-    samples.signal[frequency][block] = square(coefficient) * static_cast<float>(frames);
-    samples.near[frequency][block] = samples.far[frequency][block] = frames == 1 ? square(coefficient) : 0;
-  });
-
-  if (frames == 1) {
-    AVD_UNROLL
-    for (int i = 0; i < kPatchArea; ++i) values[i] = mean[(i + kPatchSide + 1) % kPatchArea];
-    if (subtract(values, mean) != Change::noise) return;
-  }
-  // The pairs are 0 and 1, then 0 and 2, then 1 and 2. A codec may hold the noise over one of them.
-  const int pairs = frames * (frames - 1) / 2;
-  const bool is_picture = has_picture(mean);
-  int noisy_pairs = 0;
-  int same_pairs = 0;
-  float noisy_energy = 0;
-  float sparse_energy = 0;
-  AVD_NO_UNROLL
-  for (int pair = 0; pair < pairs; ++pair) {
-    Block second;
-    load_frame(pair / 2, values);
-    load_frame(pair == 0 ? 1 : 2, second);
-    const Change change = subtract(values, second);
-    noisy_pairs += change == Change::noise;
-    same_pairs += change == Change::none;
-    cancel_shift(mean, values);
-    transform(*job.bases, values, [&](int frequency, float coefficient) {
-      const float energy = square(coefficient) / 2;
-      if (pair < 2) samples.near[frequency][block] += energy / static_cast<float>(job.other_count);
-      if (pair < 2 && frequency == 0) samples.mean_changes[pair][block] = coefficient;
-      samples.far[frequency][block] = energy;
-      noisy_energy += change == Change::noise ? energy : 0;
-      sparse_energy += change == Change::noise ? 0 : energy;
+  AVD_SHARED void compare_frames() {
+    work_.own = work_.near = work_.far = work_.sum = noise_block::energies(*job_.bases, work_.center);
+    pair_energies_.fill(mean_of(work_.own));
+    if (job_.other_count == 0) return;
+    const auto frames = static_cast<float>(job_.other_count + 1);
+    Block& picture = work_.picture;
+    noise_block::update(picture, [&](int i) {
+      return work_.center[i] - (work_.differences[0][i] + work_.differences[1][i]) * ((frames - 1) / (2 * frames));
     });
-  }
-  samples.is_held[block] = is_picture && same_pairs > 0;
-  // A held pair changes far less than the other two. Snow changes as much where it is thin as where it is dense.
-  if (2 * noisy_pairs < pairs || 6 * sparse_energy > noisy_energy) {
-    if (same_pairs == pairs) {
-      samples.brightness[block] = is_picture ? NoiseSamples::kUnchanged : NoiseSamples::kBlank;
-    } else if (is_picture) {
-      samples.brightness[block] = NoiseSamples::kSparse;
+    work_.sum = noise_block::energies(*job_.bases, picture);
+    noise_block::update(work_.sum, [&](int i) { return work_.sum[i] * frames; });
+    work_.near.fill(0);
+    // The third pair is that of the outer frames.
+    AVD_NO_UNROLL
+    for (int pair = 0; pair < 3; ++pair) {
+      Block& difference = work_.difference;
+      difference = work_.differences[pair % 2];
+      if (pair == 2 && job_.other_count == 2) {
+        noise_block::update(difference, [&](int i) { return difference[i] - work_.differences[1][i]; });
+      }
+      noise_block::cancel_shift(picture, difference);
+      work_.far = noise_block::energies(*job_.bases, difference);
+      noise_block::update(work_.far, [&](int i) { return work_.far[i] / 2; });
+      if (pair == 2) break;
+      pair_energies_[pair] = mean_of(work_.far);
+      noise_block::update(work_.near, [&](int i) { return work_.near[i] + work_.far[i] / 2; });
     }
-    return;
   }
-  samples.brightness[block] = brightness_of(job.luma, target.scale, center);
-}
+
+  AVD_SHARED void describe_spectra() {
+    put_bands(work_.near);
+    put_bands(work_.far);
+    put_bands(work_.sum);
+    put_three_bands(work_.own);
+    put_power_means(work_.own);
+    put_geometric_mean(work_.near);
+    // The sum is independent of the noise in the differences, but errors of motion lie where the sum has picture.
+    const auto emptiness = [&](int i) { return 1 / (1 + square(work_.sum[i] * per_energy_ / 4)); };
+    put_energy(noise_block::mean([&](int i) { return work_.near[i] * emptiness(i); }) / noise_block::mean(emptiness));
+    const float per_sum = 1 / (mean_of(work_.sum) + kLeastShare / per_energy_);
+    put_energy(noise_block::mean([&](int i) { return work_.near[i] * work_.sum[i] * per_sum; }));
+    for (int i = 0; i < kPatchArea; ++i) {
+      samples_.magnitudes[i][block_] = std::sqrt(work_.near[i] * per_energy_);
+      samples_.magnitudes[kPatchArea + i][block_] = std::sqrt(work_.sum[i] * per_sum);
+    }
+  }
+
+  AVD_SHARED void describe_pairs() {
+    const float per_deviation = std::sqrt(per_energy_);
+    std::array<float, 2> offsets{};
+    std::array<float, 3> moments{};  // The first, second and fourth absolute ones, in the block's unit.
+    AVD_NO_UNROLL
+    for (int side = 0; side < 2; ++side) {
+      const Block& difference = work_.differences[side];
+      offsets[side] = mean_of(difference);
+      put_energy(pair_energies_[side]);
+      put(2 * noise_block::mean([&](int i) { return difference[i] == 0; }));
+      // Flicker changes the means of many blocks alike, so this keeps its sign.
+      put(squashed(offsets[side] * per_deviation * 2));
+      const auto size = [&](int i) { return magnitude(difference[i] - offsets[side]) * per_deviation; };
+      moments[0] += noise_block::mean(size) / 2;
+      moments[1] += noise_block::mean([&](int i) { return square(size(i)); }) / 2;
+      moments[2] += noise_block::mean([&](int i) { return square(square(size(i))); }) / 2;
+    }
+    const float mean_energy = (square(offsets[0]) + square(offsets[1])) * (kPatchArea / 4.F);
+    samples_.magnitudes[0][block_] = lesser(std::sqrt(mean_energy * per_energy_), 30.F);
+    put_energy(mean_energy);
+    put_energy(square(offsets[0] - offsets[1]) * (kPatchArea / 2.F));
+    put(std::log(moments[1] / 2 + kLeastShare) / 3);
+    put(2 * std::log((square(moments[0]) + kLeastShare) / (moments[1] + kLeastShare)) + 1);
+    put(std::log((moments[2] + square(kLeastShare)) / square(moments[1] + kLeastShare)) - 1);
+  }
+
+  /// Clipping and sparse photons pile samples up at one end of the block's range.
+  AVD_SHARED void describe_samples() {
+    float low = work_.center[0];
+    float high = work_.center[0];
+    for (const float value : work_.center) {
+      low = lesser(low, value);
+      high = greater(high, value);
+    }
+    const float offset = mean_of(work_.center);
+    const float variance = mean_of(work_.own);
+    samples_.means[block_] = offset + static_cast<float>(origin_) / kSamplesPerLevel;
+    samples_.variances[block_] = variance;
+    put(2 * noise_block::mean([&](int i) { return work_.center[i] == low; }));
+    put(2 * noise_block::mean([&](int i) { return work_.center[i] == high; }));
+    put(2 * noise_block::mean([&](int i) { return work_.center[i] == work_.center[(i + 1) % kPatchArea]; }));
+    const float per_deviation = 1 / std::sqrt(variance + kLeastShare / per_energy_);
+    const auto units = [&](int i) { return (work_.center[i] - offset) * per_deviation; };
+    put(squashed(noise_block::mean([&](int i) { return square(units(i)) * units(i); })));
+  }
+
+  /// A codec leaves zeros among the coefficients of its own blocks, steps at their edges, and some blocks unchanged.
+  AVD_SHARED void describe_codec_grid() {
+    const noise_block::Point at = noise_block::on_codec_grid(target_.extent, at_);
+    const Block& block = work_.picture = load(target_.center, at);
+    const Block& energies = work_.far = noise_block::energies(*job_.bases, block);
+    put_three_bands(energies);
+    put_power_means(energies);
+    for (const float step : noise_block::steps_on_grid(target_.center, target_.extent, at)) put_energy(square(step));
+    Block& unmoved = work_.difference = load(other(0), at);
+    noise_block::update(unmoved, [&](int i) { return (block[i] - unmoved[i]) * std::sqrt(0.5F); });
+    unmoved = noise_block::energies(*job_.bases, unmoved);
+    put_energy(mean_of(unmoved));
+    put_geometric_mean(unmoved);
+  }
+
+  AVD_SHARED void describe_motion() {
+    int distance = 0;
+    for (const noise_block::Move& move : moves_)
+      distance += magnitude(move.to.x - at_.x) + magnitude(move.to.y - at_.y);
+    put(std::log(static_cast<float>(1 + lesser(distance, 64))) / 2);
+    put(std::log(static_cast<float>(1 + lesser(moves_[0].spread + moves_[1].spread, 64))) / 2);
+    put(moves_[0].is_outside || moves_[1].is_outside ? 1 : 0);
+    put(job_.other_count == 0 ? 1 : 0);
+    put(job_.other_count == 1 ? 1 : 0);
+    put(plane_ > 0 ? 1 : 0);
+  }
+
+  Work& work_;
+  const NoiseSampleJob& job_;
+  const NoiseSampleJob::Target& target_;
+  NoiseSamples& samples_;
+  int plane_;
+  int block_;
+  int next_feature_ = 0;
+  noise_block::Point at_{};
+  int origin_ = 0;
+  std::array<noise_block::Move, 2> moves_;
+  std::array<float, 2> pair_energies_;
+  float per_energy_ = 0;
+};
 
 }  // namespace avdenoise

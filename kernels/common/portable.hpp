@@ -29,7 +29,7 @@
 // A short loop that the CPU should run as one vector. GCC would unroll it first, and then fail to put it together.
 #define AVD_VECTOR_LOOP _Pragma("GCC unroll 1")
 // A loop that indexes `Lanes`, which stay in the CPU's registers only if it is unrolled.
-#define AVD_LANES_LOOP _Pragma("GCC unroll 16")
+#define AVD_LANES_LOOP _Pragma("GCC unroll 64")
 #endif
 #endif
 
@@ -78,6 +78,11 @@ template <class T>
 AVD_SHARED constexpr T round_up(T value, T multiple) {
   return divide_up(value, multiple) * multiple;
 }
+
+/// From 0 at `from` to 1 at `to`.
+AVD_SHARED float ramp(float value, float from, float to) { return clamped((value - from) / (to - from), 0.F, 1.F); }
+
+AVD_SHARED float mixed(float from, float to, float share) { return from + (to - from) * share; }
 
 /// 1 / value, bounded for tiny or negative values, and 0 for NaN and infinity.
 AVD_SHARED float safe_reciprocal(float value) {

@@ -2,7 +2,6 @@
 
 #include "kernels/common/convolution.hpp"
 #include "kernels/common/exposure.hpp"
-#include "kernels/common/magnifier.hpp"
 #include "kernels/common/noise_model.hpp"
 #include "kernels/common/refiner_flow.hpp"
 
@@ -19,18 +18,22 @@ inline constexpr int kDetail = 0;                        ///< The denoised frame
 inline constexpr int kRemoved = kDetail + kSiteValues;   ///< The noisy frame less the denoised one.
 inline constexpr int kAligned = kRemoved + kSiteValues;  ///< Each neighbour, denoised and noisy, less the same.
 inline constexpr int kTrust = kAligned + 2 * kNeighbors * kSiteValues;  ///< For each neighbour, 0 to 2.
-inline constexpr int kLevel = kTrust + kNeighbors;                      ///< The local means of Y, U and V.
-inline constexpr int kNoise = kLevel + kColorPlanes;  ///< A quarter of the log variance, for luma and chroma.
-inline constexpr int kCoarseness = kNoise + 2;        ///< Of luma's noise.
-inline constexpr int kCount = kCoarseness + 1;
+/// Near 1 where noise is clipped at white, and near -1 where it is clipped at black.
+inline constexpr int kClipping = kTrust + kNeighbors;
+inline constexpr int kCodecShare = kClipping + 1;  ///< Of luma's error.
+/// A quarter of the log of the `apparent_variance`, for luma and for chroma.
+inline constexpr int kNoise = kCodecShare + 1;
+inline constexpr int kGivenSigma = kNoise + 2;  ///< The log of a given sigma over the measured one, for the same.
+inline constexpr int kCount = kGivenSigma + 2;
 
-/// It is added to the noise's variance before the logarithm.
+/// It is added to the apparent variance before the logarithm.
 inline constexpr float kLeastVariance = 0.01F;
-
-/// The unit of the pictures, in levels. It stays above 1, since a codec's errors exceed the noise that it leaves.
-/// Where the `Magnifier` shows a larger variance, the pictures are magnified to match.
-AVD_SHARED float unit_for(float variance, float shown) { return std::sqrt(variance + variance / shown); }
 }  // namespace feature
+
+/// The unit of a site's pictures, in levels, for luma and for chroma.
+struct alignas(8) SiteUnits {
+  std::array<float, 2> levels;
+};
 
 /// Makes the network's input.
 struct FeatureJob {
@@ -45,9 +48,9 @@ struct FeatureJob {
   const NoiseModel* noise = nullptr;  ///< One for each plane.
   int plane_count = 0;
   Subsampling chroma_scale;
-  FeatureMap features;  ///< Sites beyond the frame repeat its last ones.
-  Magnifier magnifier{};
-  int top = 0;  ///< The row of sites that the first row of `features` describes.
+  FeatureMap features;         ///< Sites beyond the frame repeat its last ones.
+  SiteUnits* units = nullptr;  ///< One for each pixel of `features`, row by row.
+  int top = 0;                 ///< The row of sites that the first row of `features` describes.
 
   [[nodiscard]] AVD_SHARED int site_x(int column) const { return lesser(column, center.chroma.width - 1); }
   [[nodiscard]] AVD_SHARED int site_y(int row) const { return lesser(top + row, center.chroma.height - 1); }
@@ -93,13 +96,13 @@ class SiteFeatures {
       const float noisy = as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]);
       channels[feature::kRemoved + i] = lane(in_units(in_every_lane(noisy - denoised_[i]), is_luma), 0);
     }
-    constexpr float kMiddle = 128 * kSamplesPerLevel;
-    // Near black, the network undoes the lift that clipping gives to noise. Magnified noise is further from clipping
-    // than it looks, so the shadows are magnified with it.
-    const float brightness = greater(level[0], lesser(level[0] * magnification_, kMiddle));
-    channels[feature::kLevel] = (brightness - kMiddle) * (1.F / (40 * kSamplesPerLevel));
-    channels[feature::kLevel + 1] = compressed((level[1] - kMiddle) * scales_[1] / 2);
-    channels[feature::kLevel + 2] = compressed((level[2] - kMiddle) * scales_[1] / 2);
+    // Clipping shifts the mean by a part of the noise that is there, however high a sigma is given.
+    const float overstatement = greater(given_over_measured(job_.noise[0]), 1.F);
+    const auto nearness = [&](float room) {
+      return 1 / square(1 + greater(room, 0.F) * scales_[0] * overstatement / 2);
+    };
+    channels[feature::kClipping] =
+        (nearness(255 * kSamplesPerLevel - level[0]) - nearness(level[0])) * 2 / overstatement;
     // Each octet is stored once it is whole, which leaves a GPU registers for more threads.
     int stored = 0;
     AVD_UNROLL
@@ -145,30 +148,30 @@ class SiteFeatures {
             static_cast<float>(sums[2]) * kShare};
   }
 
+  /// The unit is the error's standard deviation, and at least what appears as one level, since an estimate may be low.
   AVD_SHARED void describe_noise(int brightness, Channels& channels) {
     const auto variance_of = [&](int plane, int x, int y) {
       return square(job_.noise[plane].sigma_8bit) * relative_variance(job_.noise[plane], x, y, brightness);
     };
-    std::array<float, 2> variances{variance_of(0, 2 * x_, 2 * y_), 0};
+    std::array<float, 2> variances{variance_of(0, 2 * x_, 2 * y_), square(kMinSigma)};
     const auto [shift_x, shift_y] = job_.chroma_scale;
     for (int plane = 1; plane < job_.plane_count; ++plane) {
-      // Halving an axis keeps the lower half of its frequencies, whose middle one is the third of eight.
-      const int frequency = (shift_y == 0 ? 2 : 4) * kPatchSide + (shift_x == 0 ? 2 : 4);
-      const int halvings = (shift_x == 0) + (shift_y == 0);
-      const float kept = halvings == 0 ? 1 : job_.noise[plane].spectrum[frequency] / static_cast<float>(2 * halvings);
-      variances[1] += variance_of(plane, 2 * x_ >> shift_x, 2 * y_ >> shift_y) * lesser(kept, 1.F) / 2;
+      variances[1] += variance_of(plane, 2 * x_ >> shift_x, 2 * y_ >> shift_y) * job_.noise[plane].site_share / 2;
     }
+    SiteUnits units;
     AVD_UNROLL
     for (int i = 0; i < 2; ++i) {
-      const float variance = variances[i] + feature::kLeastVariance;
-      const float shown = job_.magnifier.shown(variance);
-      if (i == 0) magnification_ = std::sqrt(shown / variance);
-      channels[feature::kNoise + i] = std::log(shown) / 4;
-      scales_[i] = 1 / (feature::unit_for(variance, shown) * kSamplesPerLevel);
+      const NoiseModel& noise = job_.noise[lesser(i, job_.plane_count - 1)];
+      const float apparent = apparent_variance(noise, variances[i]);
+      const float level_squared = variances[i] / apparent;
+      if (i == 0) apparent_level_ = std::sqrt(level_squared);
+      units.levels[i] = std::sqrt(variances[i] + level_squared);
+      scales_[i] = 1 / (units.levels[i] * kSamplesPerLevel);
+      channels[feature::kNoise + i] = std::log(apparent + feature::kLeastVariance) / 4;
+      channels[feature::kGivenSigma + i] = clamped(std::log(given_over_measured(noise)), -2.F, 2.F);
     }
-    const auto& spectrum = job_.noise[0].spectrum;
-    channels[feature::kCoarseness] =
-        std::log((spectrum[kPatchSide + 1] + 0.05F) / (spectrum[5 * kPatchSide + 5] + 0.05F)) / 3;
+    channels[feature::kCodecShare] = 2 * job_.noise[0].codec_share;
+    job_.units[static_cast<std::ptrdiff_t>(row_) * job_.features.width + column_] = units;
   }
 
   /// The four vectors round the site, blended by their nearness and by how well they match. Nearness alone would mix
@@ -262,7 +265,7 @@ class SiteFeatures {
         lesser(lesser(x, static_cast<float>(frame.width - 2) - x), lesser(y, static_cast<float>(frame.height - 2) - y));
     // A neighbour fades out as it leaves the picture, and as its mismatch grows from two to three times what noise and
     // interpolation explain. Blending in such a match can cost 3 dB on a striped building.
-    const float mismatch = flow.mismatch / (1 / (scales_[0] * kSamplesPerLevel) + 1);
+    const float mismatch = flow.mismatch / (1 / (scales_[0] * kSamplesPerLevel) + apparent_level_);
     const float share = clamped(lesser(3 - mismatch, 1 + inside / 2), 0.F, 1.F);
     channels[feature::kTrust + index] = share * 2 / (1 + 2 * mismatch);
 
@@ -294,7 +297,7 @@ class SiteFeatures {
   int x_;
   int y_;
   std::array<float, kSiteValues> denoised_;  ///< In samples.
-  float magnification_;                      ///< Of luma's noise, as the network is shown it.
+  float apparent_level_;                     ///< What appears as one level of luma, in levels.
   std::array<float, 2> scales_;              ///< From samples to units, for luma and for chroma.
 };
 

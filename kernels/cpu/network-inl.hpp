@@ -58,8 +58,8 @@ class LearnedShrinkage {
     }
     for (int i = 0; i < kContextValues; ++i) {
       batch_.inputs[row][kGroupValues + i] =
-          context_value(i, target_.magnifier.shown(variance_ * bands[i % kGroupSize]), group.members[i % kGroupSize],
-                        target_.reference, *target_.noise, target_.plane > 0);
+          context_value(i, variance_ * bands[i % kGroupSize], group.members[i % kGroupSize], target_.reference,
+                        *target_.noise, target_.plane > 0);
     }
   }
 

@@ -1,4 +1,4 @@
-#include "kernels/common/noise_fit.hpp"
+#include "kernels/common/noise_window.hpp"
 #include "kernels/cpu/stages.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -11,8 +11,6 @@ namespace avdenoise::cpu::HWY_NAMESPACE {
 
 /// A team of one thread.
 struct SoloTeam {
-  static constexpr int kRun = 64;
-
   template <class Visit>
   void each(int count, Visit visit) const {
     for (int i = 0; i < count; ++i) visit(i);
@@ -42,22 +40,23 @@ struct SoloTeam {
 };
 
 HWY_FLATTEN void sample_range(const NoiseSampleJob& job, int first, int end) {
-  for (int i = first; i < end; ++i) sample_noise(job, i / kNoiseBlocks, i % kNoiseBlocks);
+  BlockSampler::Work work;
+  for (int i = first; i < end; ++i) BlockSampler(job, i / kNoiseBlocks, i % kNoiseBlocks, work).run();
 }
 
 void sample_blocks(const NoiseSampleJob& job, ThreadPool& pool) {
   pool.for_ranges(job.plane_count * kNoiseBlocks, 32, [&](int first, int end) { sample_range(job, first, end); });
 }
 
-HWY_FLATTEN void fit_plane(const NoiseFitJob& job, int plane) {
+HWY_FLATTEN void measure_plane(const NoiseMeasureJob& job, int plane) {
   SoloTeam team;
-  NoiseFitState state;
-  NoiseFit(job, plane, team, state).run();
+  NoiseMeasureState state;
+  NoiseMeasure(job, plane, team, state).run();
 }
 
-void fit_planes(const NoiseFitJob& job, ThreadPool& pool) {
+void measure_planes(const NoiseMeasureJob& job, ThreadPool& pool) {
   pool.for_ranges(job.plane_count, 1, [&](int first, int end) {
-    for (int plane = first; plane < end; ++plane) fit_plane(job, plane);
+    for (int plane = first; plane < end; ++plane) measure_plane(job, plane);
   });
 }
 
@@ -73,7 +72,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace avdenoise::cpu {
 AVD_DISPATCH(NoiseSampleJob, sample_blocks);
-AVD_DISPATCH(NoiseFitJob, fit_planes);
+AVD_DISPATCH(NoiseMeasureJob, measure_planes);
 AVD_DISPATCH(NoiseModelJob, build_models);
 }  // namespace avdenoise::cpu
 #endif

@@ -23,7 +23,7 @@ void run(const ReduceJob& job, ThreadPool& pool);
 void run(const MotionJob& job, ThreadPool& pool);
 void run(const SceneJob& job, ThreadPool& pool);
 void run(const NoiseSampleJob& job, ThreadPool& pool);
-void run(const NoiseFitJob& job, ThreadPool& pool);
+void run(const NoiseMeasureJob& job, ThreadPool& pool);
 void run(const NoiseModelJob& job, ThreadPool& pool);
 void run(const GroupingJob& job, ThreadPool& pool);
 void run(const FilterJob& job, ThreadPool& pool);

@@ -133,8 +133,8 @@ __device__ __forceinline__ void write_context(const FilterJob::Target& target, c
   AVD_UNROLL
   for (int first = 0; first < kContextValues; first += kGroupSize) {
     const int index = first + warp.own_place();
-    reinterpret_cast<__half*>(row)[kGroupValues + index] = __float2half(context_value(
-        index, target.magnifier.shown(variance), warp.own_member(), target.reference, *target.noise, target.plane > 0));
+    reinterpret_cast<__half*>(row)[kGroupValues + index] = __float2half(
+        context_value(index, variance, warp.own_member(), target.reference, *target.noise, target.plane > 0));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "kernels/common/noise_fit.hpp"
+#include "kernels/common/noise_window.hpp"
 #include "kernels/cuda/stages.hpp"
 
 #include <cub/warp/warp_reduce.cuh>
@@ -7,15 +7,13 @@
 
 namespace avdenoise::cuda {
 
-constexpr int kSampleThreads = 64;
-constexpr int kFitThreads = 1024;
+constexpr int kSampleThreads = 16;  ///< Each takes 2.3 KiB of shared memory.
+constexpr int kMeasureThreads = 512;
 constexpr int kModelThreads = 512;
 
-/// The threads of one block, as the fit and the model ask for them.
+/// The threads of one block, as the measurement and the model ask for them.
 template <int kThreads>
 struct BlockTeam {
-  static constexpr int kRun = 1;
-
   template <class Visit>
   __device__ __forceinline__ void each(int count, Visit visit) const {
     for (int i = threadIdx.x; i < count; i += kThreads) visit(i);
@@ -50,14 +48,15 @@ namespace {
 
 /// A thread samples one block of pixels. The grid's height is the plane.
 __global__ void __launch_bounds__(kSampleThreads) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
-  sample_noise(job, blockIdx.y, thread_x());
+  __shared__ BlockSampler::Work work[kSampleThreads];
+  BlockSampler(job, blockIdx.y, thread_x(), work[threadIdx.x]).run();
 }
 
-/// A block fits one plane. It is a long, narrow kernel that runs beside the wide ones.
-__global__ void __launch_bounds__(kFitThreads) fit_planes(const __grid_constant__ NoiseFitJob job) {
-  __shared__ NoiseFitState state;
-  BlockTeam<kFitThreads> team;
-  NoiseFit(job, blockIdx.x, team, state).run();
+/// A block measures one plane. It is a long, narrow kernel that runs beside the wide ones.
+__global__ void __launch_bounds__(kMeasureThreads) measure_planes(const __grid_constant__ NoiseMeasureJob job) {
+  __shared__ NoiseMeasureState state;
+  BlockTeam<kMeasureThreads> team;
+  NoiseMeasure(job, blockIdx.x, team, state).run();
 }
 
 __global__ void __launch_bounds__(kModelThreads) build_models(const __grid_constant__ NoiseModelJob job) {
@@ -72,8 +71,8 @@ void launch(const NoiseSampleJob& job, cudaStream_t stream) {
   sample_blocks<<<blocks_for(kSampleThreads, kNoiseBlocks, job.plane_count), kSampleThreads, 0, stream>>>(job);
 }
 
-void launch(const NoiseFitJob& job, cudaStream_t stream) {
-  fit_planes<<<job.plane_count, kFitThreads, 0, stream>>>(job);
+void launch(const NoiseMeasureJob& job, cudaStream_t stream) {
+  measure_planes<<<job.plane_count, kMeasureThreads, 0, stream>>>(job);
 }
 
 void launch(const NoiseModelJob& job, cudaStream_t stream) {

@@ -13,7 +13,7 @@ void launch(const ReduceJob& job, cudaStream_t stream);
 void launch(const MotionJob& job, cudaStream_t stream);
 void launch(const SceneJob& job, cudaStream_t stream);
 void launch(const NoiseSampleJob& job, cudaStream_t stream);
-void launch(const NoiseFitJob& job, cudaStream_t stream);
+void launch(const NoiseMeasureJob& job, cudaStream_t stream);
 void launch(const NoiseModelJob& job, cudaStream_t stream);
 void launch(const GroupingJob& job, cudaStream_t stream);
 void launch(const FilterJob& job, cudaStream_t stream);

@@ -8,13 +8,9 @@ foreach(layer options frames analysis filters pipeline api)
 endforeach()
 
 set_source_files_properties(api/version.cpp PROPERTIES COMPILE_DEFINITIONS AVDENOISE_VERSION="${PROJECT_VERSION}")
-set(weights ${CMAKE_CURRENT_SOURCE_DIR}/filters/nl4d/weights.bin)
-set_source_files_properties(filters/nl4d/network.cpp PROPERTIES COMPILE_DEFINITIONS AVDENOISE_WEIGHTS="${weights}"
-                                                                OBJECT_DEPENDS ${weights})
-set(weights ${CMAKE_CURRENT_SOURCE_DIR}/filters/refiner)
-set_source_files_properties(
-  filters/refiner/weights.cpp PROPERTIES COMPILE_DEFINITIONS AVDENOISE_WEIGHTS_FOLDER="${weights}"
-                                         OBJECT_DEPENDS "${weights}/small.bin;${weights}/large.bin")
+avdenoise_embed(analysis/noise/network.cpp estimator.bin)
+avdenoise_embed(filters/nl4d/network.cpp weights.bin)
+avdenoise_embed(filters/refiner/weights.cpp small.bin large.bin)
 
 # The library with its internal headers in reach, for this project's own programs. They link this and not `avdenoise`,
 # so each one runs wherever it is copied.

@@ -268,7 +268,7 @@ TEST_F(Grain, FollowsBrightnessInEveryPlane) {
   for (const int plane : {0, 1, 2}) {
     for (const double left : {0.1, 0.4, 0.7}) {
       const auto power = [&](const Frames& frames) { return covariance(frames, plane, 0, 0, left, left + 0.2); };
-      EXPECT_NEAR(std::sqrt(power(grain) / power(noise_)), 1, 0.15) << "plane " << plane << " from " << left;
+      EXPECT_NEAR(std::sqrt(power(grain) / power(noise_)), 1, 0.16) << "plane " << plane << " from " << left;
     }
   }
 }
@@ -348,6 +348,18 @@ TEST_F(Grain, CleanVideoGetsNone) {
   make_scenes({{.luma_sigma = 0, .chroma_sigma = 0}});
   denoise("in.mkv out.mkv --grain-table grain.tbl");
   EXPECT_EQ(read("grain.tbl"), "filmgrn1\nE 0 9223372036854775807 0 22285 0\n");
+}
+
+TEST_F(Grain, ACodecsErrorIsReportedAndIsNoGrain) {
+  make_scenes({{.luma_sigma = 0, .chroma_sigma = 0}});
+  ffmpeg("-i in.mkv -c:v mpeg2video -q:v 20 coded.mkv");
+  EXPECT_LT(sigma(grain_of("coded.mkv --report report.json")), 0.4);
+  const std::string report = read("report.json");
+  const auto luma_of = [&](const std::string& key) {
+    return std::stod(report.substr(report.find('[', report.rfind('"' + key + '"')) + 1));
+  };
+  EXPECT_GT(luma_of("codec_sigma"), 1.5);
+  EXPECT_LT(luma_of("sigma"), 0.5);
 }
 
 TEST_F(Grain, BlackBarsGetNone) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <random>
 #include <vector>
 
@@ -46,19 +45,22 @@ struct RandomUNet {
     return result;
   }
 
-  [[nodiscard]] std::vector<std::byte> file() const {
-    std::vector<std::byte> bytes;
-    const auto append = [&](const auto& values) {
-      const auto added = std::as_bytes(std::span(values));
-      bytes.resize(bytes.size() + added.size());
-      std::memcpy(&bytes[bytes.size() - added.size()], added.data(), added.size());
-    };
-    append(std::array{'A', 'V', 'D', 'U'});
-    append(std::array{inputs, outputs, static_cast<int>(levels.size())});
-    append(levels);
+  [[nodiscard]] WeightsFile file() const {
+    using enum StoredLayer::Kind;
+    WeightsFile result;
     std::mt19937 generator(1);
-    for (const LayerShape& shape : shapes()) append(random_layer(shape, generator));
-    return bytes;
+    const std::vector<LayerShape> all = shapes();
+    for (const LayerShape& shape : all) {
+      StoredLayer::Kind kind = shape.kind == LayerKind::down ? down : up;
+      if (shape.kind == LayerKind::same) {
+        const bool is_end = &shape == &all.front() || &shape == &all.back();
+        kind = is_end ? square : result.layers.back().kind == rectified ? residual : rectified;
+      }
+      result.layers.push_back({kind, shape.inputs, shape.outputs});
+      const std::vector<Half> values = random_layer(shape, generator);
+      result.values.insert(result.values.end(), values.begin(), values.end());
+    }
+    return result;
   }
 };
 

@@ -16,7 +16,7 @@ from .system import DONE, PARALLEL, Failure, command_for_shell, end_with_parent,
 
 PARTS_A_SLOT = 4  # Evens out the end of a job. More would only add to the searching for each part's first frame.
 SLURM_PARTS = 16
-SHORTEST_PART = 500  # In frames. With its default options, the denoiser reads 76 more for each part.
+SHORTEST_PART = 500  # In frames. With its default options, the denoiser reads 73 more for each part.
 THREADS_A_WORKER = 4  # One process scales poorly over many cores.
 
 

@@ -54,6 +54,7 @@ Json describe_frame(const media::FrameRecord& frame, int scene, bool has_image_n
   Json json{{"index", frame.index},
             {"scene", scene},
             {"sigma", describe_sigmas(frame.sigma_8bit)},
+            {"codec_sigma", describe_sigmas(frame.codec_sigma_8bit)},
             {"repeat", frame.is_repeat},
             {"repaired_share", rounded(frame.repaired_share, kShareSteps)},
             {"exposure_change", rounded(frame.exposure_change, 1e4)}};

@@ -5,16 +5,25 @@
 
 namespace avdenoise {
 
-/// A 16-bit 4:2:0 clip of even size: all its Y planes, then U, then V.
+/// A 16-bit clip whose sides are multiples of its chroma's subsampling: all its Y planes, then U, then V.
 struct Clip {
   int width;
   int height;
   int frames;
+  Subsampling chroma{1, 1};
 
-  [[nodiscard]] int stride(int plane) const { return plane == 0 ? width : width / 2; }
+  [[nodiscard]] VideoFormat format() const {
+    return {.width = width,
+            .height = height,
+            .chroma_shift_x = chroma.shift_x,
+            .chroma_shift_y = chroma.shift_y,
+            .bit_depth = 16};
+  }
+  [[nodiscard]] int stride(int plane) const { return plane == 0 ? width : width >> chroma.shift_x; }
   [[nodiscard]] int offset(int plane, int frame) const {
     const int luma = width * height;
-    return plane == 0 ? frame * luma : frames * luma + ((plane - 1) * frames + frame) * (luma / 4);
+    if (plane == 0) return frame * luma;
+    return frames * luma + ((plane - 1) * frames + frame) * (luma >> (chroma.shift_x + chroma.shift_y));
   }
   [[nodiscard]] FrameView view(Sample* samples, int frame) const {
     FrameView result;

@@ -1,4 +1,4 @@
-"""What the two training programs share."""
+"""What the training programs share."""
 
 import argparse
 from pathlib import Path
@@ -10,12 +10,18 @@ import pictures
 from scenes import SceneMaker
 
 ROOT = Path(__file__).resolve().parents[2]
-FILTERS = ROOT / "src/library/filters"
+ESTIMATOR = ROOT / "src/library/analysis/noise/estimator.bin"
+SHRINKAGE = ROOT / "src/library/filters/nl4d/weights.bin"
+REFINERS = ROOT / "src/library/filters/refiner"
+
+
+def add_tap_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tap", type=Path, default=ROOT / "build/lib/libavdenoise_tap.so", help="the built tap")
 
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
-    parser.add_argument("--tap", type=Path, default=ROOT / "build/lib/libavdenoise_tap.so", help="the built tap")
+    add_tap_argument(parser)
     parser.add_argument("--photographs", type=Path, help="the folder that fetch_photographs.py filled")
     parser.add_argument("--seed", type=int, default=1, help="change it for each run that resumes")
     parser.add_argument("--stills", type=int, default=200, help="drawings to make the clips from")

@@ -1,10 +1,11 @@
 """The refiner's training examples: frames as the product's own kernels describe them, made while training runs."""
 
 import ctypes
+import itertools
 import os
 import queue
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,13 +17,14 @@ from torch import Tensor
 from torch.nn import functional
 
 import refiner
-from fields import Planes
-from footage import Footage, make_footage
-from groups import SAMPLES_PER_LEVEL
+from fields import Planes, log_uniform, shrunk, subsampling_of
+from footage import SAMPLES_PER_LEVEL, USUAL_MIX, Footage, choose_subsampling, draw_scene, make_footage, mastered
 from scenes import SceneMaker
 
 LENGTH = 14
-FRAMES_TAKEN = 5
+FRAMES_TAKEN = 6
+TAKES = 2  # Clips that are made of each scene.
+GIVEN_SIGMA_SHARE = 0.1
 OCTET = 8  # The product keeps a plane for each run of this many channels.
 
 
@@ -35,8 +37,8 @@ class Setting(NamedTuple):
 
 
 SETTING_ODDS = {
-    Setting(): 0.58,
-    Setting(is_slow=True): 0.28,
+    Setting(): 0.61,
+    Setting(is_slow=True): 0.25,
     Setting(max_delay=0): 0.07,
     Setting(is_slow=True, max_delay=0): 0.01,
     Setting(max_delay=2): 0.01,
@@ -45,15 +47,30 @@ SETTING_ODDS = {
     Setting(temporal_radius=2): 0.015,
 }
 
-# Features, and the errors to be corrected, each (frames, rows, columns, channels). After the errors of a site comes 1
-# if a fault there would catch the eye, and then for each luma pixel 1 if it lies on a stuck pixel's trail.
+# Features, and the errors to be corrected in the sites' units, each (frames, rows, columns, channels). After the
+# errors of a site comes 1 if a fault there would catch the eye, and then for each luma pixel 1 if it lies on a stuck
+# pixel's trail.
 Examples = tuple[Tensor, Tensor]
 ERROR_CHANNELS = refiner.SITE_VALUES + 1 + refiner.SITE_LUMA
 
 
 def as_sites(planes: Planes) -> Tensor:
     squares = planes[0].unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).transpose(2, 3).flatten(3)
-    return torch.cat([squares, planes[1][..., None], planes[2][..., None]], 3)
+    across, down = subsampling_of(planes)
+    return torch.cat([squares, *(shrunk(plane, (1 - across, 1 - down))[..., None] for plane in planes[1:])], 3)
+
+
+def choose_overstatement(rng: np.random.Generator) -> tuple[float, float]:
+    """The sigmas that a user gives for luma and chroma, over the true ones. 0 gives none."""
+    if rng.random() > GIVEN_SIGMA_SHARE:
+        return 0, 0
+    ratio = log_uniform(rng, 0.8, 1.25) if rng.random() < 0.6 else log_uniform(rng, 0.1, 5)
+    return [(ratio, ratio * log_uniform(rng, 0.7, 1.4)), (ratio, 0), (0, ratio)][rng.choice(3, p=[0.8, 0.1, 0.1])]
+
+
+def wanted_share(overstatement: float) -> float:
+    """A sigma far from the truth asks for more or less than the true noise to go. NL4D obeys, and is then left be."""
+    return float(np.interp(overstatement, (0.25, 0.6, 1.3, 2), (0, 1, 1, 0))) if overstatement else 1
 
 
 def has_intruder(features: Tensor) -> Tensor:
@@ -69,6 +86,15 @@ def has_bright_speck(features: Tensor) -> Tensor:
     return is_brighter & (functional.avg_pool2d(is_brighter.float().mean(-1), 5, 1, 2) < 0.08)[..., None]
 
 
+class View(NamedTuple):
+    """What the refiner is given for some frames of a clip. Repeats are left out."""
+
+    frames: list[int]
+    features: Tensor
+    units: Tensor  # In levels, for each of a site's values.
+    filtered: Planes  # NL4D's form of the whole clip.
+
+
 class FeatureTap:
     """Part of the library that the `avdenoise_tap` target builds. Each thread gets its own denoisers."""
 
@@ -77,12 +103,11 @@ class FeatureTap:
         self.library.avdenoise_open_features.restype = ctypes.c_void_p
         self.handles: dict[tuple[int, ...], ctypes.c_void_p] = {}
 
-    def describe(self, footage: Footage, frames: list[int], setting: Setting) -> Examples:
-        """Examples of these frames, but for any that are repeats. The work goes on the thread's current stream."""
-        noisy, target = footage.noisy(), footage.target
+    def view(self, noisy: Planes, frames: list[int], setting: Setting, sigmas: Sequence[float] = (0, 0)) -> View:
+        """The work goes on the thread's current stream. A sigma of 0, for luma or for chroma, is measured."""
         length, height, width = noisy[0].shape
         device = noisy[0].device
-        key = (threading.get_ident(), width, height, *setting)
+        key = (threading.get_ident(), width, height, *subsampling_of(noisy), *setting)
         if key not in self.handles:
             stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream if device.type == "cuda" else None)
             handle = self.library.avdenoise_open_features(*key[1:], noisy[0].is_cuda, stream)
@@ -90,30 +115,47 @@ class FeatureTap:
 
         samples = (torch.cat([plane.flatten() for plane in noisy]) * SAMPLES_PER_LEVEL).int().short()
         filtered = torch.empty_like(samples)
-        shape = (len(frames), refiner.FEATURES // OCTET, height // 2, width // 2, OCTET)
-        features = torch.empty(shape, dtype=torch.half, device=device)
+        sites = height * width // 4
+        # Each site's two units are floats, which take the room of four features.
+        written = torch.empty(len(frames), sites * (refiner.FEATURES + 4), dtype=torch.half, device=device)
         wanted = (ctypes.c_void_p * length)()
         for place, frame in enumerate(frames):
-            wanted[frame] = features.data_ptr() + place * features.stride(0) * features.element_size()
+            wanted[frame] = written[place].data_ptr()
         pointers = (ctypes.c_void_p(tensor.data_ptr()) for tensor in (samples, filtered))
-        self.library.avdenoise_features(self.handles[key], *pointers, length, wanted)
-        features = features.permute(0, 2, 3, 1, 4).flatten(3)
+        self.library.avdenoise_features(self.handles[key], *pointers, length, *map(ctypes.c_float, sigmas), wanted)
+        places = [place for place, frame in enumerate(frames) if wanted[frame] is None]
+        features, units = (written if len(places) == len(frames) else written[places]).split(
+            sites * refiner.FEATURES, 1
+        )
+        shape = (height // 2, width // 2)
+        levels = ((filtered.int() & 0xFFFF) / SAMPLES_PER_LEVEL).split([plane.numel() for plane in noisy])
+        return View(
+            [frames[place] for place in places],
+            features.unflatten(1, (refiner.FEATURES // OCTET, *shape, OCTET)).permute(0, 2, 3, 1, 4).flatten(3),
+            refiner.for_site_values(units.view(torch.float).unflatten(1, (*shape, 2))),
+            [found.view(plane.shape) for found, plane in zip(levels, noisy, strict=True)],
+        )
 
-        levels = ((filtered.int() & 0xFFFF) / SAMPLES_PER_LEVEL).split([plane.numel() for plane in target])
-        errors = as_sites([aim - found.view(aim.shape) for aim, found in zip(target, levels, strict=True)]).half()
-        # A stuck pixel may be a star, so it is left as NL4D has it. Putting it back would bring its site's noise too.
-        has_stuck, errors = errors.isnan().any(), errors.nan_to_num()
-        has_particle = functional.max_pool2d(footage.is_particle.float(), 2) > 0
-        written = [place for place, frame in enumerate(frames) if wanted[frame] is None]
-        if not written:
-            return features[:0], errors.new_empty(0, *errors.shape[1:-1], ERROR_CHANNELS)
-        if len(written) < len(frames):
-            features = features[written]
+    def describe(self, footage: Footage, frames: list[int], setting: Setting, ratios: tuple[float, float]) -> Examples:
+        """Examples of these frames. `ratios` are from `choose_overstatement`."""
+        noisy, target = footage.noisy(), footage.target
+        sigmas = [
+            ratio and ratio * float((noisy[i] - target[i]).square().mean().sqrt()) for i, ratio in enumerate(ratios)
+        ]
+        frames, features, units, filtered = self.view(noisy, frames, setting, sigmas)
+        if not frames:
+            return features, features.new_empty(0, *features.shape[1:-1], ERROR_CHANNELS)
+        left = [(target[plane] - filtered[plane]) * wanted_share(ratios[plane > 0]) for plane in range(3)]
+        if footage.stuck is not None:
+            # A stuck pixel may be a star, so it is left as NL4D has it. Putting it back would bring its noise too.
+            left[0] *= footage.stuck == 0
         errors, has_particle = (
-            torch.stack([part[frames[place]] for place in written]) for part in (errors, has_particle)
+            torch.stack([part[frame] for frame in frames])
+            for part in (as_sites(left), functional.max_pool2d(footage.is_particle.float(), 2) > 0)
         )
         is_conspicuous = (has_particle | has_intruder(features))[..., None]
-        return features, torch.cat([errors, is_conspicuous, has_bright_speck(features) & has_stuck], 3)
+        is_trail = has_bright_speck(features) & (footage.stuck is not None)
+        return features, torch.cat([(errors / units).clamp(-100, 100).half(), is_conspicuous, is_trail], 3)
 
 
 def use_own_stream() -> None:
@@ -144,10 +186,10 @@ class Pool:
         chosen = torch.randint(1 << 30, (size,), device=self.filled.device) % self.filled
         return self.features[chosen], self.errors[chosen]
 
-    def collect(self, waits: bool) -> None:
-        """Takes in the examples that are ready, in order on the current stream."""
-        while waits or not self.finished.empty():
-            waits, examples = False, self.finished.get().result()
+    def collect(self, least: int = 0) -> int:
+        """Takes in the examples that are ready, in order on the current stream, and waits until there were `least`."""
+        while self.added < least or not self.finished.empty():
+            examples = self.finished.get().result()
             count = len(examples[0])
             start = min(self.added % len(self.errors), len(self.errors) - count)
             for store, new in zip((self.features, self.errors), examples, strict=True):
@@ -156,34 +198,39 @@ class Pool:
                     new.record_stream(torch.cuda.current_stream())
             self.added += count
             self.filled.fill_(min(self.added, len(self.errors)))
+        return self.added
 
     @contextmanager
     def supplied(self, scenes: SceneMaker, tap: FeatureTap) -> Iterator[None]:
-        """Within this, one thread draws clips, and others encode and describe them."""
+        """Within this, one thread draws scenes, and others make clips of them and describe those."""
         threads = min(os.cpu_count() or 1, 12)
         room, is_over = threading.Semaphore(threads + 2), threading.Event()
 
-        def describe(footage: Footage, frames: list[int], setting: Setting) -> Examples:
-            examples = tap.describe(footage, frames, setting)
+        def describe(scene: Planes, rng: np.random.Generator) -> Examples:
+            with self.filled.device:
+                scene = mastered(scene, rng, self.side, self.side)
+                footage = make_footage(scene, rng, choose_subsampling(rng), USUAL_MIX, stuck_share=0.15)
+            length = len(footage.target[0])
+            # Most frames of real video are far from a cut.
+            odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0
+            frames = rng.choice(length, min(FRAMES_TAKEN, (length + 1) // 2), False, odds / odds.sum()).tolist()
+            setting = list(SETTING_ODDS)[rng.choice(len(SETTING_ODDS), p=list(SETTING_ODDS.values()))]
+            examples = tap.describe(footage, frames, setting, choose_overstatement(rng))
             finish_stream()
             room.release()
             return examples
 
         def draw(workers: ThreadPoolExecutor) -> Examples:
-            rng = scenes.rng
             with self.filled.device:
-                while not is_over.is_set():
-                    if not room.acquire(timeout=0.1):
-                        continue
-                    footage = make_footage(scenes, LENGTH, self.side, stuck_share=0.15)
-                    length = len(footage.target[0])
-                    # Most frames of real video are far from a cut.
-                    odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0
-                    frames = rng.choice(length, min(FRAMES_TAKEN, (length + 1) // 2), False, odds / odds.sum()).tolist()
-                    setting = list(SETTING_ODDS)[rng.choice(len(SETTING_ODDS), p=list(SETTING_ODDS.values()))]
-                    finish_stream()
-                    task = workers.submit(describe, footage, frames, setting)
-                    task.add_done_callback(self.finished.put)
+                for count in itertools.count():
+                    while not room.acquire(timeout=0.1) and not is_over.is_set():
+                        pass
+                    if is_over.is_set():
+                        break
+                    if count % TAKES == 0:
+                        scene = draw_scene(scenes, LENGTH, self.side, self.side)
+                        finish_stream()
+                    workers.submit(describe, scene, scenes.rng.spawn(1)[0]).add_done_callback(self.finished.put)
             return self.features[:0], self.errors[:0]
 
         finish_stream()

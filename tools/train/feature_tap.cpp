@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "kernels/common/filter.hpp"
+#include "kernels/common/noise_window.hpp"
 #include "kernels/common/refiner_output.hpp"
 #include "kernels/watched_backend.hpp"
 #include "src/library/pipeline/engine.hpp"
@@ -25,21 +25,21 @@ class FeatureBackend final : public WatchedBackend {
 
   void submit(Queue queue, AnyJob job) override {
     if (std::holds_alternative<const ConvolutionJob*>(job) || std::holds_alternative<const MixJob*>(job)) return;
-    // The clips come in 16 bits, but stand for 8-bit video, so neither network's input is magnified.
-    if (const auto* const* filter = std::get_if<const FilterJob*>(&job)) {
-      FilterJob plain = **filter;
-      for (FilterJob::Target& target : plain.targets) target.magnifier = {};
-      return WatchedBackend::submit(queue, &plain);
+    if (const auto* const* model = std::get_if<const NoiseModelJob*>(&job)) {
+      NoiseModelJob told = **model;
+      told.fixed_sigma = given_sigmas;
+      return WatchedBackend::submit(queue, &told);
     }
     const auto* const* features = std::get_if<const FeatureJob*>(&job);
     if ((features != nullptr || std::holds_alternative<const FlowJob*>(job)) && wanted[frame] == nullptr) return;
     if (features == nullptr) return WatchedBackend::submit(queue, job);
     FeatureJob diverted = **features;
-    diverted.magnifier = {};
     diverted.features.data = std::exchange(wanted[frame], nullptr);
+    diverted.units = reinterpret_cast<SiteUnits*>(diverted.features.data + diverted.features.size());
     WatchedBackend::submit(queue, &diverted);
   }
 
+  std::array<float, kColorPlanes> given_sigmas{};
   Half** wanted = nullptr;
   int frame = 0;  ///< The next to be pulled. With no frames in flight, that is the one being refined.
 
@@ -50,14 +50,16 @@ class FeatureBackend final : public WatchedBackend {
 
 struct FeatureTap {
   FeatureBackend* backend;
+  Clip clip;
   Engine engine;
 };
 
 }  // namespace
 
 /// A tap for clips whose sides are multiples of 16. It is never freed. On a GPU, its work goes on `stream`.
-extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, int is_slow, int temporal_radius,
-                                                       int max_delay, int is_on_gpu, void* stream) {
+extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, int chroma_shift_x, int chroma_shift_y,
+                                                       int is_slow, int temporal_radius, int max_delay, int is_on_gpu,
+                                                       void* stream) {
   const Device device{is_on_gpu != 0 ? DeviceKind::cuda : DeviceKind::cpu};
   auto backend = std::make_unique<FeatureBackend>(device, Queue{stream});
   const Options options{.preset = is_slow != 0 ? Preset::slow : Preset::medium,
@@ -65,16 +67,18 @@ extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, in
                         .device = device,
                         .frames_in_flight = 0,
                         .max_delay = max_delay};
-  return new FeatureTap{backend.get(), Engine({.width = width, .height = height, .bit_depth = 16}, options, {device},
-                                              std::move(backend))};
+  const Clip clip{width, height, 0, {chroma_shift_x, chroma_shift_y}};
+  return new FeatureTap{backend.get(), clip, Engine(clip.format(), options, {device}, std::move(backend))};
 }
 
 /// Writes NL4D's form of a clip to `filtered`. For each frame whose entry in `wanted` is not null, it writes the
-/// features there and makes the entry null, unless the frame is a repeat. All pointers but `wanted` are the device's.
+/// features there, then their units, and makes the entry null, unless the frame is a repeat. A sigma of 0 is measured.
+/// All pointers but `wanted` are the device's.
 extern "C" AVDENOISE_API void avdenoise_features(void* handle, Sample* noisy, Sample* filtered, int frames,
-                                                 Half** wanted) {
-  auto& [backend, engine] = *static_cast<FeatureTap*>(handle);
-  const Clip clip{engine.input_format().width, engine.input_format().height, frames};
+                                                 float luma_sigma, float chroma_sigma, Half** wanted) {
+  auto& [backend, clip, engine] = *static_cast<FeatureTap*>(handle);
+  clip.frames = frames;
+  backend->given_sigmas = {luma_sigma, chroma_sigma, chroma_sigma};
   backend->wanted = wanted;
   backend->frame = 0;
   engine.reset(0);

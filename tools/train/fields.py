@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-Planes = list[Tensor]  # Y, U and V of a 4:2:0 video, in 8-bit levels.
+Planes = list[Tensor]  # Y, U and V of a video, in 8-bit levels.
+Subsampling = tuple[int, int]  # How much smaller chroma is than luma, across and down, in powers of two.
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -49,7 +50,16 @@ def rectangle(like: Tensor, rng: np.random.Generator) -> Tensor:
     return mask
 
 
-def for_planes(luma: Tensor) -> Planes:
+def subsampling_of(planes: Planes) -> Subsampling:
+    (_, height, width), (_, rows, columns) = planes[0].shape, planes[1].shape
+    return (width // columns).bit_length() - 1, (height // rows).bit_length() - 1
+
+
+def shrunk(video: Tensor, subsampling: Subsampling) -> Tensor:
+    return functional.avg_pool2d(video, (1 << subsampling[1], 1 << subsampling[0]))
+
+
+def for_planes(luma: Tensor, like: Planes) -> Planes:
     """Something of luma's size, at the size of each plane."""
-    half = functional.avg_pool2d(luma, 2)
-    return [luma, half, half]
+    chroma = shrunk(luma, subsampling_of(like))
+    return [luma, chroma, chroma]

@@ -1,57 +1,115 @@
 """Training clips: a scene, what happens in it, its noise, and often an encoder."""
 
-import math
 from dataclasses import dataclass
 
+import numpy as np
+import torch
 from torch import Tensor
+from torch.nn import functional
 
 import encoders
 import happenings
 import noises
-from fields import Planes, log_uniform
-from scenes import SceneMaker
+from fields import Planes, Subsampling, log_uniform
+from scenes import SceneMaker, retake
 
+SAMPLES_PER_LEVEL = 256
 # Short clips stand for short scenes and stills.
-SHORT_LENGTHS = (1, 2, 3, 5)
-SHORT_SHARE = 0.06
+SHORT_LENGTHS = (1, 1, 2, 3, 5)
+SHORT_SHARE = 0.07
+MASTERED_SHARE = 0.3
+SUBSAMPLING_ODDS = {(1, 1): 0.82, (1, 0): 0.1, (0, 0): 0.08}
+
+Mix = dict[str, float]  # The odds of each kind of clip.
+USUAL_MIX = {
+    "plain": 0.2,  # White noise.
+    "varied": 0.25,
+    "photons": 0.06,
+    "encoded": 0.17,  # Noise, and then an encoder.
+    "coded": 0.23,  # An encoder that is short of bits, on clean video.
+    "clean": 0.09,
+}
 
 
 @dataclass
 class Footage:
+    noise_free: Planes
     target: Planes
     unencoded: Planes
+    variances: Planes  # Those of the noise are in proportion to these.
     is_particle: Tensor  # For each pixel of luma.
-    encoder: list[str]  # FFmpeg's options, or nothing.
+    coding: encoders.Coding | None
+    stuck: Tensor | None = None  # What a sensor's bad pixels added to luma.
 
     def noisy(self) -> Planes:
         """It waits for other programs, so call it from a pool of threads."""
-        return encoders.round_trip(self.unencoded, self.encoder) if self.encoder else self.unencoded
+        return encoders.round_trip(self.unencoded, self.coding) if self.coding else self.unencoded
+
+
+def draw_scene(scenes: SceneMaker, frames: int, height: int, width: int) -> Planes:
+    """Some are larger than asked. Pass each to `mastered`."""
+    scale = scenes.rng.uniform(1.2, 1.7) if scenes.rng.random() < MASTERED_SHARE else 1
+    return scenes.video(frames, *(round(side * scale / 16) * 16 for side in (height, width)))
+
+
+def mastered(scene: Planes, rng: np.random.Generator, height: int, width: int) -> Planes:
+    """Much clean video went through a camera's encoder and was then scaled down. It must not pass for damaged."""
+    if scene[0].shape[1:] == (height, width):
+        return scene
+    coding = encoders.Coding([["-c:v", "libx264", "-preset", "superfast", "-crf", str(rng.integers(14, 29))]])
+    coded = torch.stack(encoders.round_trip(noises.with_shimmer(scene, rng, 2 * rng.random()), coding))
+    return list(functional.interpolate(coded, (height, width), mode="bicubic", antialias=True).clamp(4, 250))
+
+
+def choose_subsampling(rng: np.random.Generator) -> Subsampling:
+    return list(SUBSAMPLING_ODDS)[rng.choice(len(SUBSAMPLING_ODDS), p=list(SUBSAMPLING_ODDS.values()))]
+
+
+def choose_sigma(rng: np.random.Generator, kind: str) -> float:
+    if kind in ("plain", "varied") and rng.random() < 0.15:
+        return log_uniform(rng, 1.2, 50)
+    return log_uniform(rng, 2.5, 24 if kind == "plain" else 13)
+
+
+def dim(videos: list[Planes], rng: np.random.Generator) -> None:
+    """Lowers the contrast, as log footage and a sensor's raw counts have it."""
+    gain, ground = 0.5 ** int(rng.choice([1, 2, 2, 4, 6, 8])), float(rng.integers(128))
+    for planes in videos:
+        planes[:] = [plane * gain + (128 if i else ground) * (1 - gain) for i, plane in enumerate(planes)]
 
 
 def make_footage(
-    scenes: SceneMaker, usual_length: int, side: int, plain_share: float = 0.25, stuck_share: float = 0
+    scene: Planes, rng: np.random.Generator, subsampling: Subsampling, mix: Mix, stuck_share: float = 0
 ) -> Footage:
-    """`plain_share` of the clips have white noise alone. `stuck_share` have stuck pixels, where the target is NaN."""
-    rng = scenes.rng
-    length = int(rng.choice(SHORT_LENGTHS)) if rng.random() < SHORT_SHARE else usual_length
-    kind = "plain" if rng.random() < plain_share else rng.choice(["clean", "varied", "encoded"], p=[0.05, 0.52, 0.43])
-    if kind == "clean":
-        sigma = log_uniform(rng, 0.05, 0.6)
-    elif rng.random() < 0.15 and kind != "encoded":
-        sigma = log_uniform(rng, 0.5, 50)
-    else:
-        sigma = log_uniform(rng, 2.5, 24 if kind == "plain" else 13)
-
+    """`scene` is in 4:4:4. `stuck_share` of the clips with noise and no encoder have stuck pixels."""
+    length = int(rng.choice(SHORT_LENGTHS)) if rng.random() < SHORT_SHARE else len(scene[0])
+    kind = str(rng.choice(list(mix), p=list(mix.values())))
+    is_encoded = kind in ("encoded", "coded")
+    sigma = choose_sigma(rng, kind)
     # An encoder treats a still camera's noise unlike any other, so that pair needs examples of its own.
     still_share = 0.28 if kind == "encoded" else 0.14
-    clean, is_particle = happenings.enliven(scenes.video(length, side, side), rng, sigma, still_share)
-    target, noisy = noises.add_noise(clean, rng, sigma, kind == "plain" or (kind == "encoded" and rng.random() < 0.35))
-    happenings.overlay([target, noisy], rng)
-    steps = 4 if kind != "encoded" and rng.random() < (0.6 if sigma < 2 else 0.15) else 1  # 10 bits or 8.
-    noisy = [(plane.clamp(0, 255) * steps).round() / steps for plane in noisy]
-    target = noisy if kind == "clean" else [plane.clamp(0, 255) for plane in target]
-    if rng.random() < stuck_share:
-        stuck = noises.stuck_pixels(noisy[0], rng)
-        target = [target[0].masked_fill(stuck > 0, math.nan), *target[1:]]
-        noisy = [(noisy[0] + stuck).clamp(max=255), *noisy[1:]]
-    return Footage(target, noisy, is_particle, encoders.choose_encoder(rng) if kind == "encoded" else [])
+    clean = retake([plane[:length] for plane in scene], rng, subsampling)
+    clean, is_particle = happenings.enliven(clean, rng, sigma, still_share)
+    if kind in ("clean", "coded"):
+        clip = noises.add_own_grain(clean, rng)
+    elif kind == "photons":
+        clip = noises.count_photons(clean, rng)
+    else:
+        clip = noises.add_noise(clean, rng, sigma, kind == "plain" or (is_encoded and rng.random() < 0.35))
+    videos = [clip.noise_free, clip.target, clip.noisy]
+    happenings.overlay(videos, rng)
+    variances = [v * (a != b) for v, a, b in zip(clip.variances, clip.noisy, clip.noise_free, strict=True)]
+
+    steps = SAMPLES_PER_LEVEL if kind == "photons" else 4 if not is_encoded and rng.random() < 0.15 else 1
+    for planes in videos:
+        planes[:] = [plane.clamp(0, 255) for plane in planes]
+    clip.noisy[:] = [(plane * steps).round() / steps for plane in clip.noisy]
+    stuck = None
+    if kind in ("plain", "varied") and rng.random() < stuck_share:
+        stuck = noises.stuck_pixels(clip.noisy[0], rng)
+        clip.noisy[0] = (clip.noisy[0] + stuck).clamp(max=255)
+    if not is_encoded and rng.random() < 0.07:
+        dim(videos, rng)
+        clip.noisy[:] = [(plane * SAMPLES_PER_LEVEL).round() / SAMPLES_PER_LEVEL for plane in clip.noisy]
+    coding = encoders.choose_coding(rng, clean, kind == "coded") if is_encoded else None
+    return Footage(clip.noise_free, clip.target, clip.noisy, variances, is_particle, coding, stuck)

@@ -78,7 +78,7 @@ extern "C" AVDENOISE_API int avdenoise_groups(Sample* samples, int width, int he
     return false;
   };
 
-  const VideoFormat format{.width = width, .height = height, .bit_depth = 16};
+  const VideoFormat format = clip.format();
   const Device cpu{DeviceKind::cpu};
   Engine engine(format, {.preset = Preset::veryfast, .device = cpu}, {cpu},
                 std::make_unique<WatchedBackend>(make_backend(cpu, 1), observe));

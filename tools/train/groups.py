@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-SAMPLES_PER_LEVEL = 256
+from footage import SAMPLES_PER_LEVEL
+
 WINDOW = (1.0, 3, 4, 4, 4, 4, 3, 1)
 RECORD = np.dtype(
     [

@@ -18,7 +18,7 @@ def particles(like: Tensor, rng: np.random.Generator, sigma: float) -> Tensor:
     """Stars that drift together, snow, sparks and balls that fly apart, or rain that is new in each frame."""
     frames, height, width = like.shape
     kind = rng.choice(["stars", "flying", "rain"], p=[0.4, 0.35, 0.25])
-    count = int(log_uniform(rng, 25, 700) * height * width / 256**2) + 1
+    count = int(log_uniform(rng, 25, 700 if kind == "stars" else 3500) * height * width / 256**2) + 1
     radius = log_uniform(rng, 0.4, 1.1 if kind != "flying" else 2.5)
     length = radius if kind == "stars" or rng.random() < (0.6 if kind == "flying" else 0.1) else rng.uniform(2, 7)
     if length > radius:
@@ -73,20 +73,24 @@ def flicker(like: Tensor, rng: np.random.Generator) -> Tensor:
 
 
 def with_panels(clean: Planes, rng: np.random.Generator) -> Planes:
-    """Flat areas of any brightness, as in titles, cartoons and white skies. The first may fill the frame."""
+    """Flat or gently shaded areas of any brightness, as in titles, cartoons and skies. The first may fill the frame."""
     for index in range(int(rng.integers(1, 5))):
         inside = rectangle(clean[0], rng).clamp(float(index == 0 and rng.random() < 0.6))
         color = (rng.uniform(10, 245), *rng.normal(128, 15 * (rng.random() < 0.6), 2))
-        clean = [p + (level - p) * mask for p, level, mask in zip(clean, color, for_planes(inside), strict=True)]
+        masks = for_planes(inside, clean)
+        slope = log_uniform(rng, 1, 20) * (rng.random() < 0.6)
+        shades = [grain(mask, mask.shape[2] / 6, mask.shape[1] / 6) * slope for mask in masks]
+        shades[1:] = [shade / 3 for shade in shades[1:]]
+        clean = [p.lerp(level + shade, mask) for p, level, shade, mask in zip(clean, color, shades, masks, strict=True)]
     return clean
 
 
 def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: float) -> tuple[Planes, Tensor]:
     """Adds some of the above, at sizes that matter under noise of this sigma. The mask says where particles are."""
     if rng.random() < still_share:  # The camera stands still, and one part moves or none.
-        moving = for_planes(rectangle(clean[0], rng) * (rng.random() < 0.75))
+        moving = for_planes(rectangle(clean[0], rng) * (rng.random() < 0.75), clean)
         clean = [torch.lerp(plane[:1], plane, mask) for plane, mask in zip(clean, moving, strict=True)]
-    if rng.random() < 0.07:
+    if rng.random() < 0.11:
         clean = with_panels(clean, rng)
     luma, spots = clean[0], torch.zeros_like(clean[0])
     if rng.random() < 0.33:
@@ -104,7 +108,7 @@ def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: 
 
 
 def overlay(videos: list[Planes], rng: np.random.Generator) -> None:
-    """Lays the same clean things over each video, as an editor does after the noise: lettering, bars or gray."""
+    """Lays the same clean things over each video, as an editor does: lettering, bars, a screen or gray."""
     frames, height, width = videos[0][0].shape
     if rng.random() < 0.12:
         size, rows, first = int(rng.integers(1, 4)), int(rng.integers(8, 40)), int(rng.integers(-8, frames))
@@ -112,13 +116,23 @@ def overlay(videos: list[Planes], rng: np.random.Generator) -> None:
         marks = functional.interpolate((torch.rand(1, 1, height, width) < 0.35).float(), scale_factor=size)[0, 0]
         shown = np.s_[max(first, 0) : max(first + int(rng.integers(4, 24)), 0), top : top + rows, 12:-12]
         ink[shown] = marks[:height, :width][shown[1:]]
-        outline, letters = functional.max_pool2d(ink, 3, 1, 1), 16 + ink * rng.uniform(120, 225)
+        outline, letters = functional.max_pool2d(ink, 3, 1, 1), 16 + ink * int(rng.integers(120, 225))
         for planes in videos:
             planes[0] = torch.lerp(planes[0], letters, outline)
-    if rng.random() < 0.06:
-        inside = for_planes(rectangle(videos[0][0], rng))
+    if rng.random() < 0.04:  # A camera's inset in a clean screen recording.
+        inside = for_planes(
+            rectangle(videos[0][0], rng) * rectangle(videos[0][0], rng).clamp(rng.integers(2)), videos[0]
+        )
+        is_ink = (torch.rand(1, height, width) < 0.3) & (torch.arange(height)[:, None] % int(rng.integers(9, 20)) < 7)
+        screen = (torch.where(is_ink, *rng.integers(16, 236, 2).tolist()), 128, 128)
         for planes in videos:
-            planes[:] = [(p - bar) * mask + bar for p, mask, bar in zip(planes, inside, (16, 128, 128), strict=True)]
+            planes[:] = [p * mask + s * (1 - mask) for p, mask, s in zip(planes, inside, screen, strict=True)]
+    if rng.random() < 0.06:
+        inside = for_planes(rectangle(videos[0][0], rng), videos[0])
+        for planes in videos:
+            planes[:] = [
+                p * mask + bar * (1 - mask) for p, mask, bar in zip(planes, inside, (16, 128, 128), strict=True)
+            ]
     if rng.random() < 0.07:  # Black and white throughout, or from the moment when a camera turns to night mode.
         start = int(rng.integers(frames)) * (rng.random() < 0.3)
         for planes in videos:

@@ -51,8 +51,9 @@ def choose_textures(rng: np.random.Generator) -> tuple[Texture, Texture]:
         for texture, size in ((luma, width), (chroma, width * rng.uniform(0.5, 1.2))):
             texture.across, texture.down = size * math.sqrt(stretch), size / math.sqrt(stretch)
             texture.correlation, texture.white = correlation, 0.6 * rng.random() ** 2
-        if rng.random() < 0.05:  # Tape smears colour noise along its lines.
-            chroma.across, chroma.down = rng.uniform(3, 10), rng.uniform(0, 0.6)
+        if rng.random() < 0.1:  # Tape smears noise along its lines, and colour noise most.
+            luma.across, luma.down, luma.white = rng.uniform(0.5, 1.5), rng.uniform(0, 0.4), 0.3 * rng.random() ** 2
+            chroma.across, chroma.down, chroma.white = rng.uniform(3, 10), rng.uniform(0, 0.6), 0.2 * rng.random() ** 3
     if rng.random() < 0.22:
         width, correlation = log_uniform(rng, 2, 9), rng.uniform(0, 0.8)
         for texture, size in ((luma, rng.uniform(0, 0.5)), (chroma, rng.uniform(0.3, 2))):
@@ -69,8 +70,8 @@ def levels(luma: Tensor, rng: np.random.Generator, is_even: bool) -> Tensor:
     gain = torch.exp((luma - 128) * (rng.normal(-0.8, 0.9) / 255 * (rng.random() < 0.35)))
     if is_even:
         return gain
-    if rng.random() < 0.06:  # Shot noise in linear light.
-        gain = (luma / 128).sqrt()
+    if rng.random() < 0.12:  # After a camera's transfer curve, the shadows are the noisiest.
+        gain = torch.exp((luma - 128) * (rng.uniform(-2, -0.8) / 255))
     frames, height, width = luma.shape
     if rng.random() < 0.2:
         knots = torch.randn(1, 1, *rng.integers(2, 4, 2).tolist()) * rng.uniform(0.2, 0.6)
@@ -90,32 +91,83 @@ def processed(noise: Tensor, core: float, sharpening: float) -> Tensor:
     return noise / noise.std()
 
 
-def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: bool) -> tuple[Planes, Planes]:
-    """The planes to aim for, and the noisy ones. Plain noise is white, and varies with brightness at most."""
+@dataclass
+class Noised:
+    noise_free: Planes  # Where no noise is added, it lacks the picture's own grain, which then counts as the noise.
+    target: Planes  # With the faint grain that belongs to a real picture.
+    noisy: Planes
+    variances: Planes  # What the noise is expected to have at each pixel, before any clipping.
+
+
+def with_shimmer(clean: Planes, rng: np.random.Generator, size: float) -> Planes:
+    """Real pictures have fine detail that changes from frame to frame, and that is not to be removed."""
+    width = rng.uniform(0.3, 0.7)
+    return [plane + grain(plane, width, width) * (size * (0.65 if i else 1)) for i, plane in enumerate(clean)]
+
+
+def add_own_grain(clean: Planes, rng: np.random.Generator) -> Noised:
+    """Video that counts as clean. Its grain is in proportion to its contrast."""
+    size = log_uniform(rng, 0.03, 1.4) * (clean[0].std() / 32).clamp(max=1)
+    target = [plane + size * (grainy - plane) for plane, grainy in zip(clean, with_shimmer(clean, rng, 1), strict=True)]
+    return Noised(clean, target, list(target), [torch.ones_like(plane) for plane in clean])
+
+
+def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: bool) -> Noised:
+    """Plain noise is white, and varies with brightness at most."""
     textures = (Texture(), Texture()) if is_plain else choose_textures(rng)
     chroma_share = 1 if rng.random() < 0.55 else rng.uniform(0.35, 1.4)
-    sigmas = for_planes(levels(clean[0], rng, is_plain) * sigma)
+    sigmas = for_planes(levels(clean[0], rng, is_plain) * sigma, clean)
+    sigmas[1:] = [part * (chroma_share * (rng.uniform(0.6, 1.5) if rng.random() < 0.2 else 1)) for part in sigmas[1:]]
     camera = (rng.uniform(0.3, 1.6), rng.uniform(0, 1.5)) if rng.random() < 0.12 and not is_plain else None
-    # Real pictures have fine detail that changes from frame to frame, and that is not to be removed.
     shimmer = min(1.5, 0.4 * sigma) * rng.random() * (rng.random() < 0.6)
+    target = with_shimmer(clean, rng, shimmer) if shimmer else list(clean)
 
-    targets, noisy = [], []
-    for index, plane in enumerate(clean):
+    noisy = []
+    for index, plane in enumerate(target):
         noise = textures[index > 0].draw(plane)
         if camera:
             noise = processed(noise, camera[0], camera[1] * (index == 0))
-        targets.append(plane + grain(plane, 0.45, 0.45) * (shimmer * (0.65 if index else 1)) if shimmer else plane)
-        noisy.append(targets[-1] + noise * sigmas[index] * (chroma_share if index else 1))
+        noisy.append(plane + noise * sigmas[index])
+    result = Noised(list(target), target, noisy, [part.square() for part in sigmas])
+    if rng.random() < 0.05:
+        crush(result, sigmas[0], rng)
+    return result
 
-    if rng.random() < 0.04:
-        # The shadows are crushed at legal black. The aim is the mean of what is left, so the black level stays.
-        drop = rng.uniform(20, 120)
-        noisy[0] = (noisy[0] - drop).clamp(16)
-        deviation = sigmas[0] + 1e-3
-        above = (targets[0] - drop - 16) / deviation
-        density = torch.exp(-above * above / 2) / math.sqrt(2 * math.pi)
-        targets[0] = 16 + deviation * (above * (1 + torch.erf(above / math.sqrt(2))) / 2 + density)
-    return targets, noisy
+
+def crush(clip: Noised, sigmas: Tensor, rng: np.random.Generator) -> None:
+    """Cuts the shadows off at legal black, or the highlights at white. The aim is the mean of what is left."""
+    side, end = (1, 16) if rng.random() < 0.75 else (-1, 235)
+    gain = 1 if rng.random() < 0.6 else 0.2 * rng.random() ** 2
+    drop = rng.uniform(20, 120) * gain
+    height = (clip.target[0] - end) * (side * gain) - drop
+    clip.noisy[0] = end + side * (height + clip.noisy[0] - clip.target[0]).clamp(0)
+    above = height / (sigmas + 1e-3)
+    density = torch.exp(-above * above / 2) / math.sqrt(2 * math.pi)
+    share = (1 + torch.erf(above / math.sqrt(2))) / 2
+    mean = above * share + density
+    clip.noise_free[0] = clip.target[0] = end + side * sigmas * mean
+    clip.variances[0] = sigmas.square() * ((above * above + 1) * share + above * density - mean * mean).clamp(0, 1)
+
+
+def count_photons(clean: Planes, rng: np.random.Generator) -> Noised:
+    """Linear light above a black level, with shot noise and read noise. There may be under a photon in a pixel."""
+    light = (clean[0] / 255) ** rng.uniform(1, 2.4)
+    if rng.random() < 0.4:
+        light = light * (1 - rectangle(light, rng) * (1 - log_uniform(rng, 0.02, 0.3)))
+    if rng.random() < 0.15:  # An empty ground.
+        light = light.mean().lerp(light, 0.1 * rng.random() ** 3)
+    photons = log_uniform(rng, 3, 6000)  # At white.
+    step = 220 / photons * (1 if photons > 60 else rng.uniform(0.1, 0.4))  # Levels for each.
+    black, read_noise = float(rng.choice([0, 4, 16, 16])), rng.uniform(0, 4) * (photons > 20) * (rng.random() < 0.6)
+    counts = light * photons
+    luma = black + step * (torch.poisson(counts) + read_noise * torch.randn_like(counts))
+    variances = for_planes((counts + read_noise**2) * step**2, clean)
+    brightness = for_planes(counts * (step / 128), clean)
+    target = [black + counts * step, *(128 + (plane - 128) * brightness[1] for plane in clean[1:])]
+    noisy = [luma, *(plane + torch.randn_like(plane) * variances[1].sqrt() for plane in target[1:])]
+    if rng.random() < 0.5:
+        target[1:] = noisy[1:] = [torch.full_like(plane, 128) for plane in clean[1:]]
+    return Noised(list(target), target, noisy, variances)
 
 
 def stuck_pixels(like: Tensor, rng: np.random.Generator) -> Tensor:

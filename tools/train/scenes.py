@@ -1,4 +1,4 @@
-"""Clean 4:2:0 video: layers of pictures in motion, under changing light, as a camera's pixels and shutter see them."""
+"""Clean 4:4:4 video: layers of pictures in motion, under changing light, as a camera's pixels and shutter see them."""
 
 import math
 from pathlib import Path
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 import pictures
-from fields import Planes, blurred, grain, log_uniform
+from fields import Planes, Subsampling, blurred, grain, log_uniform, shrunk
 
 PHOTOGRAPH_SHARE = 0.55
 
@@ -29,11 +29,18 @@ class SceneMaker:
 
     def __init__(self, rng: np.random.Generator, drawings: list[NDArray[np.int16]], photographs: Path | None) -> None:
         self.rng = rng
-        self.stills = [pictures.paint(drawing, rng) for drawing in drawings for _ in range(2)]
-        self.clouds = [pictures.cloud(rng, 2.2, 2) for _ in range(len(drawings) // 4 + 1)]
+        self.stills: list[Tensor] = []
+        self.clouds: list[Tensor] = []
+        for drawing in drawings:
+            self.add_drawing(drawing, len(drawings))
         self.photographs = pictures.photographs(photographs) if photographs else []
         sides = np.array([math.sqrt(photograph.numel()) for photograph in self.photographs])
         self.photograph_odds = sides / sides.sum()
+
+    def add_drawing(self, drawing: NDArray[np.int16], most: int) -> None:
+        """Beyond `most`, the oldest one goes."""
+        self.stills = [*self.stills, *(pictures.paint(drawing, self.rng) for _ in range(2))][-2 * most :]
+        self.clouds = [*self.clouds, pictures.cloud(self.rng, 2.2, 2)][-most:]
 
     def any_of(self, choices: list[Tensor]) -> Tensor:
         return choices[int(self.rng.integers(len(choices)))]
@@ -70,6 +77,8 @@ class SceneMaker:
         else:
             still = self.any_of(self.stills)
         scale = log_uniform(rng, 1, 2.8) if is_photograph else log_uniform(rng, 0.7, 1.8)
+        if rng.random() < 0.12:  # Large frames are seldom sharp to the pixel.
+            scale *= log_uniform(rng, 0.25, 0.7)
         angle = rng.uniform(0, 2 * math.pi) if rng.random() < 0.25 else rng.integers(4) * math.pi / 2
         middle = complex(rng.uniform(-0.4, 0.4) * still.shape[2], rng.uniform(-0.4, 0.4) * still.shape[1])
         values = look(still, places * complex(scale * np.exp(1j * angle)) + middle)
@@ -116,7 +125,8 @@ class SceneMaker:
         y, x = torch.meshgrid(torch.arange(height) - height / 2, torch.arange(width) - width / 2, indexing="ij")
         shutter = rng.uniform(0, 0.7) * (rng.random() < 0.6)
         time = (torch.arange(frames) - frames // 2)[:, None, None] + (rays - 1.5) * (shutter / 4)
-        pixels = torch.complex(x, y) + corners
+        # The lines of one field of interlaced video lie twice as far apart as they are wide.
+        pixels = torch.complex(x, y * (2 if rng.random() < 0.08 else 1)) + corners
 
         video = self.layer(self.moved(pixels, time), time)
         for _ in range(int(rng.choice([0, 0, 1, 1, 2]))):
@@ -125,7 +135,7 @@ class SceneMaker:
             video = torch.lerp(video, self.layer(places, time), torch.sigmoid(outline * rng.uniform(15, 120)))
         video = video.mean(1)
 
-        luma, chroma = video[0], functional.avg_pool2d(video[1:], 2).flatten(0, 1) + 128
+        luma = video[0]
         if rng.random() < 0.35:  # Cameras and scalers sharpen.
             radius = rng.uniform(0.6, 1.3)
             luma = luma + (luma - blurred(luma, radius, radius)) * rng.uniform(0.2, 1)
@@ -138,6 +148,14 @@ class SceneMaker:
             liveliness = blurred(detail.abs(), 1.5, 1.5) * (0.5 * rng.random() ** 1.5)
             luma = luma + liveliness * grain(luma, *[rng.uniform(0.3, 1)] * 2)
             luma = luma + detail * (torch.randn(frames, 1, 1) * (0.2 * rng.random() ** 2))
-        if rng.random() < 0.5:  # Chroma has often been subsampled and compressed before.
-            chroma = blurred(chroma, *[rng.uniform(0.3, 0.9)] * 2)
-        return [plane.clamp(4, 250) for plane in (luma, *chroma.chunk(2))]
+        return [plane.clamp(4, 250) for plane in (luma, video[1] + 128, video[2] + 128)]
+
+
+def retake(video: Planes, rng: np.random.Generator, subsampling: Subsampling) -> Planes:
+    """The scene mirrored, reversed and subsampled at random. Drawing one costs more than all else, so it is reused."""
+    axes = [axis for axis in range(3) if rng.random() < 0.5]
+    luma, chroma = video[0].flip(axes), shrunk(torch.cat([plane.flip(axes) for plane in video[1:]]), subsampling)
+    if rng.random() < 0.5:  # Chroma has often been subsampled and compressed before.
+        width = rng.uniform(0.6, 1.8)
+        chroma = blurred(chroma, width / (1 << subsampling[0]), width / (1 << subsampling[1]))
+    return [luma, *chroma.chunk(2)]

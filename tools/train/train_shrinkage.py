@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Trains the shrinkage network on generated video, and writes its weights and the outputs that the tests expect."""
+"""Trains the shrinkage network on generated video, and writes its weights."""
 
 import dataclasses
 import os
@@ -13,20 +13,17 @@ import torch._inductor.config
 from torch import Tensor
 
 import common
-import noises
 from footage import Footage, make_footage
-from groups import SAMPLES_PER_LEVEL, Clip, Tap, Transform, joined, padded
+from groups import Clip, Tap, Transform, joined, padded
 from scenes import SceneMaker
 from shrinkage import Network
 
 LENGTH, SIDE = 12, 192
 # The network is too small to be best at everything, and the refiner follows it for the harder kinds of noise.
-PLAIN_SHARE = 0.4
+MIX = {"plain": 0.36, "varied": 0.27, "encoded": 0.2, "coded": 0.14, "clean": 0.03}
 # Errors below this mean square are under the rounding of 8-bit video, and are not worth chasing.
 NEGLIGIBLE_ERROR = 0.05
 CHROMA_SHARE = 0.3
-# Frames, height and width of the recorded clip. NL4D's `network_test.cpp` has the same.
-RECORDED_SHAPE = (9, 32, 48)
 
 
 def make_clips(scenes: SceneMaker, tap: Tap, count: int) -> list[Clip]:
@@ -36,7 +33,8 @@ def make_clips(scenes: SceneMaker, tap: Tap, count: int) -> list[Clip]:
         return tap.clip(footage.target, footage.noisy())
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        pending = [pool.submit(grouped, make_footage(scenes, LENGTH, SIDE, PLAIN_SHARE)) for _ in range(count)]
+        videos = (scenes.video(LENGTH, SIDE, SIDE) for _ in range(count))
+        pending = [pool.submit(grouped, make_footage(video, scenes.rng, (1, 1), MIX)) for video in videos]
     clips = [clip for future in pending if (clip := future.result())]
     del pending
     # A clip with a cut or with frozen frames has denser groups than the rest, and the densest are left out.
@@ -94,47 +92,29 @@ def fit(network: Network, next_batch: Callable[[], Clip], tap: Tap, seconds: flo
     torch.backends.cuda.matmul.allow_tf32 = False
 
 
-def record(network: Network, scenes: SceneMaker, tap: Tap) -> bytes:
-    """A small noisy clip and then its filtered form, as 16-bit samples."""
-    clean = scenes.video(*RECORDED_SHAPE)
-    noisy = [(plane + 6 * noises.Texture(0.7, 0.7, white=0.3).draw(plane)).round().clamp(0, 255) for plane in clean]
-    clip = tap.clip(clean, noisy)
-    assert clip, "noisy frames are no repeats"
-    with torch.no_grad():
-        samples = torch.cat([clip.noisy, filtered(network.eval(), clip, tap)]) * SAMPLES_PER_LEVEL
-    return samples.round().clamp(0, 65535).cpu().numpy().astype("<u2").tobytes()
-
-
 def main() -> None:
     parser = common.make_parser(__doc__)
-    recording = common.ROOT / "tests/library/filters/nl4d/network_recording.bin"
-    parser.add_argument("--weights", type=Path, default=common.FILTERS / "nl4d/weights.bin", help="read and written")
-    parser.add_argument("--recording", type=Path, default=recording, help="where to write it")
+    parser.add_argument("--weights", type=Path, default=common.SHRINKAGE, help="read and written")
     parser.add_argument("--rate", type=float, default=2e-3, help="Adam's at its peak; it falls to zero")
     parser.add_argument("--clips", type=int, default=1700, help="each takes up to 18 MB on the device")
     parser.add_argument("--batch", type=int, default=8, help="clips in a step")
     parser.add_argument("--seconds", type=float, default=100, help="of training, after the clips are made")
-    parser.add_argument("--record-only", action="store_true", help="keep the weights, and renew the recording")
     arguments = parser.parse_args()
 
     device, scenes = common.prepare(arguments)
     with device:
         tap, network = Tap(arguments.tap), Network()
-    if not arguments.record_only:
-        if not arguments.afresh:
-            network.load(arguments.weights.read_bytes())
-        with device:
-            clips = make_clips(scenes, tap, arguments.clips)
-        torch.cuda.empty_cache()
-
-        def next_batch() -> Clip:
-            return joined([clips[i] for i in scenes.rng.integers(len(clips), size=arguments.batch)])
-
-        fit(network, next_batch, tap, arguments.seconds, arguments.rate)
-        arguments.weights.write_bytes(network.export())
-    network.load(arguments.weights.read_bytes())
+    if not arguments.afresh:
+        network.load(arguments.weights.read_bytes())
     with device:
-        arguments.recording.write_bytes(record(network, scenes, tap))
+        clips = make_clips(scenes, tap, arguments.clips)
+    torch.cuda.empty_cache()
+
+    def next_batch() -> Clip:
+        return joined([clips[i] for i in scenes.rng.integers(len(clips), size=arguments.batch)])
+
+    fit(network, next_batch, tap, arguments.seconds, arguments.rate)
+    arguments.weights.write_bytes(network.export())
 
 
 if __name__ == "__main__":

@@ -42,8 +42,9 @@ FrameInfo Egress::describe(std::int64_t frame) const {
                  .is_repeat = timeline.link(frame) == Link::repeat};
   for (int plane = 0; plane < setup_.plane_count; ++plane) {
     const NoiseModel& model = analysis_.noise.host_models(timeline.source(frame))[plane];
-    info.noise[plane] = {model.sigma_8bit / noise_gain(setup_.format, plane), model.spectrum,
-                         even_knots(model.brightness_curve), model.temporal_correlation};
+    info.noise[plane] = {model.noise_sigma_8bit / noise_gain(setup_.format, plane), model.spectrum,
+                         even_knots(model.brightness_curve), model.temporal_correlation,
+                         model.codec_sigma_8bit / noise_gain(setup_.format, plane)};
   }
   if (restoration_ != nullptr) restoration_->describe(info);
   return info;

@@ -121,6 +121,7 @@ struct FrameRecord {
   bool starts_scene = false;
   bool is_repeat = false;
   std::array<float, 3> sigma_8bit{};
+  std::array<float, 3> codec_sigma_8bit{};
   float repaired_share = 0;
   float exposure_change = 1;
 };

@@ -167,7 +167,8 @@ void Statistics::add(const Tile& before, const Tile& after, const std::array<Noi
 
     // Picture detail blurs the measurement, so flat tiles count most. The floor keeps clean video from resting on a
     // few.
-    const double scale = noise[plane].sigma_8bit * noise[plane].sigma_8bit + 0.25;
+    const double variance = noise[plane].sigma_8bit * noise[plane].sigma_8bit;
+    const double scale = variance + 0.25;
     const double weight = stands_for * scale / (scale + 2 * output.detail());
 
     const double removed_power = weight * removed.covariance(removed);
@@ -178,7 +179,11 @@ void Statistics::add(const Tile& before, const Tile& after, const std::array<Noi
     level.untouched_tiles += removed_power == 0 ? 1 : 0;
     level.weight += weight;
     level.removed += removed_power;
-    level.with_input += weight * removed.covariance(input);
+    const double with_input = weight * removed.covariance(input);
+    level.with_input += with_input;
+    // What the denoiser took of a codec's error is no grain.
+    const double codec = noise[plane].codec_sigma_8bit * noise[plane].codec_sigma_8bit;
+    level.of_noise += codec > 0 ? with_input * variance / (variance + codec) : with_input;
     level.assumed += weight * variance_at(noise[plane], brightness);
     for (int i = 0; i < Autocorrelation::kCount; ++i) {
       sums.with_input[i] += weight * removed.covariance(input, Autocorrelation::offset(i));
@@ -221,7 +226,7 @@ std::vector<Strength> Statistics::strengths_of(const Sums& sums, std::span<const
     for (int brightness = 0; const Level& level : sums.levels) {
       const double share = share_of(knots, knot, brightness++);
       for (const auto sum : {&Level::tiles, &Level::untouched_tiles, &Level::weight, &Level::removed,
-                             &Level::with_input, &Level::assumed}) {
+                             &Level::with_input, &Level::of_noise, &Level::assumed}) {
         pool.*sum += share * level.*sum;
       }
     }
@@ -234,7 +239,7 @@ std::vector<Strength> Statistics::strengths_of(const Sums& sums, std::span<const
     if (pool.tiles == 0 || pool.tiles < std::min(kFewestTiles, most_tiles / 4)) continue;
     // The variance that the picture lost includes some detail, so it is held to the noise that there was.
     const double lost = 2 * pool.with_input - pool.removed;
-    const double power = std::min(lost, std::max(pool.with_input, pool.assumed));
+    const double power = std::min(lost, std::max(pool.of_noise, pool.assumed));
     // Tiles across the edge of a black bar would lend it some of the picture's grain.
     const bool is_clean = pool.untouched_tiles > 0.75 * pool.tiles;
     strengths.push_back({knots[knot], is_clean ? 0 : std::sqrt(std::max(power, 0.0) / pool.weight)});

@@ -30,6 +30,7 @@ class Statistics {
     double weight = 0;
     double removed = 0;     ///< The variance of before minus after.
     double with_input = 0;  ///< The covariance of that with before.
+    double of_noise = 0;    ///< The part of it that is not due to a codec.
     double assumed = 0;
   };
 

@@ -41,6 +41,7 @@ FrameRecord record_of(const VideoItem& item) {
           .starts_scene = item.info.starts_scene,
           .is_repeat = item.info.is_repeat,
           .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit},
+          .codec_sigma_8bit = {noise[0].codec_sigma_8bit, noise[1].codec_sigma_8bit, noise[2].codec_sigma_8bit},
           .repaired_share = item.info.repaired_share,
           .exposure_change = item.info.exposure_change};
 }

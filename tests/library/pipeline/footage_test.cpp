@@ -63,10 +63,14 @@ TEST_P(Footage, StrongFineDetailSurvivesATinySigma) {
 TEST_P(Footage, ASpeckOfNoiseDoesNotSetTheLevelOfACleanPicture) {
   const Scene clean = panning(1, 2, 0);
   const Scene inset = noisy(clean, 20);
-  const Video output = cleaned({kFormat, 6, [&](int frame, int component, int x, int y) {
-                                  return (x / 24 == 1 && y / 24 == 1 ? inset : clean)(frame, component, x, y);
-                                }});
-  EXPECT_LT(output.infos[3].noise[0].sigma_8bit, 1);
+  const Video input(kFormat, 6, [&](int frame, int component, int x, int y) {
+    return (x / 24 == 1 && y / 24 == 1 ? inset : clean)(frame, component, x, y);
+  });
+  const Video output = cleaned(input);
+  EXPECT_LT(output.infos[3].noise[0].sigma_8bit, 20.0 / 4);
+  for_each_pixel({kFormat.width / 2, kFormat.height}, [&](int x, int y) {
+    ASSERT_NEAR(output.at(3, 0, kFormat.width / 2 + x, y), input.at(3, 0, kFormat.width / 2 + x, y), 1);
+  });
 }
 
 TEST_P(Footage, ALongHoldDoesNotFlicker) {

@@ -14,14 +14,14 @@ using Gains = std::array<double, 4>;
 /// What the CPU backend gains. The test prints these rows, so renew them from its output when the picture improves.
 // clang-format off
 const std::map<std::string, Gains> kRecordedGains{
-    {"nl4d_veryfast", {10.72, 15.13, 7.45, 11.84}},
-    {"nl4d_fast", {11.49, 17.06, 7.63, 12.80}},
-    {"nl4d_medium", {12.18, 17.25, 8.35, 12.91}},
-    {"nl4d_slow", {12.33, 17.18, 8.57, 12.85}},
-    {"nlmeans_fast", {7.03, 12.43, 2.02, 4.07}},
-    {"nlmeans_medium", {9.12, 15.98, 5.36, 11.41}},
-    {"nlmeans_slow", {8.88, 16.29, 5.39, 11.97}},
-    {"bilateral", {6.71, 12.39, 2.28, 6.77}},
+    {"nl4d_veryfast", {10.79, 15.60, 7.51, 11.81}},
+    {"nl4d_fast", {11.50, 17.15, 7.67, 12.69}},
+    {"nl4d_medium", {12.21, 17.30, 8.31, 12.82}},
+    {"nl4d_slow", {12.34, 17.19, 8.55, 12.76}},
+    {"nlmeans_fast", {6.95, 13.02, 2.95, 7.98}},
+    {"nlmeans_medium", {9.13, 16.08, 5.41, 11.68}},
+    {"nlmeans_slow", {8.89, 16.36, 5.35, 12.12}},
+    {"bilateral", {6.47, 12.66, 2.97, 8.10}},
 };
 // clang-format on
 /// A loss of twice this cannot pass. The backends and the instruction sets differ by far less.

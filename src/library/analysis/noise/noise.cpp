@@ -1,7 +1,5 @@
 #include "src/library/analysis/noise/noise.hpp"
 
-#include "kernels/common/noise_fit.hpp"
-
 namespace avdenoise {
 namespace {
 
@@ -33,21 +31,26 @@ Needs NoiseMeter::needs() const {
 }
 
 void NoiseMeter::lay_out(Arenas& arenas, int kept) {
-  for (Lane& lane : lanes_) lane.samples = arenas.device.take<NoiseSamples>(setup_.plane_count);
+  network_.lay_out(arenas.device);
+  for (Lane& lane : lanes_) {
+    lane.samples = arenas.device.take<NoiseSamples>(setup_.plane_count);
+    lane.scratch = arenas.device.take<NoiseMeasureJob::Scratch>(setup_.plane_count);
+  }
   results_.resize(kept);
-  for (Result& result : results_) result.measurements = arenas.device.take<NoiseMeasurement>(kColorPlanes);
+  for (NoiseMeasurement*& result : results_) result = arenas.device.take<NoiseMeasurement>(kColorPlanes);
 }
 
 void NoiseMeter::start() {
+  network_.upload(context_);
   for (std::unique_ptr<Fence>& fence : sampled_) fence = context_.backend.make_fence();
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     lanes_[i].queue = context_.queues.noise[i];
-    lanes_[i].fitted = context_.backend.make_fence();
+    lanes_[i].measured = context_.backend.make_fence();
   }
 }
 
 Queue NoiseMeter::join() const {
-  lanes_[1].fitted->hold(lanes_[0].queue);
+  lanes_[1].measured->hold(lanes_[0].queue);
   return lanes_[0].queue;
 }
 
@@ -74,17 +77,16 @@ void NoiseMeter::process(std::int64_t frame) {
     }
     job.fields[job.other_count++] = motion_.into(window, place, 0);
   }
-  results_[frame].is_temporal = job.other_count > 0;
 
   context_.backend.run(lane.queue, job);
   sampled.signal(lane.queue);
   context_.backend.run(lane.queue,
-                       NoiseFitJob{lane.samples, setup_.plane_count, job.other_count, results_[frame].measurements});
-  lane.fitted->signal(lane.queue);
+                       NoiseMeasureJob{lane.samples, setup_.plane_count, network(), lane.scratch, results_[frame]});
+  lane.measured->signal(lane.queue);
 }
 
 Needs NoiseStage::needs() const {
-  return {.reads = {{&meter_, memory(), reach().after}, {&scenes_, memory(), reach().after}}};
+  return {.reads = {{&meter_, reach().before, reach().after}, {&scenes_, reach().before, reach().after}}};
 }
 
 void NoiseStage::lay_out(Arenas& arenas, int kept) {
@@ -108,22 +110,14 @@ void NoiseStage::process(std::int64_t frame) {
   if (scenes_.timeline().source(frame) != frame) return;
   const Window window = scenes_.timeline().window(frame, reach().before, reach(), Timeline::Ends::stop);
   Slot& slot = slots_[frame];
-  NoiseModelJob job{.plane_count = setup_.plane_count, .fixed_sigma = setup_.fixed_sigmas, .models = slot.models};
-  // A single frame can mistake texture for noise, so it is heard only where nothing better was measured.
-  for (const bool is_temporal : {true, false}) {
-    for (int place = 0; place < window.count; ++place) {
-      const NoiseMeter::Result& other = meter_[window.frames[place]];
-      if (other.is_temporal == is_temporal) job.measurements[job.measurement_count++] = other.measurements;
-    }
-    if (job.measurement_count > 0) break;
-  }
-  const Timeline& timeline = scenes_.timeline();
-  for (std::int64_t earlier = frame; earlier > frame - memory() && timeline.link(earlier) != Link::cut;) {
-    --earlier;
-    if (earlier < frame - reach().before && timeline.source(earlier) == earlier && meter_[earlier].is_temporal) {
-      job.earlier[job.earlier_count++] = meter_[earlier].measurements;
-    }
-  }
+  NoiseModelJob job{.measurement_count = window.count,
+                    .center = window.center,
+                    .plane_count = setup_.plane_count,
+                    .chroma_scale = setup_.chroma_scale,
+                    .fixed_sigma = setup_.fixed_sigmas,
+                    .network = meter_.network(),
+                    .models = slot.models};
+  for (int place = 0; place < window.count; ++place) job.measurements[place] = meter_[window.frames[place]];
   const Queue queue = meter_.join();
   context_.backend.run(queue, job);
   context_.backend.copy_bytes(queue, slot.host_models, slot.models, sizeof(NoiseModel) * kColorPlanes);

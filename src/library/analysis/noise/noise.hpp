@@ -1,20 +1,13 @@
 #pragma once
 
-#include "kernels/common/noise_window.hpp"
+#include "src/library/analysis/noise/network.hpp"
 #include "src/library/analysis/scene/scene.hpp"
 
 namespace avdenoise {
 
-struct NoiseSamples;
-
 /// Measures what each source frame shows of its noise, on the device.
 class NoiseMeter final : public Stage {
  public:
-  struct Result {
-    NoiseMeasurement* measurements = nullptr;  ///< One for each plane.
-    bool is_temporal = false;                  ///< Whether they compare frames.
-  };
-
   NoiseMeter(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids,
              const MotionStage& motion, const SceneStage& scenes)
       : Stage(context), samples_(samples), pyramids_(pyramids), motion_(motion), scenes_(scenes) {}
@@ -24,7 +17,9 @@ class NoiseMeter final : public Stage {
   void start() override;
   void process(std::int64_t frame) override;
 
-  const Result& operator[](std::int64_t frame) const { return results_[frame]; }
+  /// One for each plane.
+  const NoiseMeasurement* operator[](std::int64_t frame) const { return results_[frame]; }
+  [[nodiscard]] const NoiseNetwork* network() const { return network_.get(); }
   /// Returns a queue on which later work can read every result that has been enqueued so far.
   [[nodiscard]] Queue join() const;
 
@@ -33,7 +28,8 @@ class NoiseMeter final : public Stage {
   struct Lane {
     Queue queue;
     NoiseSamples* samples = nullptr;
-    std::unique_ptr<Fence> fitted;
+    NoiseMeasureJob::Scratch* scratch = nullptr;
+    std::unique_ptr<Fence> measured;
   };
 
   /// The filter queue waits for a measurement this many frames later, when it has long been finished. That frees the
@@ -47,7 +43,8 @@ class NoiseMeter final : public Stage {
   const PyramidStage& pyramids_;
   const MotionStage& motion_;
   const SceneStage& scenes_;
-  Ring<Result> results_;
+  DeviceNoiseNetwork network_;
+  Ring<NoiseMeasurement*> results_;
   Ring<std::unique_ptr<Fence>> sampled_{kAwaitedWithin};
   std::array<Lane, 2> lanes_;  ///< The one that measured last comes first.
 };
@@ -76,8 +73,6 @@ class NoiseStage final : public Stage {
   };
 
   [[nodiscard]] Reach reach() const { return setup_.analysis_reach(kNoiseWindowRadius); }
-  /// How far back a renewal of held noise is sought.
-  [[nodiscard]] int memory() const { return setup_.is_temporal() ? kNoiseWindowRadius + kRenewalReach : 0; }
 
   const NoiseMeter& meter_;
   const SceneStage& scenes_;

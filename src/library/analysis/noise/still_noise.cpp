@@ -4,6 +4,8 @@ namespace avdenoise {
 
 void StillNoise::lay_out(Carver& carver) {
   samples_ = carver.take<NoiseSamples>(context_.setup.matched_plane_count());
+  scratch_ = carver.take<NoiseMeasureJob::Scratch>(context_.setup.matched_plane_count());
+  network_.lay_out(carver);
   measurements_ = carver.take<NoiseMeasurement>(kColorPlanes);
   models_ = carver.take<NoiseModel>(kColorPlanes);
 }
@@ -18,11 +20,13 @@ const NoiseModel* StillNoise::measure(Queue queue, const SamplePlanes& planes, P
     job.targets[plane] = {setup.extents[plane], plane == 0 ? Subsampling{} : setup.chroma_scale, planes[plane].data};
   }
   context_.backend.run(queue, job);
-  context_.backend.run(queue, NoiseFitJob{.samples = samples_, .plane_count = count, .measurements = measurements_});
+  context_.backend.run(queue, NoiseMeasureJob{samples_, count, network_.get(), scratch_, measurements_});
   context_.backend.run(queue, NoiseModelJob{.measurements = {measurements_},
                                             .measurement_count = 1,
                                             .plane_count = count,
+                                            .chroma_scale = setup.chroma_scale,
                                             .fixed_sigma = fixed_sigmas,
+                                            .network = network_.get(),
                                             .models = models_});
   return models_;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "kernels/common/noise_fit.hpp"
-#include "src/library/frames/stage.hpp"
+#include "src/library/analysis/noise/network.hpp"
 
 namespace avdenoise {
 
@@ -12,6 +11,7 @@ class StillNoise {
   explicit StillNoise(const StageContext& context) : context_(context) {}
 
   void lay_out(Carver& carver);
+  void start() { network_.upload(context_); }
 
   /// Enqueues a measurement, and returns the device's models of the planes, which last until the next one on `queue`.
   /// `luma` gives the brightness. A fixed sigma above 0 replaces a plane's measured level.
@@ -20,7 +20,9 @@ class StillNoise {
 
  private:
   const StageContext& context_;
+  DeviceNoiseNetwork network_;
   NoiseSamples* samples_ = nullptr;
+  NoiseMeasureJob::Scratch* scratch_ = nullptr;
   NoiseMeasurement* measurements_ = nullptr;
   NoiseModel* models_ = nullptr;
 };

@@ -16,6 +16,7 @@ class Prefilter final : public SampleStage {
 
   [[nodiscard]] Needs needs() const override { return {.reads = {{&samples_}}}; }
   void lay_out(Arenas& arenas, int kept) override;
+  void start() override { noise_.start(); }
   void process(std::int64_t frame) override;
 
  private:

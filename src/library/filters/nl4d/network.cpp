@@ -3,22 +3,17 @@
 #include <memory>
 
 #include "kernels/common/half.hpp"
+#include "src/library/frames/embedded_file.hpp"
+#include "src/library/options/require.hpp"
 
 // Half-precision numbers: for each layer its weights, output by output, and its biases; then each band's local weights.
-// The assembler refuses a file that is too short.
-asm(".pushsection .rodata\n"
-    ".balign 2\n"
-    "avdenoise_weights:\n"
-    ".incbin \"" AVDENOISE_WEIGHTS
-    "\", 0, 308848\n"
-    ".popsection");
-extern "C" __attribute__((visibility("hidden"))) const std::uint16_t avdenoise_weights[308848 / 2];
+AVD_EMBED_FILE(avdenoise_shrinkage, "weights.bin");
 
 namespace avdenoise {
 namespace {
 
-static_assert(std::size(avdenoise_weights) == (kNetworkInputs + 1 + kHiddenUnits + 1) * kHiddenUnits +
-                                                  (kHiddenUnits + 1) * kNetworkOutputs + kGroupSize * 5);
+constexpr std::size_t kStoredValues =
+    (kNetworkInputs + 1 + kHiddenUnits + 1) * kHiddenUnits + (kHiddenUnits + 1) * kNetworkOutputs + kGroupSize * 5;
 
 template <class Layer>
 void read_layer(const std::uint16_t*& next, Layer& layer) {
@@ -34,7 +29,8 @@ void read_layer(const std::uint16_t*& next, Layer& layer) {
 
 std::unique_ptr<Trained> unpack() {
   auto result = std::make_unique<Trained>();
-  const std::uint16_t* next = avdenoise_weights;
+  require(avdenoise_shrinkage().size() == kStoredValues * sizeof(Half), "the shrinkage network's weights are not ours");
+  const auto* next = reinterpret_cast<const Half*>(avdenoise_shrinkage().data());
   read_layer(next, result->network.input);
   read_layer(next, result->network.residual);
   read_layer(next, result->network.output);

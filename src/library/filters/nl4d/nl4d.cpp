@@ -288,8 +288,7 @@ class Nl4d final : public Filter {
                 .groups = slot.groups[set],
                 .group_count = grouping.sets[grouping.set_count - 1].grid.count(),
                 .noise = models + plane,
-                .strength = strengths_[plane],
-                .magnifier = Magnifier::for_depth(setup_.format.bit_depth)};
+                .strength = strengths_[plane]};
       for (int place = 0; place < window.count; ++place) {
         const std::int64_t other = number + place - window.center;
         const Plane<Sample>& samples = analysis_.samples[window.frames[place]][plane];

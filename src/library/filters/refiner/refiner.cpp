@@ -9,10 +9,6 @@
 namespace avdenoise {
 namespace {
 
-/// The network judges the noise for itself, so a given sigma is enforced on its result: it may move a sample by this
-/// many standard deviations of the noise at that place. At the true sigma that hardly ever binds.
-constexpr float kLimitForGivenSigma = 1.5F;
-
 int padded_sites(int pixels) { return round_up(divide_up(pixels, 2), UNet::kSizeMultiple); }
 
 /// A frame of up to a million sites is taken whole. A larger one is cut, but only so finely that the overlaps add a
@@ -51,6 +47,7 @@ class Refiner final : public Filter {
  private:
   void lay_out_scratch(Carver& carver) override {
     network_.lay_out(carver);
+    units_ = carver.take<SiteUnits>(static_cast<std::size_t>(network_.input().width) * network_.input().height);
     const auto grid = [&](int side) {
       return aligned_extent(divide_up(setup_.extents[0].width, side), divide_up(setup_.extents[0].height, side));
     };
@@ -68,7 +65,7 @@ class Refiner final : public Filter {
                         .plane_count = setup_.plane_count,
                         .chroma_scale = setup_.chroma_scale,
                         .features = network_.input(),
-                        .magnifier = Magnifier::for_depth(setup_.format.bit_depth)};
+                        .units = units_};
     align_neighbors(frame, features);
     for (const Strips::Strip& strip : strips_.strips) refine(strip, features);
 
@@ -90,12 +87,9 @@ class Refiner final : public Filter {
     features.top = strip.top;
     backend.run(queue, features);
 
-    const auto limit = [&](int plane) { return setup_.fixed_sigmas[plane] > 0 ? kLimitForGivenSigma : 0; };
     MixJob mix{.features = network_.input(),
+               .units = units_,
                .outputs = network_.run(backend, queue),
-               .limits = {limit(0), limit(1)},
-               .magnifier = features.magnifier,
-               .noise = features.noise,
                .top = strip.first_kept - strip.top};
     const int rows = lesser(strip.kept_end, refinements_[1].height) - strip.first_kept;
     for (int plane = 0; plane < kColorPlanes; ++plane) {
@@ -132,6 +126,7 @@ class Refiner final : public Filter {
   int radius_;
   UNet network_;
   Strips strips_;
+  SiteUnits* units_ = nullptr;
   std::array<Plane<Flow>, kNeighbors> flows_;
   std::array<Plane<float>, kColorPlanes> refinements_;
 };

@@ -1,63 +1,14 @@
 #include "src/library/filters/refiner/unet.hpp"
 
-#include <cstring>
-#include <utility>
-
 #include "src/library/options/require.hpp"
 
 namespace avdenoise {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "the weights file is read as it lies");
-
 constexpr int kMostLevels = 4;
 static_assert(UNet::kSizeMultiple == 1 << (kMostLevels - 1));
-/// With these limits, offsets within a GPU's tile and within a layer's weights fit in 32 bits.
+/// With this limit, offsets within a GPU's tile fit in 32 bits.
 constexpr int kLargestSize = 8192;
-constexpr int kMostChannels = 1024;
-/// This only keeps a damaged count from listing layers without end.
-constexpr int kMostPairs = 64;
-
-/// Takes the fields of a weights file in turn.
-class WeightsReader {
- public:
-  explicit WeightsReader(std::span<const std::byte> file) : rest_(file) {
-    require(std::memcmp(take(4), "AVDU", 4) == 0, "the refiner's weights do not start with AVDU");
-  }
-
-  int count(std::string_view name, std::uint32_t low, std::uint32_t high) {
-    std::uint32_t value = 0;
-    std::memcpy(&value, take(sizeof(value)), sizeof(value));
-    require_range(name, value, low, high);
-    return static_cast<int>(value);
-  }
-
-  int channels() {
-    const int value = count("the refiner's channel counts", kChunkInputs, kMostChannels);
-    require(value % kChunkInputs == 0, "the refiner's channel counts must be multiples of 16");
-    return value;
-  }
-
-  /// Takes all that is left, which must be `size` finite numbers.
-  std::vector<Half> weights(std::size_t size) {
-    const std::byte* bytes = take(size * sizeof(Half));
-    require(rest_.empty(), "the refiner's weights go on after the last layer");
-    std::vector<Half> values(size);
-    std::memcpy(values.data(), bytes, size * sizeof(Half));
-    Half largest = 0;
-    for (const Half value : values) largest = greater<Half>(largest, value & 0x7FFF);
-    require(from_half(largest) <= kLargestHalf, "the refiner's weights must be finite");
-    return values;
-  }
-
- private:
-  const std::byte* take(std::size_t bytes) {
-    require(bytes <= rest_.size(), "the refiner's weights are cut short");
-    return std::exchange(rest_, rest_.subspan(bytes)).data();
-  }
-
-  std::span<const std::byte> rest_;
-};
 
 /// A file numbers the channels of 2x2 pixels pixel by pixel, and a job does so octet by octet.
 int number_in_square(int number_in_file, int channels) {
@@ -88,20 +39,9 @@ void pack_layer(const LayerShape& shape, DeviceKind device, const Half* stored, 
   }
 }
 
-UNet::UNet(std::span<const std::byte> weights_file, int width, int height) {
-  WeightsReader file(weights_file);
-  maps_.push_back({.channels = file.channels()});
-  maps_.push_back({.channels = file.channels()});
-  std::vector<int> pair_counts(file.count("the refiner's level count", 1, kMostLevels));
-  for (int& pair_count : pair_counts) {
-    maps_.insert(maps_.end(), 2, {.channels = file.channels()});
-    pair_count = file.count("the refiner's pair counts", 0, kMostPairs);
-  }
+UNet::UNet(const WeightsFile& file, int width, int height) : maps_(features_of(0)), host_weights_(file.values) {
+  list_layers(file.layers);
   resize(width, height);
-  list_layers(pair_counts);
-  std::size_t size = 0;
-  for (const Layer& layer : layers_) size += stored_size(shape_of(layer));
-  host_weights_ = file.weights(size);
 }
 
 void UNet::resize(int width, int height) {
@@ -124,26 +64,39 @@ int UNet::margin() const {
   return round_up(rows, kSizeMultiple);
 }
 
-void UNet::list_layers(std::span<const int> pair_counts) {
-  const auto add_pairs = [&](int level) {
-    for (int pair = 0; pair < pair_counts[level]; ++pair) {
-      layers_.push_back({.from = features_of(level), .to = middle_of(level), .rectifies = true});
-      layers_.push_back({.from = middle_of(level), .to = features_of(level), .accumulates = true});
+void UNet::list_layers(const std::vector<StoredLayer>& stored) {
+  using enum StoredLayer::Kind;
+  int map = kInput;  // The one that the last layer wrote.
+  for (const StoredLayer& next : stored) {
+    const int level = level_of(map);
+    const bool is_at_level = map == features_of(level);
+    Layer layer{.from = map};
+    bool fits = false;
+    if (next.kind == square) {
+      layer.to = map == kInput ? features_of(0) : kOutput;
+      fits = map == kInput || map == features_of(0);
+    } else if (next.kind == rectified) {
+      layer = {.from = map, .to = middle_of(level), .rectifies = true};
+      fits = is_at_level;
+    } else if (next.kind == residual) {
+      layer = {.from = map, .to = features_of(level), .accumulates = true};
+      fits = map == middle_of(level);
+    } else if (next.kind == down || next.kind == up) {
+      const int to = level + (next.kind == down ? 1 : -1);
+      layer = {next.kind == down ? LayerKind::down : LayerKind::up, map, features_of(to), next.kind == up};
+      fits = is_at_level && to >= 0 && to < kMostLevels;
     }
-  };
-  const int levels = static_cast<int>(pair_counts.size());
-  layers_.push_back({.from = kInput, .to = features_of(0)});
-  add_pairs(0);
-  for (int level = 1; level < levels; ++level) {
-    layers_.push_back({LayerKind::down, features_of(level - 1), features_of(level)});
-    add_pairs(level);
+    require(fits, "the refiner's layers are out of order");
+    maps_.resize(std::max<std::size_t>(maps_.size(), middle_of(level_of(layer.to)) + 1));
+    for (const auto& [index, channels] : {std::pair{layer.from, next.inputs}, {layer.to, next.outputs}}) {
+      require(channels % kChunkInputs == 0, "the refiner's channel counts must be multiples of 16");
+      if (maps_[index].channels == 0) maps_[index].channels = channels;
+      require(maps_[index].channels == channels, "the refiner's layers disagree about their channels");
+    }
+    layers_.push_back(layer);
+    map = layer.to;
   }
-  for (int level = levels - 2; level >= 0; --level) {
-    layers_.push_back(
-        {.kind = LayerKind::up, .from = features_of(level + 1), .to = features_of(level), .accumulates = true});
-    add_pairs(level);
-  }
-  layers_.push_back({.from = features_of(0), .to = kOutput});
+  require(map == kOutput, "the refiner's layers do not end at the output");
 }
 
 LayerShape UNet::shape_of(const Layer& layer) const {

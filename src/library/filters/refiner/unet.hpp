@@ -1,31 +1,26 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "kernels/common/convolution.hpp"
 #include "src/library/frames/arena.hpp"
+#include "src/library/frames/weights_file.hpp"
 
 namespace avdenoise {
 
 /// The refiner's network, for one size of picture.
 ///
-/// A 3x3 stem leads to the top level. Going down, each level runs its residual pairs, `x + conv(relu(conv(x)))`, and
-/// a `down` layer leads to the next. Going up, an `up` layer adds to what the level above held, and that level runs as
-/// many pairs again. A 3x3 head gives the output.
-///
-/// The weights file is little-endian. It has the bytes "AVDU"; 32-bit counts of the input channels, the output channels
-/// and the levels; and each level's 32-bit counts of channels and of pairs. Then come the layers in the order in which
-/// they run, each with half-precision weights, as [sum][y][x][input], and a bias for each sum. In an `up` layer, sum
-/// `(dy * 2 + dx) * outputs + c` is channel c of pixel (2x + dx, 2y + dy).
+/// Its weights file lists the layers in the order in which they run. The first leads from the input to the top level,
+/// and the last from there to the output. Between them, a rectified layer and the residual one after it make a pair
+/// that adds to its level's map, a `down` layer leads to the next level, and an `up` layer adds to the level above.
 class UNet {
  public:
   /// Each level below the top halves the size.
   static constexpr int kSizeMultiple = 8;
 
   /// The size is that of the top level, in multiples of 8 up to 8192. Throws `invalid_argument` for another size, or
-  /// for a damaged file. The file is not needed after the call.
-  UNet(std::span<const std::byte> weights_file, int width, int height);
+  /// for layers that do not fit together.
+  UNet(const WeightsFile& file, int width, int height);
 
   /// Changes the size. Call this before `lay_out`.
   void resize(int width, int height);
@@ -60,7 +55,7 @@ class UNet {
     bool rectifies = false;
   };
 
-  void list_layers(std::span<const int> pair_counts);
+  void list_layers(const std::vector<StoredLayer>& stored);
   [[nodiscard]] LayerShape shape_of(const Layer& layer) const;
   [[nodiscard]] std::size_t packed_size() const;
 

@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "kernels/common/noise_fit.hpp"
+#include "src/library/analysis/noise/network.hpp"
 #include "src/library/frames/bases.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/video.hpp"
@@ -12,40 +12,44 @@ double dct_entry(int frequency, int position) {
   return std::sqrt((frequency == 0 ? 1 : 2) / 8.0) * std::cos(std::numbers::pi * frequency * (position + 0.5) / 8);
 }
 
-double true_spectrum(int frequency) { return 12.0 / (1 + square(frequency / 8) + square(frequency % 8)); }
-
 class NoiseStages : public StageTest {
  protected:
-  /// Samples as Gaussian noise of `variance(frequency, block)` would give them, over picture energy `picture(block)`.
-  template <class Variance, class Content>
-  NoiseMeasurement fit(double temporal_correlation, Variance variance, Content picture, const Extent& plane = {}) {
-    auto* samples = buffer<NoiseSamples>(1);
-    if (plane.width > 0) samples->grid = noise_grid(plane);
-    for (int block = 0; block < kNoiseBlocks; ++block) {
-      samples->brightness[block] = block % 16 == 0 ? -1 : block / 4;
-      for (int f = 0; f < kPatchArea; ++f) {
-        const double sigma = std::sqrt(variance(f, block));
-        const double fresh = std::sqrt(1 - square(temporal_correlation)) * sigma;
-        const double a = gaussian(sigma);
-        const double b = temporal_correlation * a + gaussian(fresh);
-        // The picture is matched only in part.
-        const double detail = gaussian(std::sqrt(picture(block)));
-        const double c = temporal_correlation * b + gaussian(fresh) + detail / 3;
-        samples->near[f][block] = (square(a - b) + square(b - c)) / 4;
-        samples->far[f][block] = square(a - c) / 2;
-        samples->signal[f][block] = square(a + b + c + 3 * detail) / 3;
-      }
+  /// Samples and measures three frames of `scene`, which stands still, as one plane or as two that are alike.
+  const NoiseMeasurement* measure(const Scene& scene, int plane_count = 1) {
+    const Extent extent = aligned_extent(128, 96);
+    std::array<const Sample*, 3> frames{};
+    for (int t = 0; t < 3; ++t) {
+      const Plane<Sample> frame = plane<Sample>(extent);
+      for_each_pixel(extent, [&](int x, int y) { frame.row(y)[x] = std::lround(256 * scene(t, 0, x, y)); });
+      frames[t] = frame.data;
     }
-    const NoiseFitJob job{samples, 1, 2, buffer<NoiseMeasurement>(1)};
+    const MotionField still = plane<Match>({16, 12, 16});
+    NoiseSampleJob job{.plane_count = plane_count,
+                       .other_count = 2,
+                       .fields = {still, still},
+                       .luma = proxy(128, 96, [](int, int) { return 128; }),
+                       .bases = copy_of(make_bases()),
+                       .samples = buffer<NoiseSamples>(plane_count)};
+    job.targets.fill({extent, {}, frames[1], {frames[0], frames[2]}});
     run(job);
-    return *job.measurements;
+    auto* measurements = buffer<NoiseMeasurement>(plane_count);
+    run(NoiseMeasureJob{job.samples, plane_count, copy_of(trained_noise_network()),
+                        buffer<NoiseMeasureJob::Scratch>(plane_count), measurements});
+    return measurements;
   }
 
-  static double mean_ratio(const NoiseMeasurement& measured, double scale) {
-    double sum = 0;
-    for (int f = 1; f < kPatchArea; ++f) sum += measured.variances[f] / (scale * true_spectrum(f)) / 63;
-    return sum;
+  /// `job` is completed with the window.
+  const NoiseModel* model(const std::vector<const NoiseMeasurement*>& window, NoiseModelJob job = {.plane_count = 1}) {
+    std::ranges::copy(window, job.measurements.begin());
+    job.measurement_count = static_cast<int>(window.size());
+    job.network = copy_of(trained_noise_network());
+    job.models = buffer<NoiseModel>(job.plane_count);
+    run(job);
+    return job.models;
   }
+
+  const Scene picture_ = panning(1, 0, 0);
+  const Scene flat_ = [](int, int, int, int) { return 16; };
 };
 
 TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
@@ -74,14 +78,13 @@ TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
 
   const NoiseGrid& grid = job.samples->grid;
   ASSERT_EQ(grid.count(), 20);
-  for (int block = grid.count(); block < kNoiseBlocks; ++block) ASSERT_FALSE(job.samples->is_usable(block));
+  for (int block = grid.count(); block < kNoiseBlocks; ++block)
+    ASSERT_EQ(job.samples->brightness[block], NoiseSamples::kBlank);
   int checked = 0;
   for (int block = 0; block < grid.count(); ++block) {
-    const noise_sample::Point at = noise_sample::choose_block(extent, grid, job.seed, block);
+    const noise_block::Point at = noise_block::choose(extent, grid, job.seed, block);
     const bool stays_inside = at.x > 0 && at.x < extent.width - 8;
-    if (!stays_inside || at.y == 0) {
-      ASSERT_EQ(job.samples->brightness[block], stays_inside ? NoiseSamples::kBlank : NoiseSamples::kSaysNothing);
-    }
+    ASSERT_EQ(job.samples->brightness[block] == NoiseSamples::kBlank, at.y == 0) << block;
     if (!stays_inside || at.y < 8) continue;
     ++checked;
     ASSERT_EQ(job.samples->brightness[block], at.x * 5) << block;
@@ -90,78 +93,67 @@ TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
       for_each_pixel({8, 8}, [&](int x, int y) {
         step += dct_entry(f / 8, y) * dct_entry(f % 8, x) * level(2, at.x + x, at.y + y);
       });
-      ASSERT_NEAR(job.samples->near[f][block], square(step) / 2, 0.02);
-      ASSERT_NEAR(job.samples->far[f][block], square(2 * step) / 2, 0.08);
-      ASSERT_NEAR(job.samples->signal[f][block], 0, 0.01);
+      const double near = square(job.samples->magnitudes[f][block]) * std::exp(job.samples->log_energies[block]);
+      ASSERT_NEAR(near, square(step) / 2, 0.02);
+      ASSERT_NEAR(job.samples->magnitudes[kPatchArea + f][block], 0, 0.01);
+    }
+    // In every band, the outer frames differ by twice as much as adjacent ones.
+    for (int band = 0; band < noise_block::kBands; ++band) {
+      const auto& features = job.samples->features;
+      ASSERT_NEAR(features[noise_block::kBands + band][block] - features[band][block], std::log(4) / 3, 1e-3);
     }
   }
   EXPECT_GE(checked, 8);
 }
 
-TEST_P(NoiseStages, FitRecoversSpectrumCurveAndTemporalCorrelationPastTexture) {
-  const auto curve = [](int brightness) { return std::exp((128.0 - brightness) / 128) / 1.175; };
-  const NoiseMeasurement measured = fit(
-      0.35, [&](int f, int block) { return 9 * true_spectrum(f) * curve(block / 4); },
-      [](int block) { return block % 3 == 0 ? 0 : 300; });
-  EXPECT_NEAR(mean_ratio(measured, 9), 1, 0.12);
-  for (int f = 1; f < kPatchArea; ++f) EXPECT_NEAR(measured.variances[f] / (9 * true_spectrum(f)), 1, 0.35) << f;
-  for (int level = 32; level < 256; level += 32) EXPECT_NEAR(curve_at(measured.curve, level) / curve(level), 1, 0.12);
-  EXPECT_NEAR(measured.temporal_correlation, 0.35, 0.08);
-}
-
-TEST_P(NoiseStages, FitFindsTheTypicalLevelOfUnevenNoise) {
-  std::array<double, kNoiseBlocks> gains{};
-  for (double& gain : gains) gain = std::exp(gaussian(0.8));
-  const NoiseMeasurement measured =
-      fit(0, [&](int f, int block) { return true_spectrum(f) * gains[block]; }, [](int) { return 0; });
-  EXPECT_NEAR(mean_ratio(measured, 1), 1.05, 0.35);
-}
-
 TEST_P(NoiseStages, NothingToMeasureIsNoNoise) {
-  auto* samples = buffer<NoiseSamples>(1);
-  samples->brightness.fill(-1);
-  const NoiseFitJob fit_job{samples, 1, 2, buffer<NoiseMeasurement>(1)};
-  run(fit_job);
-  const NoiseModelJob job{.measurements = {fit_job.measurements},
-                          .measurement_count = 1,
-                          .plane_count = 1,
-                          .models = buffer<NoiseModel>(1)};
-  run(job);
-  EXPECT_NEAR(job.models->sigma_8bit, kMinSigma, 1e-6);
-  for (const float value : job.models->spectrum) EXPECT_FLOAT_EQ(value, 1);
-  for (const float value : job.models->brightness_curve) EXPECT_FLOAT_EQ(value, 1);
+  const NoiseModel& blank = *model({measure(flat_), measure(noisy(picture_, 5))});
+  EXPECT_NEAR(blank.sigma_8bit, kMinSigma, 1e-6);
+  EXPECT_EQ(blank.codec_sigma_8bit, 0);
+  for (const float value : blank.spectrum) EXPECT_FLOAT_EQ(value, 1);
+  for (const float value : blank.brightness_curve) EXPECT_FLOAT_EQ(value, 1);
 }
 
-TEST_P(NoiseStages, ModelIsTheMedianAndAFixedSigmaSetsOnlyItsLevel) {
-  NoiseModelJob job{.plane_count = 2, .fixed_sigma = {0, 7}, .models = buffer<NoiseModel>(2)};
-  for (const float level : {900.F, 30.F, 0.F, 42.F}) {
-    auto* planes = buffer<NoiseMeasurement>(2);
-    for (int i = 0; i < kPatchArea; ++i) planes[0].variances[i] = level * (i % 2 == 0 ? 1.5F : 0.5F);
-    planes[0].curve.fill(level / 18);
-    planes[0].temporal_correlation = level / 100;
-    planes[1] = planes[0];
-    job.measurements[job.measurement_count++] = planes;
-  }
-  run(job);
-  for (int plane = 0; plane < 2; ++plane) {
-    const NoiseModel& model = job.models[plane];
-    EXPECT_NEAR(model.sigma_8bit, plane == 0 ? 6 : 7, 1e-4);
-    EXPECT_NEAR(model.spectrum[0], 1.5, 2e-3);
-    EXPECT_NEAR(model.spectrum[63], 0.5, 2e-3);
-    EXPECT_NEAR(model.brightness_curve[8], 2, 2e-3);
-    EXPECT_NEAR(model.temporal_correlation, 0.36, 2e-3);
+TEST_P(NoiseStages, BlankFramesAndOtherLevelsInTheWindowHardlyCount) {
+  const NoiseMeasurement* quiet = measure(noisy(picture_, 4));
+  const NoiseMeasurement* loud = measure(noisy(picture_, 12));
+  EXPECT_NEAR(model({quiet, measure(flat_), quiet, quiet})->sigma_8bit, 4, 0.3);
+  EXPECT_NEAR(model({quiet, quiet, quiet, quiet, loud, loud, loud}, {.center = 3, .plane_count = 1})->sigma_8bit, 4,
+              0.8);
+}
+
+TEST_P(NoiseStages, ScalingAndLiftingThePictureOnlyScalesTheEstimate) {
+  const Scene whole = [scene = noisy(picture_, 5)](int t, int, int x, int y) { return std::round(scene(t, 0, x, y)); };
+  const NoiseModel& usual = *model({measure(whole)});
+  for (const double scale : {1.0 / 4, 1.0 / 256}) {
+    const NoiseModel& dim =
+        *model({measure([&](int t, int, int x, int y) { return 100 + scale * whole(t, 0, x, y); })});
+    EXPECT_NEAR(dim.noise_sigma_8bit / usual.noise_sigma_8bit / scale, 1, 1e-3);
+    EXPECT_NEAR(dim.codec_sigma_8bit / usual.codec_sigma_8bit / scale, 1, 1e-3);
+    for (int i = 0; i < kPatchArea; ++i) EXPECT_NEAR(dim.spectrum[i], usual.spectrum[i], 1e-3);
   }
 }
 
-TEST_P(NoiseStages, FitMapsAStepAndLeavesEvenNoiseWithoutAMap) {
-  const auto no_picture = [](int) { return 0; };
-  EXPECT_EQ(fit(0, [](int, int) { return 9.0; }, no_picture, {256, 256}).map.grid.count(), 0);
-  const NoiseMeasurement step =
-      fit(0, [](int, int block) { return block % 32 < 12 ? 4.0 : 64.0; }, no_picture, {256, 256});
-  for (const int x : {4, 84, 108, 250}) {
-    // The blocks' brightness grows down the plane.
-    const float variance = step.level() * curve_at(step.curve, 128) * map_at(step.map, x, 128);
-    EXPECT_NEAR(variance / (x < 96 ? 4 : 64), 1, 0.25) << x;
+TEST_P(NoiseStages, AFixedSigmaSetsOnlyTheLevel) {
+  const Scene streaks = [](int t, int, int x, int y) { return 128 + 6 * gaussian_at(1, t, 0, x / 2, y); };
+  const NoiseMeasurement* planes = measure(streaks, 2);
+  const NoiseModel* measured = model({planes}, {.plane_count = 2});
+  const NoiseModel* fixed = model({planes}, {.plane_count = 2, .fixed_sigma = {0, 7}});
+  EXPECT_EQ(fixed[0].sigma_8bit, measured[0].sigma_8bit);
+  EXPECT_EQ(fixed[1].sigma_8bit, 7);
+  EXPECT_FLOAT_EQ(fixed[1].measured_sigma_8bit, measured[1].sigma_8bit);
+  EXPECT_EQ(fixed[1].spectrum, measured[1].spectrum);
+  EXPECT_GT(fixed[1].spectrum[7 * kPatchSide], 3 * fixed[1].spectrum[7]);
+}
+
+TEST_P(NoiseStages, AStepInTheLevelIsMappedAndEvenNoiseIsNot) {
+  for (const double left_sigma : {2.0, 8.0}) {
+    const NoiseModel& step = *model({measure(
+        [&](int t, int, int x, int y) { return 128 + (x < 48 ? left_sigma : 8) * gaussian_at(1, t, 0, x, y); })});
+    for (const int x : {4, 28, 68, 122}) {
+      const double sigma = step.sigma_8bit * std::sqrt(relative_variance(step, x, 48, 128));
+      EXPECT_NEAR(sigma / (x < 48 ? left_sigma : 8), 1, 0.2) << x;
+    }
   }
 }
 

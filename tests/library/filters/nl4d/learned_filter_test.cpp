@@ -9,6 +9,9 @@
 namespace avdenoise::test {
 namespace {
 
+/// Under a lower one, the rounding of floats in a bright patch's transform would be all that is compared.
+constexpr float kFaintSigma = 0.05F;
+
 constexpr int kFrames = 5;
 constexpr int kReference = 2;
 constexpr int kScale = 32;
@@ -113,7 +116,13 @@ class PlainGroup {
 
   [[nodiscard]] Values run_network(Values inputs) const {
     for (double& energy : inputs) energy -= kEnergyCenter;
-    for (int band = 0; band < kGroupSize; ++band) inputs.push_back(std::log(band_variance(band) / 64 + 1e-4) / 4);
+    for (int band = 0; band < kGroupSize; ++band) {
+      // A small variance is shown as no less than the plane's own, within limits.
+      const double variance = band_variance(band);
+      const double shown =
+          std::max(variance, std::min({square<double>(target_.noise->sigma_8bit), 64 * variance, 12.0}));
+      inputs.push_back(std::log(shown / 64 + 1e-4) / 4);
+    }
     for (const Member& member : group_.members) inputs.push_back(member.frame == target_.reference);
     for (const Member& member : group_.members) inputs.push_back(1.0 * member.doubt / kFullDoubt);
     for (const int f : {0, 1, 8, 9, 18, 36, 63}) inputs.push_back(0.4 * std::log(target_.noise->spectrum[f] + 0.01));
@@ -215,7 +224,7 @@ class LearnedFilter : public StageTest {
   static void expect_plain_result(const FilterJob& job, const FilterJob::Target& target) {
     // A GPU takes the transform and the network in half precision. On a picture of full contrast, that rounds
     // coefficients by a tenth of a level, which is more than the faintest noise.
-    const double on_gpu = target.noise->sigma_8bit > kMinSigma ? 0.05 : 0.3;
+    const double on_gpu = target.noise->sigma_8bit > kFaintSigma ? 0.05 : 0.3;
     const double precision = GetParam() == DeviceKind::cpu ? 1e-3 : on_gpu;
     for (const Group& group : std::span(target.groups, target.group_count)) {
       const PlainGroup plain(job, target, group);
@@ -254,8 +263,8 @@ TEST_P(LearnedFilter, EqualsThePlainOneWithASigmaAboveTheMeasuredOne) {
 }
 
 TEST_P(LearnedFilter, EqualsThePlainOneOnExtremeSamplesAndLevels) {
-  check({{5, kMinSigma}, {5, 6}, {5, 255}}, [&](int, int) { return 256 * random(0, 1); });
-  check({{2, kMinSigma}, {2, 255}}, [](int, int) { return 256; });
+  check({{5, kFaintSigma}, {5, 6}, {5, 255}}, [&](int, int) { return 256 * random(0, 1); });
+  check({{2, kFaintSigma}, {2, 255}}, [](int, int) { return 256; });
 }
 
 TEST_P(LearnedFilter, AnUnusableVarianceStillGivesBoundedCorrections) {

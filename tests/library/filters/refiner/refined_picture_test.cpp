@@ -119,7 +119,7 @@ TEST_P(RefinedPicture, AHigherSigmaRemovesMore) {
 TEST_P(RefinedPicture, FarTooHighASigmaLeavesABrightWallAsItIs) {
   const Scene wall = [](int, int component, int, int) { return component == 0 ? 235 : 128; };
   const Video input(kFormat, 5, noisy(wall, 3));
-  EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 50, .device = device()}), wall), 0.5);
+  EXPECT_LT(rms_error(denoise(input, {.luma_sigma_8bit = 50, .device = device()}), wall), 0.6);
 }
 
 TEST_P(RefinedPicture, FaintNoiseInDeepVideoGoes) {

@@ -160,8 +160,13 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
       means[std::max(i - 3, 0)] += site_value(job.center, x + place % 5 - 2, y + place / 5 - 2, i, false) / 25;
     });
     means[0] /= 4;
-    const std::array variances{16 + 0.01, (4 + 9) / 2.0 + 0.01};
-    const auto unit = [&](int i) { return std::sqrt(variances[i >= 4] + 1); };
+    // A site keeps half of chroma's variance. That is less than U's own, which its contrast gain then raises.
+    const std::array variances{16.0, (4 + 9) / 4.0};
+    const std::array apparent{16.0, 6.5};
+    const auto unit = [&](int i) { return std::sqrt(variances[i >= 4] * (1 + 1 / apparent[i >= 4])); };
+    for (const int i : {0, 4}) {
+      ASSERT_NEAR(job.units[row * job.features.width + column].levels[i / 4], unit(i), 1e-4);
+    }
     const auto compressed = [](double v) { return std::clamp(0.7 * v / std::sqrt(1 + std::abs(v) / 3), -16.0, 16.0); };
     const auto difference = [&](double value, int i) {
       return std::clamp((value - site_value(job.center, x, y, i, false)) / unit(i), -8.0, 8.0);
@@ -209,10 +214,12 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
         plain[12 + 12 * n + i] = share * difference(is_relit && i % 6 < 4 ? relit(level) : level, i % 6);
       }
     }
-    plain[90] = (means[0] - 128) / 40;
-    for (int i = 1; i < 3; ++i) plain[90 + i] = compressed((means[i] - 128) / unit(4) / 2);
-    for (int i = 0; i < 2; ++i) plain[93 + i] = std::log(variances[i]) / 4;
-    plain[95] = std::log(3.05 / 1.05) / 3;
+    // Luma's sigma is twice the measured one, and U's is two thirds of it.
+    plain[90] = std::pow(1 + std::max(255 - means[0], 0.0) / unit(0), -2) - std::pow(1 + means[0] / unit(0), -2);
+    plain[91] = 0.5;
+    for (int i = 0; i < 2; ++i) plain[92 + i] = std::log(apparent[i] + 0.01) / 4;
+    plain[94] = std::log(2);
+    plain[95] = std::log(2.0 / 3);
     for (int i = 0; i < 96; ++i) {
       ASSERT_NEAR(from_half(job.features.at(column, row, i)), plain[i], 2e-3 + 1e-3 * std::abs(plain[i]))
           << "channel " << i << " at " << column << ", " << row;
@@ -230,9 +237,11 @@ TEST_P(RefinerKernels, FeaturesEqualThePlainOnesOnNoisyTextureAndOnExtremeInput)
     };
     auto* noise = buffer<NoiseModel>(kColorPlanes);
     for (int plane = 0; plane < kColorPlanes; ++plane) {
-      noise[plane] = {.sigma_8bit = std::array{4.F, 2.F, 3.F}[plane]};
-      noise[plane].spectrum.fill(1);
-      noise[plane].spectrum[9] = 3;
+      noise[plane] = {.sigma_8bit = std::array{4.F, 2.F, 3.F}[plane],
+                      .codec_share = 0.25F,
+                      .measured_sigma_8bit = plane == 0 ? 2.F : 3.F,
+                      .contrast_gain = plane == 0 ? 2.F : 1.625F,
+                      .site_share = 0.5F};
       noise[plane].brightness_curve.fill(1);
     }
     FeatureJob job{.center = frame(),
@@ -240,6 +249,7 @@ TEST_P(RefinerKernels, FeaturesEqualThePlainOnesOnNoisyTextureAndOnExtremeInput)
                    .plane_count = 3,
                    .chroma_scale = {1, 1},
                    .features = random_map(40, 16, 96, 9),
+                   .units = buffer<SiteUnits>(40 * 16),
                    .top = is_extreme ? 3 : 0};
     for (const int index : {0, 1, 2, 3, 5}) {
       job.neighbors[index] = {frame(), filled<Flow>(aligned_extent(10, 3), [&](int, int) {
@@ -253,45 +263,36 @@ TEST_P(RefinerKernels, FeaturesEqualThePlainOnesOnNoisyTextureAndOnExtremeInput)
   }
 }
 
-TEST_P(RefinerKernels, MixEqualsThePlainOneAndKeepsItsLimit) {
+TEST_P(RefinerKernels, MixEqualsThePlainOneAndIsSilentOnFlatGround) {
   const Extent sites = aligned_extent(37, 13);
-  auto* noise = buffer<NoiseModel>(2);
-  noise[1] = {.sigma_8bit = 2, .measured_sigma_8bit = 5};
+  auto* units = buffer<SiteUnits>(40 * 16);
+  for (int i = 0; i < 40 * 16; ++i) units[i] = {{static_cast<float>(random(1, 9)), static_cast<float>(random(1, 9))}};
   const MixJob job{random_map(40, 16, 96, 0.8),
+                   units,
                    random_map(40, 16, 32, 1),
-                   {0, 1.5F},
                    {plane<float>(aligned_extent(74, 26)), plane<float>(sites), plane<float>(sites)},
-                   {0.5F},
-                   noise,
                    2};
-  for (int channel = 0; channel < 84; ++channel) job.features.at(3, 5, channel) = 0;
+  for (int channel = 0; channel < 92; ++channel) job.features.at(3, 5, channel) = 0;
   for (int x = 0; x < 17; ++x) job.features.at(x, 7, 18) = to_half(static_cast<float>(x - 8));
   run(job);
-  EXPECT_EQ(job.refinements[0].row(6)[6], 0) << "where all pictures agree, nothing is added";
+  EXPECT_EQ(job.refinements[0].row(6)[6], 0) << "where all pictures are flat and agree, nothing is added";
   for_each_pixel({37 * 6, 13}, [&](int index, int y) {
     const int x = index / 6;
     const int i = index % 6;
     const auto feature = [&](int channel) -> double { return from_half(job.features.at(x, y + 2, channel)); };
     const auto output = [&](int channel) -> double { return from_half(job.outputs.at(x, y + 2, channel)); };
     double sum = output(i) / 2;
-    double energy = 0;
-    for (int channel = 6; channel < 84; ++channel) {
+    double energy = i < 4 ? 0.02 * square(feature(91)) : 0;
+    for (int channel = 0; channel < 84; ++channel) {
       const double room = i < 4 ? std::clamp(7 - std::abs(feature(channel)), 0.0, 3.5) : 1e9;
       const double counted = std::clamp(feature(channel), feature(6 + i) - room, feature(6 + i) + room);
-      if (channel % 6 == i) sum += output(4 + channel / 6 * 2 + (i >= 4)) * counted / 4;
+      if (channel >= 6 && channel % 6 == i) sum += output(4 + channel / 6 * 2 + (i >= 4)) * counted / 4;
       if ((channel % 6 >= 4) == (i >= 4)) energy += square(feature(channel));
     }
-    const double shown = std::exp(4 * feature(93 + (i >= 4)));
-    const double variance = shown < 12 ? square(shown) / 12 : shown;
-    const double limit = i < 4 ? 255 : 1.5 * std::sqrt(variance);
-    if (i < 4 && sum * feature(6 + i) < 0) sum *= std::clamp(shown / 4, 0.5, 1.0);
-    const double detail = (square(feature(0)) + square(feature(1)) + square(feature(2)) + square(feature(3))) / 4;
-    sum *= i < 4 ? 1 : 0.6;
-    sum = std::lerp(sum, feature(6 + i),
-                    (i < 4 ? 1.6 * detail / (detail + 0.5) : 0.6 * 0.45) / (shown + 8) * variance / shown);
-    sum *= std::sqrt(variance + variance / shown) * std::max(1 - 0.015 / variance, 0.0) * energy / (energy + 0.02);
-    ASSERT_NEAR(i < 4 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[i - 3].row(y)[x],
-                std::clamp(sum, -limit, limit), 1e-4 * (1 + std::sqrt(variance)));
+    const double variance = std::max(std::exp(4 * feature(92 + (i >= 4))) - 0.01, 0.0);
+    sum *= units[(y + 2) * 40 + x].levels[i >= 4] * variance / (variance + 0.02) * energy / (energy + 0.02);
+    ASSERT_NEAR(i < 4 ? job.refinements[0].row(2 * y + i / 2)[2 * x + i % 2] : job.refinements[i - 3].row(y)[x], sum,
+                1e-3);
   });
 }
 

@@ -13,13 +13,7 @@ const RandomUNet kOneLevel{16, 48, {{16, 1}}};
 /// The network by its definition. It reads the file's weights in turn.
 class PlainUNet {
  public:
-  explicit PlainUNet(const RandomUNet& design) : design_(design) {
-    const std::vector<std::byte> file = design.file();
-    const std::size_t header_bytes = 16 + 8 * design.levels.size();
-    std::vector<Half> halves((file.size() - header_bytes) / sizeof(Half));
-    std::memcpy(halves.data(), &file[header_bytes], file.size() - header_bytes);
-    weights_ = widened(halves);
-  }
+  explicit PlainUNet(const RandomUNet& design) : design_(design), weights_(widened(design.file().values)) {}
 
   PlainMap run(const PlainMap& input) {
     next_ = weights_.data();
@@ -122,38 +116,24 @@ TEST_P(UNetRun, StripsGiveTheWholeResultBitForBit) {
 
 AVD_ON_EACH_DEVICE(UNetRun);
 
-TEST(UNetFile, IsRefusedIfCutShortOrTooLong) {
-  std::vector<std::byte> file = kOneLevel.file();
-  EXPECT_NO_THROW(UNet(file, 8, 8));
-  for (std::size_t size = 0; size < 40; ++size) {
-    EXPECT_THROW(UNet(std::span(file).first(size), 8, 8), Error) << size;
-    EXPECT_THROW(UNet(std::span(file).first(file.size() - 1 - size), 8, 8), Error) << size;
-  }
-  file.resize(file.size() + sizeof(Half));
-  EXPECT_THROW(UNet(file, 8, 8), Error);
-}
-
-TEST(UNetFile, IsRefusedIfAnyFieldOfItsHeaderIsWrong) {
-  const std::vector<std::byte> whole = kOneLevel.file();
-  for (int field = 0; field < 6; ++field) {
-    for (const std::uint32_t value : {0U, 5U, 24U, 64U, 1U << 20, 1U << 31, ~15U}) {
-      std::vector<std::byte> file = whole;
-      std::memcpy(&file[field * sizeof(value)], &value, sizeof(value));
-      EXPECT_THROW(UNet(file, 8, 8), Error) << "field " << field << " is " << value;
-    }
-  }
-}
-
-TEST(UNetFile, IsRefusedIfAWeightIsNotFinite) {
-  std::vector<std::byte> file = kOneLevel.file();
-  for (const Half value : {to_half(INFINITY), to_half(-INFINITY), to_half(NAN)}) {
-    std::memcpy(&file[file.size() - sizeof(value)], &value, sizeof(value));
-    EXPECT_THROW(UNet(file, 8, 8), Error) << value;
+TEST(UNetFile, IsRefusedIfALayerIsMissingOrOfAnotherKindOrWidth) {
+  const WeightsFile whole = kFourLevels.file();
+  EXPECT_NO_THROW(UNet(whole, 8, 8));
+  for (int i = 0; i < std::ssize(whole.layers); ++i) {
+    WeightsFile file = whole;
+    file.layers.erase(file.layers.begin() + i);
+    EXPECT_THROW(UNet(file, 8, 8), Error) << i;
+    file = whole;
+    file.layers[i].kind = StoredLayer::Kind::dense;
+    EXPECT_THROW(UNet(file, 8, 8), Error) << i;
+    file = whole;
+    file.layers[i].inputs += i == 0 ? 8 : 16;
+    EXPECT_THROW(UNet(file, 8, 8), Error) << i;
   }
 }
 
 TEST(UNetSize, MustBeAMultipleOfEightWithinTheLimits) {
-  const std::vector<std::byte> file = kOneLevel.file();
+  const WeightsFile file = kOneLevel.file();
   EXPECT_NO_THROW(UNet(file, 8192, 8192));
   for (const int size : {-8, 0, 12, 8200}) {
     EXPECT_THROW(UNet(file, size, 8), Error) << size;
