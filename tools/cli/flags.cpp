@@ -101,8 +101,7 @@ std::vector<Flag> judging_flags() {
        [](Arguments& to, Text text) { to.preview.exposure_stops = read_number_from<double>(text, -16, 16); }},
       {"--analyze", "", "Print each IN's noise and crop as JSON, and stop",
        [](Arguments& to, Text) { to.analyzes = true; }},
-      {"--frames", "FIRST:END", "Only these frames, from 0, END excluded",
-       store_frames},
+      {"--frames", "FIRST:END", "Only these frames, from 0, END excluded", store_frames},
       {"--report", "FILE.json", "Write each frame's noise, scene and repairs",
        [](Arguments& to, Text text) { to.report = read_file_name(text, ".json"); }},
   };
