@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(
   avdenoise
-  VERSION 0.2.0
+  VERSION 0.3.0
   DESCRIPTION "CUDA-native video denoising"
   LANGUAGES CXX)
 
