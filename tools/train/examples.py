@@ -17,7 +17,7 @@ from torch import Tensor
 from torch.nn import functional
 
 import refiner
-from fields import Planes, log_uniform, shrunk, subsampling_of
+from fields import Planes, log_uniform, pick, shrunk, subsampling_of
 from footage import SAMPLES_PER_LEVEL, USUAL_MIX, Footage, choose_subsampling, draw_scene, make_footage, mastered
 from scenes import SceneMaker
 
@@ -214,7 +214,7 @@ class Pool:
             # Most frames of real video are far from a cut.
             odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0
             frames = rng.choice(length, min(FRAMES_TAKEN, (length + 1) // 2), False, odds / odds.sum()).tolist()
-            setting = list(SETTING_ODDS)[rng.choice(len(SETTING_ODDS), p=list(SETTING_ODDS.values()))]
+            setting = pick(rng, SETTING_ODDS)
             examples = tap.describe(footage, frames, setting, choose_overstatement(rng))
             finish_stream()
             room.release()

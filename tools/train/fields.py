@@ -1,6 +1,7 @@
 """Random numbers and random fields that several parts of the generator use. Videos are (frames, height, width)."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -9,10 +10,16 @@ from torch.nn import functional
 
 Planes = list[Tensor]  # Y, U and V of a video, in 8-bit levels.
 Subsampling = tuple[int, int]  # How much smaller chroma is than luma, across and down, in powers of two.
+Choice = TypeVar("Choice")
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return low * (high / low) ** rng.random()
+
+
+def pick(rng: np.random.Generator, odds: dict[Choice, float]) -> Choice:
+    """One of the keys. The odds must add up to 1."""
+    return list(odds)[rng.choice(len(odds), p=list(odds.values()))]
 
 
 def blurred(video: Tensor, across: float, down: float) -> Tensor:

@@ -10,7 +10,7 @@ from torch.nn import functional
 import encoders
 import happenings
 import noises
-from fields import Planes, Subsampling, log_uniform
+from fields import Planes, Subsampling, log_uniform, pick
 from scenes import SceneMaker, retake
 
 SAMPLES_PER_LEVEL = 256
@@ -62,7 +62,7 @@ def mastered(scene: Planes, rng: np.random.Generator, height: int, width: int) -
 
 
 def choose_subsampling(rng: np.random.Generator) -> Subsampling:
-    return list(SUBSAMPLING_ODDS)[rng.choice(len(SUBSAMPLING_ODDS), p=list(SUBSAMPLING_ODDS.values()))]
+    return pick(rng, SUBSAMPLING_ODDS)
 
 
 def choose_sigma(rng: np.random.Generator, kind: str) -> float:
@@ -83,7 +83,7 @@ def make_footage(
 ) -> Footage:
     """`scene` is in 4:4:4. `stuck_share` of the clips with noise and no encoder have stuck pixels."""
     length = int(rng.choice(SHORT_LENGTHS)) if rng.random() < SHORT_SHARE else len(scene[0])
-    kind = str(rng.choice(list(mix), p=list(mix.values())))
+    kind = pick(rng, mix)
     is_encoded = kind in ("encoded", "coded")
     sigma = choose_sigma(rng, kind)
     # An encoder treats a still camera's noise unlike any other, so that pair needs examples of its own.

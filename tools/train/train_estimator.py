@@ -21,6 +21,7 @@ import common
 import pictures
 from blocks import BlockTap, Example, make_example, unpacked
 from estimator import CELLS, FEATURES, FREQUENCIES, Estimate, Estimator, on_cells, weighted_mean
+from fields import pick
 from footage import USUAL_MIX, choose_subsampling, draw_scene, make_footage, mastered
 from scenes import SceneMaker
 from trainer import Trainer, train
@@ -55,7 +56,7 @@ def supply(sender: Connection, seed: list[int], arguments: argparse.Namespace) -
                 part = [plane[:, : 8 * CHROMA_CELLS << down, : 8 * CHROMA_CELLS << across] for plane in scene]
                 footage = make_footage(part, rng, (across, down), USUAL_MIX)
                 noisy = footage.noisy()
-                setting = list(SETTING_ODDS)[rng.choice(len(SETTING_ODDS), p=list(SETTING_ODDS.values()))]
+                setting = pick(rng, SETTING_ODDS)
                 records = tap.records(noisy, *setting)
                 first = int(rng.integers(max(len(records) - FRAMES_TAKEN, 0) + 1))
                 sender.send([part.numpy() for part in make_example(footage, noisy, records, first, FRAMES_TAKEN)])
