@@ -253,6 +253,13 @@ TEST_F(Failures, FewerFramesThanTheHeaderPromisesAreDamage) {
   }
 }
 
+TEST_F(Failures, ACodecThatGivesNoFrameIsNamed) {
+  make("in.mkv", kH264, {.frames = 2});
+  std::string bytes = read("in.mkv");
+  write("in.mkv", bytes.replace(bytes.rfind("V_MPEG4/ISO/AVC"), 15, "V_MPEG4/ISO/ASP"));
+  expect_refusal("in.mkv out.mkv", 1, "decoded as mpeg4");
+}
+
 TEST_F(Failures, AnUnknownCodecIsNamed) {
   for (const auto& [name, known, unknown] :
        {std::tuple<std::string, std::string, std::string>{"in.mp4", "avc1", "abcd"},

@@ -107,8 +107,9 @@ void Source::read_first_frames() {
   if (!first_frame_) {
     const DamageLog& damage = demuxer().damage().count() > 0 ? demuxer().damage() : state_->decoder->damage();
     check_logged_frame_size(damage.first_fault());
-    throw std::runtime_error("it has no frame that can be decoded" +
-                             (damage.count() > 0 ? " (" + damage.first_fault() + ")" : ""));
+    throw std::runtime_error(fmt::format("it has no frame that can be decoded as {}{}",
+                                         avcodec_get_name(demuxer().video().codecpar->codec_id),
+                                         damage.count() > 0 ? " (" + damage.first_fault() + ")" : ""));
   }
   const AVRational coded_rate = state_->decoder->frame_rate();
   const std::optional<AVRational> film_rate = pulldown_->film_rate(coded_rate, demuxer().video().time_base);
