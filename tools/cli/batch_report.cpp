@@ -9,6 +9,7 @@
 #include "avdenoise/api.hpp"
 #include "json.hpp"
 #include "src/media/files/pending_file.hpp"
+#include "src/media/system/paths.hpp"
 
 namespace avdenoise::cli {
 namespace {
@@ -49,8 +50,8 @@ void BatchReport::commit(const std::vector<Ending>& endings) const {
     file.commit();
   });
   std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_, ignored)) {
-    if (entry.path().filename().string().starts_with(kOwnPrefix)) fs::remove(entry, ignored);
+  for (const std::string& name : media::names_in_folder(folder_, ignored)) {
+    if (name.starts_with(kOwnPrefix)) fs::remove(folder_ / name, ignored);
   }
   fs::remove(folder_, ignored);
 }

@@ -6,6 +6,7 @@
 #include "batch_run.hpp"
 #include "messages.hpp"
 #include "src/media/jobs/parts/parted_job.hpp"
+#include "src/media/system/paths.hpp"
 #include "src/media/system/process.hpp"
 #include "src/media/system/temporary_files.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 
 ExitStatus run(int argc, const char* const* argv) {
   media::prepare_standard_streams();
+  media::allow_long_paths();
   const std::optional<Arguments> arguments = parse_arguments(media::program_arguments(argc, argv));
   if (!arguments) return kDone;
   if (arguments->list_devices) {

@@ -8,6 +8,7 @@
 
 #include "src/media/ffmpeg/ffmpeg.hpp"
 #include "src/media/files/pending_file.hpp"
+#include "src/media/system/paths.hpp"
 
 extern "C" {
 #include <libavutil/avstring.h>
@@ -79,9 +80,8 @@ std::vector<std::int64_t> ImagePattern::existing_numbers() const {
     if (fs::exists(before_, error)) numbers.push_back(1);
     return numbers;
   }
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder() + ".", error)) {
-    if (const std::optional<std::int64_t> number = number_of(entry.path().filename().string()))
-      numbers.push_back(*number);
+  for (const std::string& name : names_in_folder(folder(), error)) {
+    if (const std::optional<std::int64_t> number = number_of(name)) numbers.push_back(*number);
   }
   std::sort(numbers.begin(), numbers.end());
   return numbers;
@@ -92,14 +92,13 @@ std::optional<std::string> ImagePattern::look_alike() const {
   const std::vector<std::int64_t> numbers = existing_numbers();
   std::optional<std::string> first;
   std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder() + ".", error)) {
-    const std::string path = folder() + entry.path().filename().string();
+  for (const std::string& name : names_in_folder(folder(), error)) {
+    const std::string path = folder() + name;
     if (path.size() <= before_.size() + after_.size()) continue;
     const char* end = path.data() + path.size() - after_.size();
     std::int64_t number = 0;
     if (av_strncasecmp(path.c_str(), before_.c_str(), before_.size()) != 0 || av_strcasecmp(end, after_.c_str()) != 0 ||
-        std::from_chars(path.data() + before_.size(), end, number).ptr != end ||
-        number_of(entry.path().filename().string())) {
+        std::from_chars(path.data() + before_.size(), end, number).ptr != end || number_of(name)) {
       continue;
     }
     if (std::ranges::binary_search(numbers, number)) return std::nullopt;

@@ -1,9 +1,9 @@
 #include "src/media/files/keeping.hpp"
 
-#include <algorithm>
+#include <cerrno>
+#include <filesystem>
 #include <fstream>
-
-#include "src/media/files/pending_file.hpp"
+#include <system_error>
 
 namespace avdenoise::media {
 
@@ -17,18 +17,24 @@ DateKeeper::DateKeeper(const Request& request) {
   if (!request.keeps_dates) return;
   images_ = ImagePattern::parse(request.input);
   if (!images_) {
-    newest_ = fs::last_write_time(request.input);
+    newest_ = request.input;
     return;
   }
+  std::optional<fs::file_time_type> latest;
   for (const std::int64_t number : images_->existing_numbers()) {
-    newest_ = std::max(newest_, std::optional(fs::last_write_time(images_->path_of(number))));
+    const fs::file_time_type time = fs::last_write_time(images_->path_of(number));
+    if (time <= latest) continue;
+    latest = time;
+    newest_ = images_->path_of(number);
   }
 }
 
-void DateKeeper::date(const std::string& path, std::optional<std::int64_t> number) const {
-  if (!newest_ || path.empty()) return;
+void DateKeeper::date(const PendingFile& file, std::optional<std::int64_t> number) const {
+  if (newest_.empty() || file.temporary_path().empty()) return;
   const bool has_own = images_ && number && fs::exists(images_->path_of(*number));
-  fs::last_write_time(path, has_own ? fs::last_write_time(images_->path_of(*number)) : *newest_);
+  if (!copy_date(has_own ? images_->path_of(*number) : newest_, file.descriptor())) {
+    throw std::system_error(errno, std::generic_category(), "cannot give it the input's date");
+  }
 }
 
 void copy_input(const Request& request) {
@@ -41,7 +47,7 @@ void copy_input(const Request& request) {
       copy.write({chunk.data(), static_cast<std::size_t>(count)});
     }
     if (!original.eof()) throw FileError(request.input, "cannot read it to copy it");
-    DateKeeper(request).date(copy.temporary_path());
+    DateKeeper(request).date(copy);
     copy.commit();
   });
 }

@@ -3,11 +3,11 @@
 // What --keep-dates and --keep-smaller ask of a finished file.
 
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 
 #include "src/media/files/image_pattern.hpp"
+#include "src/media/files/pending_file.hpp"
 #include "src/media/files/request.hpp"
 
 namespace avdenoise::media {
@@ -27,12 +27,12 @@ class DateKeeper {
   explicit DateKeeper(const Request& request);
 
   /// Call this once the file is written. An image gets the date of the input's image of that `number`, if there is one.
-  /// An empty `path`, as a pipe has, is passed over.
-  void date(const std::string& path, std::optional<std::int64_t> number = std::nullopt) const;
+  /// A pipe is passed over.
+  void date(const PendingFile& file, std::optional<std::int64_t> number = std::nullopt) const;
 
  private:
   std::optional<ImagePattern> images_;
-  std::optional<std::filesystem::file_time_type> newest_;
+  std::string newest_;  ///< The path of the input, or of its newest image. It is empty if dates are not kept.
 };
 
 /// Copies the request's input to its output, which appears only when it is whole. Throws `FileError`.

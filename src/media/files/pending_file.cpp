@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "src/media/files/request.hpp"
+#include "src/media/system/paths.hpp"
 #include "src/media/system/temporary_files.hpp"
 
 namespace avdenoise::media {
@@ -15,6 +16,16 @@ namespace fs = std::filesystem;
 
 void require(bool succeeded, const char* failure) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), failure);
+}
+
+/// Windows does not replace a file that a player has open. The work is then kept beside it, as "out.new.mkv".
+[[noreturn]] void fail_to_rename(const std::string& finished, const fs::path& wanted) {
+  const int error = errno;
+  const std::string spare = fs::path(wanted).replace_extension(".new" + wanted.extension().string()).string();
+  const bool is_kept = status_of_file(wanted.string()) && !status_of_file(spare) && rename_file(finished, spare);
+  throw std::system_error(error, std::generic_category(),
+                          is_kept ? "the result is in " + spare + ", since this file is in use or protected"
+                                  : "cannot name the finished file");
 }
 
 }  // namespace
@@ -28,7 +39,7 @@ PendingFile::PendingFile(const std::string& path, bool overwrite, const std::str
     return;
   }
   refuse_existing(final_path_, overwrite_);
-  if (existing) final_path_ = fs::canonical(path).string();  // Replace what a link points to, not the link.
+  if (existing) final_path_ = resolved_path(path);  // Replace what a link points to, not the link.
 
   std::random_device entropy;
   const std::string name = ".avdenoise-" + std::to_string(entropy()) + std::to_string(entropy()) + ".part";
@@ -39,7 +50,10 @@ PendingFile::PendingFile(const std::string& path, bool overwrite, const std::str
   if (!existing) return;
   std::error_code error;
   const fs::perms permissions = fs::status(path, error).permissions();
-  if (!error) fs::permissions(temporary_path_, permissions & fs::perms::all, error);
+  if (error) return;
+  permissions_ = permissions & fs::perms::all;
+  // Until it is committed, the file may be opened again to be patched or read back.
+  fs::permissions(temporary_path_, *permissions_ | fs::perms::owner_read | fs::perms::owner_write, error);
 }
 
 PendingFile::~PendingFile() {
@@ -60,7 +74,9 @@ void PendingFile::commit() {
   if (temporary_path_.empty()) return;
   sync();
   refuse_existing(final_path_, overwrite_);  // It may have appeared during the run.
-  require(rename_file(temporary_path_, final_path_), "cannot name the finished file");
+  if (!rename_file(temporary_path_, final_path_)) fail_to_rename(temporary_path_, final_path_);
+  std::error_code ignored;
+  if (permissions_) fs::permissions(final_path_, *permissions_, ignored);
 }
 
 void refuse_existing(const std::string& path, bool overwrite) {
@@ -78,9 +94,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
   const std::optional<FileStatus> second = status_of_file(b);
   // std::filesystem::equivalent refuses to compare pipes. Any number of outputs can share a device such as /dev/null.
   if (first && second) return first->kind != FileStatus::Kind::character_device && first->identity == second->identity;
-  std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(fs::absolute(a, error), error);
-  return !error && resolved == fs::weakly_canonical(fs::absolute(b, error), error);
+  return path_key(a) == path_key(b);
 }
 
 void throw_open_failure(const std::string& path, const char* failure) {

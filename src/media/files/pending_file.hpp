@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,6 +33,7 @@ class PendingFile {
   std::string final_path_;
   std::string temporary_path_;
   bool overwrite_;
+  std::optional<std::filesystem::perms> permissions_;  ///< Those of the file that it replaces.
   int descriptor_ = -1;
 };
 

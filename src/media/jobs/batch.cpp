@@ -14,18 +14,12 @@
 #include "src/media/jobs/folder_walk.hpp"
 #include "src/media/jobs/image_checks.hpp"
 #include "src/media/output/muxing/container.hpp"
+#include "src/media/system/paths.hpp"
 
 namespace avdenoise::media {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Follows links as far as they exist.
-std::string resolved(const fs::path& path) {
-  std::error_code error;
-  const fs::path result = fs::weakly_canonical(fs::absolute(path, error), error);
-  return (error ? path : result).string();
-}
 
 std::optional<ImagePattern> sequence_of(const std::string& name) {
   const std::optional<ImagePattern> images = ImagePattern::parse(name);
@@ -64,29 +58,29 @@ std::string long_name(const BatchFile& file, const fs::path& name) {
 /// Gives each file its spares, and a long name if its changed extension made it share one with another file.
 void choose_names(std::vector<BatchFile>& files) {
   std::multimap<std::string, BatchFile*> outputs;
-  for (BatchFile& file : files) outputs.emplace(resolved(file.output), &file);
+  for (BatchFile& file : files) outputs.emplace(path_key(file.output), &file);
   // An earlier run, which did not see the name's present owner, may have given it to `file`.
   const auto yield_name = [&](const BatchFile& file, const fs::path& name) {
     const std::string longer = long_name(file, name);
     std::error_code ignored;
     const bool has_own = fs::exists(longer, ignored) || fs::exists(file.copy, ignored);
-    for (auto [owner, end] = outputs.equal_range(resolved(name)); owner != end && !has_own; ++owner) {
+    for (auto [owner, end] = outputs.equal_range(path_key(name)); owner != end && !has_own; ++owner) {
       if (owner->second != &file && fs::exists(name, ignored)) owner->second->rival = file.input;
     }
     return longer;
   };
   for (BatchFile& file : files) {
     const bool is_renamed = file.output != file.copy && !image_kind_of(file.output);
-    if (is_renamed && outputs.count(resolved(file.output)) > 1) file.output = yield_name(file, file.output);
+    if (is_renamed && outputs.count(path_key(file.output)) > 1) file.output = yield_name(file, file.output);
   }
 
   std::set<std::string> taken;
-  for (const BatchFile& file : files) taken.insert({resolved(file.input), resolved(file.output)});
+  for (const BatchFile& file : files) taken.insert({path_key(file.input), path_key(file.output)});
   for (BatchFile& file : files) {
     for (const std::string& extension : spare_extensions(file)) {
       std::string name = fs::path(file.output).replace_extension(extension).string();
-      if (taken.contains(resolved(name))) name = yield_name(file, name);
-      if (taken.insert(resolved(name)).second) file.spare_outputs.push_back(name);
+      if (taken.contains(path_key(name))) name = yield_name(file, name);
+      if (taken.insert(path_key(name)).second) file.spare_outputs.push_back(name);
     }
   }
 }
@@ -121,14 +115,14 @@ std::vector<BatchFile> list_batch(const std::vector<std::string>& inputs, const 
 void check_batch(const std::vector<BatchFile>& files) {
   std::map<std::string, const BatchFile*> read;
   for (const BatchFile& file : files) {
-    for (const std::string& path : paths_of(file.input, file.input)) read.emplace(resolved(path), &file);
+    for (const std::string& path : paths_of(file.input, file.input)) read.emplace(path_key(path), &file);
   }
   std::map<std::string, const BatchFile*> written;
   for (const BatchFile& file : files) {
     std::set<std::string> paths = paths_of(file.output, file.input);
     if (!file.copy.empty()) paths.insert(file.copy);
     for (const std::string& path : paths) {
-      const std::string target = resolved(path);
+      const std::string target = path_key(path);
       if (read.contains(target))
         throw UsageError(fmt::format("{} would overwrite the input {}", path, read[target]->input));
       if (const auto [other, is_new] = written.emplace(target, &file); !is_new) {

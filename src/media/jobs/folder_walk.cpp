@@ -1,12 +1,12 @@
 #include "src/media/jobs/folder_walk.hpp"
 
-#include <algorithm>
 #include <string_view>
 #include <vector>
 
 #include "src/media/files/image_pattern.hpp"
 #include "src/media/input/demuxer.hpp"
 #include "src/media/jobs/parts/work_folder.hpp"
+#include "src/media/system/paths.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -42,22 +42,18 @@ bool is_video(const std::string& path) {
 
 std::error_code folder_error(const fs::path& folder) {
   std::error_code error;
-  // Naming "." in a folder takes the right to enter it, and the rest the right to list it.
-  for (fs::directory_iterator entry(folder / ".", error); !error && entry != end(entry);) entry.increment(error);
+  names_in_folder(folder, error);
   return error;
 }
 
 void find_videos(const fs::path& folder, const fs::path& left_out, const std::function<void(const fs::path&)>& found) {
-  if (folder_error(folder)) return found(folder);
   std::error_code error;
-  std::vector<std::string> names;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder))
-    names.push_back(entry.path().filename().string());
-  std::sort(names.begin(), names.end());
+  const std::vector<std::string> names = names_in_folder(folder, error);
+  if (error) return found(folder);
   for (const std::string& name : names) {
     const fs::path path = folder / name;
     if (name.starts_with('.')) continue;
-    if (fs::is_directory(fs::symlink_status(path, error))) {
+    if (fs::is_directory(path, error) && !is_link(path)) {
       if (!fs::equivalent(path, left_out, error) && !is_work_folder(path)) find_videos(path, left_out, found);
     } else if ((fs::is_regular_file(path, error) || !fs::exists(path, error)) && is_video(path.string())) {
       found(path);

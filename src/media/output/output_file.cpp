@@ -120,7 +120,7 @@ int OutputFile::finish(const TimeSpan& span) {
   if (container_.is({Kind::mov})) add_dolby_vision_box(*video_stream_, file_.temporary_path());
   stand_ins_.restore(file_.temporary_path());
   if (request_.size_limit) require_smaller(request_, std::filesystem::file_size(file_.temporary_path()));
-  DateKeeper(request_).date(file_.temporary_path());
+  DateKeeper(request_).date(file_);
   file_.sync();
   if (!file_.temporary_path().empty() && !container_.is({Kind::y4m})) {
     warn_of_losses(muxer_.file(), *video_stream_, file_.temporary_path(), container_, notifier_);

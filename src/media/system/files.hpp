@@ -16,9 +16,6 @@ inline constexpr int kStdin = 0;
 inline constexpr int kStdout = 1;
 inline constexpr int kStderr = 2;
 
-/// The characters that may end a folder's part of a path.
-const char* folder_separators();
-
 enum class Opening {
   to_read,
   to_write,   ///< What exists, such as a pipe or a device.
@@ -44,6 +41,8 @@ int read_some(int descriptor, void* bytes, int size, std::chrono::milliseconds p
 int write_all(int descriptor, const void* bytes, std::size_t size);
 /// Waits until the bytes are on the disk.
 bool sync_file(int descriptor);
+/// Gives the open file the modification time of the file `from`. Call this after the last write.
+bool copy_date(const std::string& from, int descriptor);
 
 /// Takes the file's lock, unless another opening of it has that. It lasts until the file is closed or the process dies.
 bool try_lock_file(int descriptor);

@@ -62,6 +62,26 @@ TEST_F(SystemFiles, AnOpenFileReplacesAnother) {
   EXPECT_EQ(contents_of(path("final")), "new");
 }
 
+TEST_F(SystemFiles, AReadOnlyFileIsReplaced) {
+  folder_.write("final", "old");
+  folder_.write("part", "new");
+  std::filesystem::permissions(path("final"), std::filesystem::perms::owner_read);
+  EXPECT_TRUE(rename_file(path("part"), path("final")));
+  EXPECT_EQ(contents_of(path("final")), "new");
+}
+
+TEST_F(SystemFiles, ACopiedDateOutlastsTheClosing) {
+  folder_.write("old", "");
+  std::filesystem::last_write_time(path("old"), std::filesystem::last_write_time(path("old")) - 1000h);
+  const int file = open_file(path("new"), Opening::to_create);
+  EXPECT_EQ(write_all(file, "new", 3), 0);
+  EXPECT_FALSE(copy_date(path("absent"), file));
+  EXPECT_TRUE(copy_date(path("old"), file));
+  EXPECT_TRUE(sync_file(file));
+  close_file(file);
+  EXPECT_TRUE(std::filesystem::last_write_time(path("new")) == std::filesystem::last_write_time(path("old")));
+}
+
 TEST_F(SystemFiles, ATemporaryFileIsRemoved) {
   close_file(create_temporary_file(path("part")));
   EXPECT_TRUE(status_of_file(path("part")));

@@ -8,6 +8,7 @@
 
 #include "avdenoise/api.hpp"
 #include "src/media/jobs/parts/signature.hpp"
+#include "src/media/system/paths.hpp"
 
 namespace avdenoise::media {
 namespace {
@@ -28,8 +29,10 @@ constexpr const char* kPartFile = "data";
 bool is_part_folder(const fs::path& entry) { return entry.filename().string().starts_with(kPartPrefix); }
 
 std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries(fs::directory_iterator(folder), fs::directory_iterator{});
-  std::ranges::sort(entries);
+  std::error_code error;
+  std::vector<fs::path> entries;
+  for (const std::string& name : names_in_folder(folder, error)) entries.push_back(folder / name);
+  if (error) throw fs::filesystem_error("cannot read the folder", folder, error);
   return entries;
 }
 
@@ -68,14 +71,13 @@ std::string JobRecord::signature() const {
 WorkFolder::WorkFolder(const Request& request) : images_(ImagePattern::of_output(request.output, request.input)) {
   // OUT is renamed out of the folder, so both must be on the file system that a link leads to.
   std::error_code error;
-  const bool is_link = fs::is_symlink(request.output, error) && fs::exists(request.output, error);
-  path_ = is_link ? fs::canonical(request.output) : fs::path(request.output);
+  path_ = is_link(request.output) && fs::exists(request.output, error) ? resolved_path(request.output) : request.output;
   path_ += ".parts";
 }
 
 bool WorkFolder::exists() const {
   std::error_code error;
-  return fs::is_directory(path_, error) && (is_work_folder(path_) || fs::is_empty(path_, error));
+  return fs::is_directory(path_, error) && (is_work_folder(path_) || (names_in_folder(path_, error).empty() && !error));
 }
 
 fs::path WorkFolder::claim() {
@@ -86,7 +88,7 @@ fs::path WorkFolder::claim() {
     }
     if (fs::create_directory(path_, error); error) throw std::system_error(error, "cannot create the folder");
     if (!lock_.emplace((path_ / kLock).string()).try_lock()) throw std::runtime_error("it is in use by another run");
-    fs::remove_all(path_ / kScratch);
+    remove_tree(path_ / kScratch);
     fs::create_directory(path_ / kScratch);
     return path_ / kScratch;
   });
@@ -95,7 +97,7 @@ fs::path WorkFolder::claim() {
 void WorkFolder::clear() const {
   blaming(path_.string(), [&] {
     for (const fs::path& entry : entries_of(path_)) {
-      if (is_part_folder(entry) || entry.filename() == kFarm) fs::remove_all(entry);
+      if (is_part_folder(entry) || entry.filename() == kFarm) remove_tree(entry);
     }
     fs::remove(path_ / kJob);  // Last, since it tells a later run that the output is whole.
   });
@@ -105,9 +107,9 @@ void WorkFolder::remove() {
   std::error_code ignored;
   try {
     clear();
-  } catch (const FileError&) {  // NFS keeps a file that a worker has open. OUT is whole all the same.
+    remove_tree(path_ / kScratch);
+  } catch (const std::runtime_error&) {  // NFS keeps a file that a worker has open. OUT is whole all the same.
   }
-  fs::remove_all(path_ / kScratch, ignored);
   lock_.reset();
   fs::remove(path_ / kLock, ignored);
   fs::remove(path_, ignored);
@@ -153,7 +155,7 @@ fs::path WorkFolder::prepare_part(std::int64_t first_frame) const {
   return part_path(first_frame);
 }
 
-void WorkFolder::remove_part(std::int64_t first_frame) const { fs::remove_all(part_path(first_frame).parent_path()); }
+void WorkFolder::remove_part(std::int64_t first_frame) const { remove_tree(part_path(first_frame).parent_path()); }
 
 std::vector<Part> WorkFolder::finished_parts(const JobRecord& job) const {
   const auto is_as_written = [&](const auto& image) { return stamp_of(images_->path_of(image.first)) == image.second; };

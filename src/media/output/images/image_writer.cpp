@@ -113,7 +113,7 @@ void ImageWriter::write(std::int64_t number, std::vector<Maker> layers) {
       const std::string bytes = encode(std::exchange(its_layers, {}));
       PendingFile file(name, overwrite, request_.scratch_folder);
       file.write(bytes);
-      dates_.date(file.temporary_path(), number);
+      dates_.date(file, number);
       file.commit();
     });
   };
@@ -153,9 +153,9 @@ int ImageWriter::finish() {
   while (!under_way_.empty()) wait_for_oldest();
   stack_.reset();
   if (single_file_) {
-    if (stack_stream_.is_open()) stack_stream_.flush();
+    if (stack_stream_.is_open()) stack_stream_.close();  // Or Windows would not rename the file.
     if (request_.size_limit) require_smaller(request_, std::filesystem::file_size(single_file_->temporary_path()));
-    dates_.date(single_file_->temporary_path());
+    dates_.date(*single_file_);
     single_file_->sync();
   } else {
     warn_of_stale_images();

@@ -6,12 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 
 namespace avdenoise::media {
-
-const char* folder_separators() { return "/"; }
 
 int open_file(const std::string& path, Opening opening) {
   const int flags = opening == Opening::to_read     ? O_RDONLY
@@ -64,6 +63,13 @@ int write_all(int descriptor, const void* bytes, std::size_t size) {
 }
 
 bool sync_file(int descriptor) { return fsync(descriptor) == 0; }
+
+bool copy_date(const std::string& from, int descriptor) {
+  struct stat status{};
+  if (stat(from.c_str(), &status) != 0) return false;
+  const std::array<timespec, 2> times{timespec{.tv_nsec = UTIME_OMIT}, status.st_mtim};
+  return futimens(descriptor, times.data()) == 0;
+}
 
 bool try_lock_file(int descriptor) { return flock(descriptor, LOCK_EX | LOCK_NB) == 0; }
 

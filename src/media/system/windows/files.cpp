@@ -13,16 +13,6 @@ namespace {
 
 constexpr DWORD kShareAll = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
 
-/// Sets `errno` to the nearest of Windows' last error, and returns it.
-int set_errno() {
-  const DWORD error = GetLastError();
-  if (error == ERROR_NO_DATA || error == ERROR_PIPE_NOT_CONNECTED) return errno = EPIPE;
-  if (error == ERROR_LOCK_VIOLATION || error == ERROR_OPERATION_ABORTED) return errno = EAGAIN;
-  if (error == ERROR_SHARING_VIOLATION) return errno = EBUSY;
-  const std::error_condition nearest = std::system_category().default_error_condition(static_cast<int>(error));
-  return errno = nearest.category() == std::generic_category() ? nearest.value() : EIO;
-}
-
 bool checked(BOOL succeeded) {
   if (!succeeded) set_errno();
   return succeeded;
@@ -59,7 +49,19 @@ FileStatus status_of_handle(HANDLE handle) {
 
 }  // namespace
 
-const char* folder_separators() { return "/\\:"; }
+int set_errno() {
+  const DWORD error = GetLastError();
+  if (error == ERROR_NO_DATA || error == ERROR_PIPE_NOT_CONNECTED) return errno = EPIPE;
+  if (error == ERROR_LOCK_VIOLATION || error == ERROR_OPERATION_ABORTED) return errno = EAGAIN;
+  if (error == ERROR_SHARING_VIOLATION) return errno = EBUSY;
+  const std::error_condition nearest = std::system_category().default_error_condition(static_cast<int>(error));
+  return errno = nearest.category() == std::generic_category() ? nearest.value() : EIO;
+}
+
+HandlePtr open_to_ask(const std::wstring& path) {
+  HANDLE handle = CreateFileW(path.c_str(), 0, kShareAll, nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+  return HandlePtr(handle != INVALID_HANDLE_VALUE ? handle : nullptr);
+}
 
 int open_file(const std::string& path, Opening opening) {
   const DWORD disposition = opening == Opening::to_create ? CREATE_NEW
@@ -130,6 +132,14 @@ int write_all(int descriptor, const void* bytes, std::size_t size) {
 
 bool sync_file(int descriptor) { return checked(FlushFileBuffers(handle_of(descriptor))); }
 
+/// A time that is set through any other handle would be replaced when this one is closed.
+bool copy_date(const std::string& from, int descriptor) {
+  const HandlePtr file = open_to_ask(to_utf16(from));
+  FILETIME time{};
+  return checked(file && GetFileTime(file.get(), nullptr, nullptr, &time) &&
+                 SetFileTime(handle_of(descriptor), nullptr, nullptr, &time));
+}
+
 bool try_lock_file(int descriptor) {
   // Locked bytes cannot be read, so the lock is on one that lies far beyond the end.
   OVERLAPPED place{};
@@ -142,11 +152,17 @@ bool rename_file(const std::string& from, const std::string& to) {
   // A virus scanner or Explorer's preview holds a file for a moment, and until it lets go the file keeps its name.
   constexpr int kTries = 20;
   constexpr DWORD kPauseMilliseconds = 100;
+  const std::wstring target = to_utf16(to);
+  const DWORD attributes = GetFileAttributesW(target.c_str());
+  const bool is_read_only = attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_READONLY) != 0;
+  if (is_read_only) SetFileAttributesW(target.c_str(), attributes & ~FILE_ATTRIBUTE_READONLY);
   for (int tries = 1;; ++tries) {
-    if (checked(MoveFileExW(to_utf16(from).c_str(), to_utf16(to).c_str(), MOVEFILE_REPLACE_EXISTING))) return true;
-    if (tries == kTries || (errno != EACCES && errno != EBUSY)) return false;
+    if (checked(MoveFileExW(to_utf16(from).c_str(), target.c_str(), MOVEFILE_REPLACE_EXISTING))) return true;
+    if (tries == kTries || (errno != EACCES && errno != EBUSY)) break;
     Sleep(kPauseMilliseconds);
   }
+  if (is_read_only) SetFileAttributesW(target.c_str(), attributes);
+  return false;
 }
 
 std::optional<FileStatus> status_of_file(const std::string& path) {
@@ -154,12 +170,8 @@ std::optional<FileStatus> status_of_file(const std::string& path) {
   if (path == "/dev/stdout") return status_of_handle(handle_of(kStdout));
   // Opening a named pipe would use up its one connection.
   if (path.starts_with(R"(\\.\pipe\)")) return FileStatus{FileStatus::Kind::pipe, {1, std::hash<std::string>()(path)}};
-  HANDLE handle =
-      CreateFileW(to_utf16(path).c_str(), 0, kShareAll, nullptr, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
-  if (handle == INVALID_HANDLE_VALUE) return std::nullopt;
-  const FileStatus status = status_of_handle(handle);
-  CloseHandle(handle);
-  return status;
+  const HandlePtr file = open_to_ask(to_utf16(path));
+  return file ? std::optional(status_of_handle(file.get())) : std::nullopt;
 }
 
 }  // namespace avdenoise::media

@@ -2,12 +2,11 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <filesystem>
 
 #include "src/media/system/files.hpp"
+#include "src/media/system/paths.hpp"
 #include "src/media/system/windows/win32.hpp"
 
 namespace avdenoise::media {
@@ -19,15 +18,10 @@ std::vector<std::string> matches_of(const std::string& pattern) {
   std::vector<std::string> names;
   const std::size_t start = pattern.find_last_of(folder_separators()) + 1;
   if (pattern.starts_with('-') || pattern.find_first_of("*?", start) == std::string::npos) return names;
-  WIN32_FIND_DATAW found{};
-  HANDLE search = FindFirstFileW(to_utf16(pattern).c_str(), &found);
-  if (search == INVALID_HANDLE_VALUE) return names;
-  do {
-    if (found.cFileName[0] == L'.') continue;
-    names.push_back(pattern.substr(0, start) + std::filesystem::path(found.cFileName).string());
-  } while (FindNextFileW(search, &found));
-  FindClose(search);
-  std::ranges::sort(names);
+  std::error_code ignored;
+  for (const std::string& name : names_matching(to_utf16(pattern), ignored)) {
+    if (!name.starts_with('.')) names.push_back(pattern.substr(0, start) + name);
+  }
   return names;
 }
 
