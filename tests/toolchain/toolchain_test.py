@@ -92,6 +92,12 @@ class Toolchain(unittest.TestCase):
     def test_quickstart_takes_nvidias_compiler_where_there_is_a_card_and_no_nvcc(self):
         self.assertIn("/build/nvcc/nvidia/cu13/bin/nvcc.", self.quickstart("580.65.06"))
 
+    def test_quickstart_takes_cuda_12_from_conda_forge_for_an_old_driver(self):
+        self.add_file("bin/micromamba", '#!/bin/sh\necho "micromamba $*"\n')
+        log = self.quickstart("550.54.15")
+        self.assertRegex(log, r"micromamba create .* cuda-nvcc-impl=12\.")
+        self.assertIn("/build/nvcc/cuda-12/bin/nvcc.", log)
+
     def test_quickstart_says_why_it_has_no_compiler_for_an_old_driver(self):
         log = self.quickstart("550.54.15", status=1)
         self.assertIn("driver is 550", log)
