@@ -57,6 +57,9 @@ class Backend {
   /// Blocks until every queue is empty.
   virtual void drain() noexcept = 0;
 
+  /// While the result lives, this thread's calls are cheaper: a GPU's context need not be made current for each.
+  [[nodiscard]] virtual std::shared_ptr<const void> enter() const { return nullptr; }
+
   /// A profiler shows what is enqueued between these two under the name.
   virtual void begin_range(const char* /*name*/) {}
   virtual void end_range() {}

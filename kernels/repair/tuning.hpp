@@ -4,6 +4,19 @@
 
 // The tuned numbers of the repairs. Brightness is in 8-bit levels.
 
+namespace avdenoise::float_tuning {
+
+/// From white up to this light, the repairs of the root take over.
+inline constexpr float kWhollyBright = 1.05F;
+/// The other repairs agree that a pixel belongs above white if they take it this far.
+inline constexpr float kNearWhite = 0.9F;
+/// A pixel beyond the root's range was replaced if its root falls to the first of these, and only relit from the
+/// second.
+inline constexpr float kReplacedRoot = 0.6F;
+inline constexpr float kRelitRoot = 0.8F;
+
+}  // namespace avdenoise::float_tuning
+
 namespace avdenoise::hot_pixel_tuning {
 
 /// The frames before and after a frame that show which of its pixels are stuck.
@@ -40,13 +53,15 @@ inline constexpr float kSlopeVariance = 4;
 namespace avdenoise::flicker_tuning {
 
 /// The misses at which a probe counts a quarter, for each round of the fit of the light.
-inline constexpr std::array kOutlierScales{12., 6., 3., 2., 2.};
+inline constexpr std::array kOutlierScales{12.F, 6.F, 3.F, 2.F, 2.F};
 /// The ridges on the even gain, on each uneven term and on the offset, for each unit of the probes' weight.
 inline constexpr double kEvenRidge = 1;
 inline constexpr double kUnevenRidge = 10;
 inline constexpr double kOffsetRidge = 100;
 /// Darker probes have no part in the first guess of the gain.
 inline constexpr float kLeastProbeLevel = 16;
+/// Brighter ones are mostly clipped, and show too little of a change.
+inline constexpr float kMostProbeLevel = 245;
 /// A shot needs this many frames for flicker to be told from a change.
 inline constexpr int kFewestFrames = 4;
 /// The standard deviation of the Gaussian that weighs the frames round one, in frames.

@@ -188,6 +188,8 @@ class CudaBackend final : public Backend {
     for (const auto& stream : streams_) quietly_on(device_, [&] { driver().synchronize_stream(stream.get()); });
   }
 
+  [[nodiscard]] std::shared_ptr<const void> enter() const override { return std::make_shared<DeviceScope<>>(device_); }
+
   void begin_range(const char* name) override { nvtxRangePushA(name); }
   void end_range() override { nvtxRangePop(); }
 

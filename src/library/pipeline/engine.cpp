@@ -171,6 +171,7 @@ void Engine::upload_input(const Ring<FrameView>& slots, const Ring<FrameView>& h
 }
 
 void Engine::take(std::int64_t index, const ConstFrameView& frame, const FrameExtras& extras) {
+  const auto entered = backend_->enter();
   tags_[index] = extras.tag;
   ports_.demand.add(extras.settings);
   if (extras.mask) upload(mask_format_for(input_format()), ports_.masks, index, *extras.mask);
@@ -218,6 +219,7 @@ void Engine::advance() {
 }
 
 void Engine::finish() {
+  const auto entered = backend_->enter();
   ports_.demand.finish();
   advance();
 }
@@ -225,6 +227,7 @@ void Engine::finish() {
 bool Engine::ready() const { return has_result(); }
 
 FrameInfo Engine::give(const FrameView& frame) {
+  const auto entered = backend_->enter();
   const Queue queue = queue_for(frame.location, queues_.download);
   const std::int64_t index = pulled_end_++;
   Output& output = outputs_[index];

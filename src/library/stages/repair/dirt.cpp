@@ -19,7 +19,7 @@ void Undirt::lay_out(Arenas& arenas, int kept) {
   SampleStage::lay_out(arenas, kept);
   Arena& arena = arenas.device;
   const Extent cells = grid_of(setup_, kCellSide);
-  shifts_ = arena.plane<ShiftPair>(cells);
+  for (Shifts& shifts : shifts_) shifts.plane = arena.plane<ShiftPair>(cells);
   for (Plane<Sample>& plane : warped_) plane = arena.plane<Sample>(setup_.extents[0]);
   spots_ = arena.plane<Misfit>(grid_of(setup_, kSpotSide));
   tiles_ = arena.plane<Misfit>(grid_of(setup_, kSpotSide * BroadMisfitJob::kTileSpots));
@@ -32,7 +32,7 @@ void Undirt::lay_out(Arenas& arenas, int kept) {
 }
 
 void Undirt::start() {
-  shifts_passed_ = context_.backend.make_fence();
+  for (Shifts& shifts : shifts_) shifts.passed = context_.backend.make_fence();
   context_.backend.copy_bytes(context_.queues.upload, network_, &trained_dirt_network(), sizeof(DirtNetwork));
 }
 
@@ -42,8 +42,9 @@ void Undirt::process(std::int64_t frame) {
   // The nearer frame comes first.
   const Places places = window.center == 1 ? Places{0, 2} : Places{1, 2 - window.center};
   const bool has_two = window.count == 3;
+  const Shifts& shifts = shifts_[frame % shifts_.size()];
   if (has_two) {
-    find_dirt(window, places, align(window, places));
+    find_dirt(window, places, align(window, places, shifts));
   } else {
     context_.backend.clear(context_.queues.analysis, mask_.data, sizeof(CellBits) * Arena::element_count(mask_));
   }
@@ -55,19 +56,19 @@ void Undirt::process(std::int64_t frame) {
                     .target = (*this)[frame][plane]};
     if (plane > 0 && has_two) {
       job.others = {samples_[window.frames[places[0]]][plane], samples_[window.frames[places[1]]][plane]};
-      job.shifts = shifts_;
+      job.shifts = shifts.plane;
     }
     run(job);
   }
-  shifts_passed_->signal(context_.queues.analysis);
+  shifts.passed->signal(context_.queues.analysis);
 }
 
-Unwarped Undirt::align(const Window& window, Places places) const {
+Unwarped Undirt::align(const Window& window, Places places, const Shifts& shifts) const {
   ShiftChoiceJob choice{.center = analysis_.pyramids[window.frames[window.center]].levels[0],
                         .black_level = black_level(setup_),
-                        .chosen = shifts_};
+                        .chosen = shifts.plane};
   Unwarped frames{
-      .own = samples_[window.frames[window.center]][0], .shifts = shifts_, .black_level = choice.black_level};
+      .own = samples_[window.frames[window.center]][0], .shifts = shifts.plane, .black_level = choice.black_level};
   for (int i = 0; i < 2; ++i) {
     const std::int64_t other = window.frames[places[i]];
     const Light light = analysis_.lighting.towards_center(window, places[i]);
@@ -76,10 +77,10 @@ Unwarped Undirt::align(const Window& window, Places places) const {
   }
   // The analysis queue sets the repairs' pace. This job can go beside it, since the host has waited for all it reads.
   const Queues& queues = context_.queues;
-  shifts_passed_->hold(queues.matching);
+  shifts.passed->hold(queues.matching);
   context_.backend.run(queues.matching, choice);
-  shifts_passed_->signal(queues.matching);
-  shifts_passed_->hold(queues.analysis);
+  shifts.passed->signal(queues.matching);
+  shifts.passed->hold(queues.analysis);
   run(WarpJob{frames, warped_});
   return frames;
 }

@@ -23,21 +23,25 @@ class Undirt final : public SampleStage {
 
  private:
   using Places = std::array<int, 2>;
+  struct Shifts {
+    Plane<ShiftPair> plane;
+    /// Passes them from the matching queue, which writes them, to the analysis queue and back.
+    std::unique_ptr<Fence> passed;
+  };
 
   template <class Job>
   void run(const Job& job) const {
     context_.backend.run(context_.queues.analysis, job);
   }
-  /// Fills `shifts_` and `warped_`.
-  [[nodiscard]] Unwarped align(const Window& window, Places places) const;
+  /// Fills `shifts` and `warped_`.
+  [[nodiscard]] Unwarped align(const Window& window, Places places, const Shifts& shifts) const;
   /// Fills `mask_`.
   void find_dirt(const Window& window, Places places, const Unwarped& unwarped) const;
 
   RepairAnalysis analysis_;
   const SampleStage& samples_;
-  Plane<ShiftPair> shifts_;
-  /// Passes `shifts_` from the matching queue, which writes them, to the analysis queue and back.
-  std::unique_ptr<Fence> shifts_passed_;
+  /// Frames take these in turn, so that one's vectors are chosen while the one before is judged.
+  std::array<Shifts, 2> shifts_;
   std::array<Plane<Sample>, 2> warped_;
   Plane<Misfit> spots_;
   Plane<Misfit> tiles_;

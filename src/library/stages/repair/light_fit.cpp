@@ -1,5 +1,7 @@
 #include "src/library/stages/repair/light_fit.hpp"
 
+#include <functional>
+#include <numeric>
 #include <vector>
 
 namespace avdenoise {
@@ -8,12 +10,30 @@ namespace {
 using namespace flicker_tuning;
 using Terms = std::array<double, Light::kTerms>;
 
-/// One probe as an equation: its change is the sum of the light's terms, each times its factor.
-struct Equation {
-  Terms factors;
-  double change;
-  double weight;
+constexpr std::size_t kLanes = 8;
+using Column = std::vector<float>;
+
+/// An equation for each probe: its change is the sum of the light's terms, each times its factor. They are stored by
+/// columns, so that the fit vectorises, since on a GPU it would otherwise set the repairs' pace.
+struct Equations {
+  /// They all have no weight, and their number is rounded up to whole vectors.
+  explicit Equations(std::size_t count) : changes(divide_up(count, kLanes) * kLanes), weights(changes) {
+    factors.fill(changes);
+  }
+
+  std::array<Column, Light::kTerms> factors;
+  Column changes;
+  Column weights;
 };
+
+double dot(const Column& a, const Column& b) {
+  std::array<float, kLanes> sums{};
+  for (std::size_t first = 0; first < a.size(); first += kLanes) {
+    AVD_VECTOR_LOOP
+    for (std::size_t lane = 0; lane < kLanes; ++lane) sums[lane] += a[first + lane] * b[first + lane];
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
 
 /// Solves a positive definite system by elimination. Only the upper triangle is read.
 Terms solved(std::array<Terms, Light::kTerms> matrix, Terms values) {
@@ -32,20 +52,25 @@ Terms solved(std::array<Terms, Light::kTerms> matrix, Terms values) {
 }
 
 /// One round of least squares, in which an equation that `fit` misses by `scale` levels counts a quarter.
-Terms refit(const std::vector<Equation>& equations, const Terms& fit, double scale) {
+Terms refit(const Equations& equations, const Terms& fit, float scale) {
+  const std::size_t count = equations.changes.size();
+  Column misses = equations.changes;
+  for (int i = 0; i < Light::kTerms; ++i) {
+    const auto term = static_cast<float>(fit[i]);
+    for (std::size_t at = 0; at < count; ++at) misses[at] -= term * equations.factors[i][at];
+  }
+  Column weights(count);
+  for (std::size_t at = 0; at < count; ++at)
+    weights[at] = equations.weights[at] / square(1 + square(misses[at] / scale));
+  const double total = std::accumulate(weights.begin(), weights.end(), 1e-6);
+
   std::array<Terms, Light::kTerms> matrix{};
   Terms values{};
-  double total = 1e-6;
-  for (const Equation& equation : equations) {
-    double miss = equation.change;
-    for (int i = 0; i < Light::kTerms; ++i) miss -= fit[i] * equation.factors[i];
-    const double weight = equation.weight / square(1 + square(miss / scale));
-    total += weight;
-    for (int i = 0; i < Light::kTerms; ++i) {
-      const double weighted = weight * equation.factors[i];
-      for (int j = i; j < Light::kTerms; ++j) matrix[i][j] += weighted * equation.factors[j];
-      values[i] += weighted * equation.change;
-    }
+  Column weighted(count);
+  for (int i = 0; i < Light::kTerms; ++i) {
+    std::ranges::transform(weights, equations.factors[i], weighted.begin(), std::multiplies());
+    for (int j = i; j < Light::kTerms; ++j) matrix[i][j] = dot(weighted, equations.factors[j]);
+    values[i] = dot(weighted, equations.changes);
   }
   // Where the picture is too dark or too even to show a term, it stays zero, and the even gain is preferred.
   matrix[0][0] += kEvenRidge * total;
@@ -57,17 +82,19 @@ Terms refit(const std::vector<Equation>& equations, const Terms& fit, double sca
 }  // namespace
 
 Light fit_light(const Plane<const LightProbe>& probes, float black_level) {
-  std::vector<Equation> equations;
+  Equations equations(static_cast<std::size_t>(probes.width) * probes.height);
   std::vector<float> gains;
   for (int y = 0; y < probes.height; ++y) {
     for (int x = 0; x < probes.width; ++x) {
       const LightProbe& probe = probes.row(y)[x];
-      if (!(probe.weight > 0)) continue;
+      if (!(probe.weight > 0) || probe.level > kMostProbeLevel) continue;
       const float level = greater(probe.level - black_level, 0.F);
-      Equation& equation = equations.emplace_back(Terms{}, probe.change, probe.weight);
-      std::ranges::transform(Light::shapes(probes, x, y), equation.factors.begin(),
-                             [&](float shape) { return shape * level; });
-      equation.factors.back() = Light::kOffsetUnit;
+      const int at = y * probes.width + x;
+      const Light::GainTerms shapes = Light::shapes(probes, x, y);
+      for (int i = 0; i < Light::kGainTerms; ++i) equations.factors[i][at] = shapes[i] * level;
+      equations.factors.back()[at] = Light::kOffsetUnit;
+      equations.changes[at] = probe.change;
+      equations.weights[at] = probe.weight;
       if (level > kLeastProbeLevel) gains.push_back(probe.change / level);
     }
   }
@@ -76,7 +103,7 @@ Light fit_light(const Plane<const LightProbe>& probes, float black_level) {
     std::ranges::nth_element(gains, gains.begin() + std::ssize(gains) / 2);
     fit[0] = gains[gains.size() / 2];
   }
-  for (const double scale : kOutlierScales) fit = refit(equations, fit, scale);
+  for (const float scale : kOutlierScales) fit = refit(equations, fit, scale);
 
   Light light;
   std::ranges::transform(fit, light.terms.begin(),
