@@ -36,6 +36,12 @@ class Result(Workspace):
         options = ("--crop", "48:32:8:8", "--dirt", "1", "--deflicker", "1", "--pixel-format", "yuv420p", "--dither")
         self.check("in.mkv", "out.mkv", *LOSSLESS, *options)
 
+    def test_zones_and_a_moving_mask_count_the_whole_films_frames(self) -> None:
+        self.make("in.mov", "-c:v ffv1 -timecode 01:00:00:00", frames=150)  # Far enough for the last part to seek.
+        self.make("mask.mkv", "-pix_fmt gray -c:v ffv1", frames=150)
+        zones = ("45,55,strength=0", "3s,4.5s,strength=1.5,shadows=0.5", "01:00:05:10,,chroma-strength=0")
+        self.check("in.mov", "out.mkv", *LOSSLESS, "--mask", "mask.mkv", *(f"--zone={zone}" for zone in zones))
+
     def test_each_part_keeps_its_grain(self) -> None:
         self.make("in.mkv", frames=12)
         av1 = ("--preset", "veryfast", "--codec", "libaom-av1", "--encoder-option", "cpu-used=8", "--keep-grain")

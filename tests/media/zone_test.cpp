@@ -63,6 +63,15 @@ TEST_F(Zones, OverStrengthZeroStillHaveTheirGrainDescribed) {
   EXPECT_EQ(read("zoned.tbl"), read("whole.tbl"));
 }
 
+TEST_F(Zones, WithAMaskGiveARangeTheFramesOfAWholeRun) {
+  make("in.mkv", "-c:v ffv1 -g 1", {.frames = 90});
+  make("mask.mkv", "-c:v ffv1 -g 7", {.frames = 90, .size = "32x24", .pixel_format = "gray"});
+  const std::string job = " --codec ffv1 --mask mask.mkv --zone 60,82,strength=1.6 --zone 3.32s,3.4s,strength=0";
+  denoise("in.mkv whole.mkv" + job);
+  denoise("in.mkv part.mkv --frames 80:88" + job);
+  EXPECT_TRUE(samples("part.mkv") == samples("whole.mkv").substr(80 * kFrameBytes, 8 * kFrameBytes));
+}
+
 TEST_F(Masks, APictureIsScaledCroppedAndTurnedWithTheVideo) {
   make("in.mov");
   ffmpeg("-i in.mov -c copy -metadata:s:v rotate=90 turned.mov");

@@ -16,14 +16,23 @@ class RandomAccess : public DeviceTest {
   /// Asks for each frame in turn, compares it with a whole run's, and returns how many inputs that took.
   int read(Options options, int kept, const std::vector<int>& order) const {
     options.device = device();
-    const Video whole = denoise(input_, options);
+    const Video masks(mask_format_for(kFormat), 5, panning(7, 5, 0));
+    const auto extras_of = [&](int frame) {
+      FrameExtras extras;
+      if (options.mask) extras.mask = masks.frame(frame % masks.size());
+      if (options.frame_settings) extras.settings = {static_cast<float>(frame / 3 % 4) * 0.6F, 1};
+      return extras;
+    };
+    Denoiser denoiser(kFormat, options);
+    const Video whole = denoise(denoiser, input_, {0, input_.size()}, extras_of);
     Clip clip(kFormat, options, input_.size(), kept);
     int given = 0;
     for (const int n : order) {
       std::shared_ptr<const ClipFrame> frame = clip.get(n);
       for (const FrameSpan missing = clip.missing(); const auto index : std::views::iota(missing.first, missing.end)) {
         EXPECT_EQ(clip.get(n), nullptr) << "an input was asked for that frame " << n << " does not need";
-        clip.give(input_.frame(static_cast<int>(index)), {}, std::make_shared<std::int64_t>(index));
+        const int at = static_cast<int>(index);
+        clip.give(input_.frame(at), extras_of(at), std::make_shared<std::int64_t>(index));
         ++given;
       }
       frame = clip.get(n);
@@ -38,10 +47,12 @@ class RandomAccess : public DeviceTest {
   const Video input_{kFormat, 120, noisy(panning(1, 1, 0), 8)};
 };
 
-TEST_P(RandomAccess, AnyOrderGivesTheFramesOfAWholeRun) {
+TEST_P(RandomAccess, AnyOrderGivesTheFramesOfAWholeRunWithMasksAndSettingsToo) {
   const std::vector<int> order{100, 101, 3, 119, 0, 60, 59, 58, 61, 102, 4, 62, 103, 5, 103};
   Options options = quick();
   for (const int kept : {1, 12}) read(options, kept, order);
+  options.mask = options.frame_settings = true;
+  read(options, 1, order);
   options.max_reach = 7;
   read(options, 1, order);
 }
