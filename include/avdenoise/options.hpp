@@ -110,8 +110,8 @@ struct Options {
   /// Caps `Denoiser::reach`, from 0 frames up, so that a frame after a seek needs few inputs. 5 suits an editor, and
   /// costs little quality. A run through all frames is then several times slower. Default: no limit.
   std::optional<int> max_reach{};
-  /// Floats that stay floats get a second pass, for light below black and above white, unless they are repaired. This
-  /// saves its time and memory, and changes nothing where the samples lie within that range.
+  /// Floats that stay floats get a second pass, for light below black and above white, and so do the repairs of any
+  /// floats. This saves its time and memory, and changes nothing where the samples stay within that range.
   bool unit_range = false;
   /// Dithers when rounding to an integer depth, against bands in smooth gradients. The pattern depends only on the
   /// place and the frame's index. A sample that needs no rounding is left alone.

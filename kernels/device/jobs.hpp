@@ -66,7 +66,8 @@ struct ResampleJob;
   X(KeepSteadyJob) \
   X(AuditJob) \
   X(CarryJob) \
-  X(TotalJob)
+  X(TotalJob) \
+  X(FloatRepairJob)
 // clang-format on
 
 #define AVD_DECLARE(Job) struct Job;

@@ -21,11 +21,32 @@ AVD_SHARED float coded(float light, float low) {
   return ((light < 0 ? -curved : curved) + (low < 0 ? 0 : kBelowBlack)) / kSpan;
 }
 
+/// The light that `root_of` takes to white. A scan of a film negative reaches about 13.5.
+inline constexpr float kRootRange = 16;
+
+/// Like `coded`, for the square root of the light.
+AVD_SHARED float root_of(float light, float low) {
+  const float root = (low + 1) * std::sqrt(lesser(magnitude(light), kRootRange) / kRootRange);
+  if (light >= 0) return root;
+  return low < 0 ? -root : 0;
+}
+
+AVD_SHARED float from_root(float root, float low) { return root * magnitude(root) * kRootRange / square(low + 1); }
+
+/// The denoiser's second pass sees `coded` light. The repairs see it cut off at white, and as its `root_of`.
+enum class Curve { asinh, clipped, root };
+
+AVD_SHARED float on_curve(Curve curve, float light, float low) {
+  if (curve == Curve::asinh) return folded(coded(light, low), low);
+  if (!(magnitude(light) < kLargest)) return low;
+  return curve == Curve::root ? root_of(light, low) : lesser(light, low + 1);
+}
+
 }  // namespace avdenoise::wide
 
 namespace avdenoise {
 
-/// Ingests the coded form of floats. Its planes come from the same channels: one, or RGB. An item is a pixel.
+/// Ingests floats through a curve. Its planes come from the same channels: one, or RGB. An item is a pixel.
 struct WideIngestJob {
   std::array<Channel, kColorPlanes> channels;
   int channel_count = 0;
@@ -34,6 +55,7 @@ struct WideIngestJob {
   int plane_count = 0;
   std::array<std::array<float, kColorPlanes>, kColorPlanes> gains{};  ///< [plane][channel]
   std::array<float, kColorPlanes> biases{};
+  wide::Curve curve = wide::Curve::asinh;
 
   [[nodiscard]] AVD_SHARED Extent items() const { return planes[0]; }
   AVD_SHARED void work(int x, int y) const {
@@ -41,7 +63,7 @@ struct WideIngestJob {
     const int source_y = mirrored(y, channels[0].height);
     std::array<float, kColorPlanes> codes{};
     for (int i = 0; i < channel_count; ++i)
-      codes[i] = folded(wide::coded(channels[i].row<const float>(source_y)[source_x], float_low), float_low);
+      codes[i] = wide::on_curve(curve, channels[i].row<const float>(source_y)[source_x], float_low);
     for (int plane = 0; plane < plane_count; ++plane) {
       float value = biases[plane];
       for (int i = 0; i < kColorPlanes; ++i) value += gains[plane][i] * codes[i];

@@ -8,6 +8,7 @@
 #include "kernels/repair/dirt_judge.hpp"
 #include "kernels/repair/dirt_mask.hpp"
 #include "kernels/repair/dirt_travel.hpp"
+#include "kernels/repair/floats.hpp"
 #include "kernels/repair/hot_pixels.hpp"
 #include "kernels/repair/lamp_bands.hpp"
 #include "kernels/repair/output.hpp"

@@ -30,6 +30,14 @@ struct RelightJob {
   }
 };
 
+AVD_SHARED void add_atomically(std::uint32_t& count, std::uint32_t more) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(&count, more);
+#else
+  __atomic_fetch_add(&count, more, __ATOMIC_RELAXED);
+#endif
+}
+
 /// Counts the pixels that differ by a level or more, and maps them if `marks` has data. An item is a run of pixels.
 struct AuditJob {
   Plane<const Sample> before;
@@ -49,12 +57,7 @@ struct AuditJob {
       changed += differs;
     }
     if (marks.data != nullptr) marks.row(y)[run] = static_cast<std::uint8_t>(bits);
-    if (changed == 0) return;
-#ifdef __CUDA_ARCH__
-    atomicAdd(count, changed);
-#else
-    __atomic_fetch_add(count, changed, __ATOMIC_RELAXED);
-#endif
+    if (changed != 0) add_atomically(*count, changed);
   }
 };
 
@@ -72,13 +75,12 @@ struct CarryJob {
   }
 };
 
-/// Adds up all that a plane of the input is corrected by, in levels. It ingests the input again, which saves keeping
+/// Adds up all that a plane of integers is corrected by, in levels. It ingests the input again, which saves keeping
 /// its samples until the output is due. An item is a pixel.
 struct TotalJob {
   SampleType type = SampleType::uint8;
   IngestJob::Target input;
   Plane<const Sample> repaired;
-  Light light;                      ///< The change of light that `repaired` has had.
   Plane<const float> correction;    ///< What the filter adds. It has no data for a plane that is bypassed.
   Plane<const std::uint8_t> marks;  ///< As `AuditJob` made them, or without data.
   Subsampling scale;
@@ -87,12 +89,10 @@ struct TotalJob {
 
   [[nodiscard]] AVD_SHARED Extent items() const { return total; }
   AVD_SHARED void work(int x, int y) const {
-    const float before = type == SampleType::uint8    ? ingest_sample<std::uint8_t>(input, x, y)
-                         : type == SampleType::uint16 ? ingest_sample<std::uint16_t>(input, x, y)
-                                                      : ingest_sample<float>(input, x, y);
+    const float before = type == SampleType::uint8 ? ingest_sample<std::uint8_t>(input, x, y)
+                                                   : ingest_sample<std::uint16_t>(input, x, y);
     float level = repaired.row(y)[x] * kLevelsPerSample;
     if (correction.data != nullptr) level += correction.row(y)[x];
-    if (type == SampleType::float32) level += (light.gain(total, x, y) - 1) * levels_lost_in_folding(x, y);
     if (is_marked(x << scale.shift_x, y << scale.shift_y)) level = level < 128 ? mark_levels[0] : mark_levels[1];
     total.row(y)[x] = level - before * kLevelsPerSample;
   }
@@ -102,22 +102,6 @@ struct TotalJob {
     if (marks.data == nullptr || x / kRun >= marks.width || y >= marks.height) return false;
     return (marks.row(y)[x / kRun] >> x % kRun & ((1 << (1 << scale.shift_x)) - 1)) != 0;
   }
-
-  /// The gain was applied to floats above white in their folded form. This is the rest of what it must multiply.
-  [[nodiscard]] AVD_SHARED float levels_lost_in_folding(int x, int y) const {
-    float sum = 0;
-    for (int i = 0; i < input.term_count; ++i) {
-      const IngestJob::Term& term = input.terms[i];
-      const Channel& channel = term.channel;
-      const float value =
-          channel.row<const float>(mirrored(y, channel.height))[mirrored(x, channel.width) * channel.step];
-      const bool is_folded = value - term.float_low > 1 && value < kLargestFloat;
-      if (is_folded) sum += term.gain * (value * fold_direction(value, term.float_low) - folded(value, term.float_low));
-    }
-    return sum * kLevelsPerSample;
-  }
-
-  static constexpr float kLargestFloat = 65536;  ///< Half floats end here.
 };
 
 }  // namespace avdenoise

@@ -70,12 +70,10 @@ TEST_F(Repairs, ThePreviewShowsTheRepairAndMarksItsPlaceInTheDifference) {
   }
 }
 
-TEST_F(Repairs, FloatsAboveWhiteGetAWarningWhoseAdviceWorks) {
+TEST_F(Repairs, TheReportTellsOfFloatsAboveWhiteToo) {
   make_film("in%d.exr", "-vf format=gbrpf32le,exposure=2");
-  EXPECT_TRUE(contains(denoise("in%d.exr plain%d.exr --deflicker 1"), "--vf-before exposure=-2 --vf-after exposure=2"));
-  const std::string log =
-      denoise("in%d.exr out%d.exr --deflicker 1 --vf-before exposure=-2 --vf-after exposure=2 --report r.json");
-  EXPECT_FALSE(contains(log, "above 1"));
+  EXPECT_FALSE(contains(denoise("in%d.exr out%d.exr --dirt 1 --deflicker 1 --report r.json"), "warning"));
+  EXPECT_GE(reported("repaired_share").at(4), 0.99 * kSpeckShare);
   EXPECT_NEAR(reported("exposure_change").at(7), 1 / 1.1, 0.03);
 }
 

@@ -32,8 +32,6 @@ Coding stored_coding_of(const VideoFormat& format, int component) {
   return coding;
 }
 
-float float_low(const VideoFormat& format, int component) { return is_chroma(format, component) ? -0.5F : 0; }
-
 /// The output's coding, which for full range takes the input's white to the output's, and neutral chroma to neutral.
 Coding output_coding_of(const VideoFormat& input, const VideoFormat& output, int component) {
   if (!input.full_range || !output.full_range) return coding_of(output, component);
@@ -90,6 +88,14 @@ EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& inpu
     }
   }
   return job;
+}
+
+float float_low(const VideoFormat& format, int component) { return is_chroma(format, component) ? -0.5F : 0; }
+
+std::array<float, kColorPlanes> float_steps(const VideoFormat& format, int component) {
+  std::array<float, kColorPlanes> steps = (is_rgb(format) ? kFromOpponent : kIdentity)[component];
+  for (float& step : steps) step /= coding_of(format, component).scale * kSamplesPerLevel;
+  return steps;
 }
 
 bool survives_ingest(const VideoFormat& format) {

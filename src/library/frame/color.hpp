@@ -17,6 +17,11 @@ IngestJob make_ingest_job(const VideoFormat& format, const FrameView& frame, int
 EgressJob make_egress_job(const VideoFormat& input_format, const FrameView& input, const VideoFormat& output_format,
                           const FrameView& output, int field, const Corrections& corrections);
 
+/// Where the nominal range of a component of floats starts.
+float float_low(const VideoFormat& format, int component);
+/// What one step of each working plane adds to such a component.
+std::array<float, kColorPlanes> float_steps(const VideoFormat& format, int component);
+
 /// Whether a frame's working planes hold all that it does. A code beyond the depth's range is cut to that range.
 bool survives_ingest(const VideoFormat& format);
 /// Makes the job read the working planes of such a frame in place of the frame, with the same result.

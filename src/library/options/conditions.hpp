@@ -62,8 +62,11 @@ inline constexpr Condition kChanging{
     [](const Situation& now) { return kFiltering.holds(now) || has_repairs(now.options); },
     "when nothing is denoised or repaired"};
 inline constexpr Condition kWideRangeIsPossible{
-    [](const Situation& now) { return keeps_wide_range(now.input, now.options); },
-    "unless floats are denoised, stay floats and are not repaired"};
+    [](const Situation& now) {
+      return keeps_wide_range(now.input, now.options) ||
+             (has_repairs(now.options) && now.input.bit_depth == kFloatDepth);
+    },
+    "unless floats are repaired, or are denoised and stay floats"};
 inline constexpr Condition kColor{[](const Situation& now) { return now.has_chroma(); }, "on gray video"};
 /// The refiner reads the noise of every plane, whichever it changes.
 inline constexpr Condition kReadingChroma{

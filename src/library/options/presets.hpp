@@ -45,13 +45,11 @@ inline float usual_strength(const Options& options, int plane) {
   return strength == 0 && options.frame_settings ? 1 : strength;
 }
 
-/// Whether light beyond black and white can come in, be denoised, and go out again. The repairs would not come out the
-/// same in a second pass, so they rule it out.
+/// Whether light beyond black and white can come in, be denoised, and go out again.
 inline bool keeps_wide_range(const VideoFormat& format, const Options& options) {
   const bool denoises =
       usual_strength(options, 0) > 0 || (format.color_model != ColorModel::gray && usual_strength(options, 1) > 0);
-  return denoises && !has_repairs(options) && format.bit_depth == kFloatDepth &&
-         options.output_bit_depth.value_or(kFloatDepth) == kFloatDepth;
+  return denoises && format.bit_depth == kFloatDepth && options.output_bit_depth.value_or(kFloatDepth) == kFloatDepth;
 }
 
 inline bool has_refiner(const Options& options) {

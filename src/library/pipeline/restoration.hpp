@@ -1,34 +1,24 @@
 #pragma once
 
-#include "avdenoise/denoiser.hpp"
-#include "src/library/chain/chain.hpp"
-#include "src/library/stages/repair/steadying.hpp"
+#include <memory>
+
+#include "src/library/pipeline/ends.hpp"
 
 namespace avdenoise {
 
-/// Takes the place of `Ingest` where film is repaired, so that the denoiser analyses the repaired frames. The repairs
-/// are a chain of their own: they need motion however frames are denoised, and their rings need not outlast them.
-class Restoration final : public SampleStage {
+/// Takes the place of `Ingest` where film is repaired, so that the denoiser analyses the repaired frames.
+class Restoration : public SampleStage {
  public:
-  Restoration(const StageContext& context, const Ring<FrameView>& frames);
+  explicit Restoration(const StageContext& context) : SampleStage(context, context.setup.plane_count) {}
 
-  [[nodiscard]] Needs needs() const override { return {.reads = {{nullptr, repairs_.reach(), repairs_.lookahead()}}}; }
-  void lay_out(Arenas& arenas, int kept) override;
-  void start() override { repairs_.start(context_.bases); }
-  void reset() override;
-  void process(std::int64_t frame) override;
-
-  /// Adds the frame's repairs to the filter's corrections, on the filter queue. The result lasts until the next call.
-  [[nodiscard]] Corrections with_repairs(std::int64_t frame, const Corrections& corrections) const;
+  /// Adds to the filter's corrections, on the filter queue, the repairs that the input frame does not hold already. The
+  /// result lasts until the next call.
+  [[nodiscard]] virtual Corrections with_repairs(std::int64_t frame, const Corrections& corrections) const = 0;
   /// Fills in what was repaired. Call this only once the device has finished the frame.
-  void describe(FrameInfo& info) const;
-
- private:
-  const Ring<FrameView>& frames_;
-  Ring<RepairedFrame> results_;
-  Chain repairs_;
-  std::int64_t next_step_ = 0;
-  std::array<Plane<float>, kColorPlanes> totals_;
+  virtual void describe(FrameInfo& info) const = 0;
 };
+
+/// Floats are repaired where they lie in `ports`, so a second chain that reads them no earlier gets the repairs too.
+std::unique_ptr<Restoration> make_restoration(const StageContext& context, const Ports& ports);
 
 }  // namespace avdenoise

@@ -4,6 +4,12 @@
 
 namespace avdenoise {
 
+Channel mask_channel(const Setup& setup, const FrameView& mask) {
+  VideoFormat format = mask_format_for(setup.format);
+  if (field_count(setup.format) > 1) format.field_order = setup.format.field_order;
+  return channel_of(format, mask, 0, setup.field);
+}
+
 void Shares::lay_out(Arenas& arenas) {
   const Setup& setup = context_.setup;
   const Options& options = setup.options;
@@ -33,15 +39,13 @@ Corrections Shares::by_settings(std::int64_t frame, const Corrections& whole) co
 
 Corrections Shares::by_mask(const FrameView& mask, const Corrections& whole) const {
   const Setup& setup = context_.setup;
-  VideoFormat format = mask_format_for(setup.format);
-  if (field_count(setup.format) > 1) format.field_order = setup.format.field_order;
   Corrections result{};
   for (int plane = 0; plane < setup.plane_count; ++plane) {
     if (whole[plane].data == nullptr) continue;
     context_.backend.run(context_.queues.filter, ShareJob{.correction = whole[plane],
                                                           .result = results_[plane],
                                                           .scale = setup.scale_of(plane),
-                                                          .mask = channel_of(format, mask, 0, setup.field)});
+                                                          .mask = mask_channel(setup, mask)});
     result[plane] = results_[plane];
   }
   return result;

@@ -4,6 +4,9 @@
 
 namespace avdenoise {
 
+/// The field of a mask that a chain works on.
+Channel mask_channel(const Setup& setup, const FrameView& mask);
+
 /// Cuts a frame's corrections down to what its settings and its mask ask for. The work goes on the filter queue, and
 /// each result lasts until the next call. Where the whole is asked for, nothing is done.
 class Shares {

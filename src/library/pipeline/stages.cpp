@@ -44,7 +44,8 @@ const Filter* add_filters(Chain& chain, const Analysis& analysis) {
 
 const Egress& add_stages(Chain& chain, const Ports& ports) {
   const Setup& setup = chain.context().setup;
-  const Restoration* restoration = has_repairs(setup.options) ? &chain.add<Restoration>(ports.inputs) : nullptr;
+  const Restoration* restoration =
+      has_repairs(setup.options) ? &chain.append(make_restoration(chain.context(), ports)) : nullptr;
   const SampleStage& samples = restoration != nullptr ? static_cast<const SampleStage&>(*restoration)
                                                       : chain.add<Ingest>(ports.inputs, setup.plane_count);
   const Analysis analysis = add_analysis(chain, ports, samples, add_guide<Ingest>(chain, ports, samples));

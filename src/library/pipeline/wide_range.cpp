@@ -2,7 +2,6 @@
 
 #include <numbers>
 
-#include "kernels/frame/wide_range.hpp"
 #include "src/library/options/presets.hpp"
 
 namespace avdenoise {
@@ -36,7 +35,7 @@ void WideIngest::process(std::int64_t frame) {
   for (int first = 0; first < plane_count_; first += group) {
     // A group's first plane has a term for each of its channels.
     const auto& terms = plain.targets[first].terms;
-    WideIngestJob job{.channel_count = group, .float_low = terms[0].float_low};
+    WideIngestJob job{.channel_count = group, .float_low = terms[0].float_low, .curve = curve_};
     for (int i = 0; i < group; ++i) job.channels[i] = terms[i].channel;
     for (; job.plane_count < lesser(group, plane_count_); ++job.plane_count) {
       const IngestJob::Target& target = plain.targets[first + job.plane_count];

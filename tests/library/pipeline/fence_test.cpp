@@ -305,6 +305,10 @@ TEST(Fences, KeepTheResultWithMasksAndWithFramesLeftAlone) {
 TEST(Fences, KeepTheResultOfFloatsBeyondWhiteAndOfHalves) {
   VideoFormat format{.width = 32, .height = 24, .bit_depth = kFloatDepth};
   Trial({.temporal_radius = 1}, {}, format).check();
+  Options repairs{.preset = Preset::veryfast, .mask = true, .temporal_radius = 1, .dirt = 1, .deflicker = 1};
+  Trial(repairs, {}, format).check();
+  repairs.max_delay = 2;
+  Trial(repairs, {}, format, 20).check();
   format.half_floats = true;
   Trial({.preset = Preset::veryfast, .temporal_radius = 1, .guide = Guide::reference, .resize = Resize{20, 30}}, {},
         format)

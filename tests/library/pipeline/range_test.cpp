@@ -89,9 +89,13 @@ TEST_P(AnyRange, WithRepairs) {
 }
 
 TEST_P(AnyRange, WithMasksAndSettingsAndFloatsBeyondWhite) {
-  const Options options{.mask = true, .frame_settings = true, .temporal_radius = 1};
+  constexpr VideoFormat kFloats{.width = 40, .height = 32, .bit_depth = kFloatDepth};
+  Options options{.mask = true, .frame_settings = true, .temporal_radius = 1};
   expect_to_equal_the_whole_run(options, 3);
-  expect_to_equal_the_whole_run(options, 2, {.width = 40, .height = 32, .bit_depth = kFloatDepth});
+  expect_to_equal_the_whole_run(options, 2, kFloats);
+  options.preset = Preset::veryfast;
+  options.dirt = options.deflicker = 1;
+  expect_to_equal_the_whole_run(options, 2, kFloats);
 }
 
 TEST_P(AnyRange, WithACappedReach) {

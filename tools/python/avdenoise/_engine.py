@@ -16,7 +16,6 @@ from ._ranges import TOLERATED_SHARE, UNIT, Probe, Range, neighbors_in
 OptionValue = bool | int | float | str | tuple[int, int] | list[int] | None
 LEAST_LEVELS = {"sigma": 0.001, "chroma_sigma": 0.001, "bilateral_range_sigma": 0.1}
 """The options that count in levels, each with the least that it is scaled to."""
-REPAIRS = ("dirt", "scratches", "deflicker", "hot_pixels")
 
 
 @dataclass(frozen=True)
@@ -98,8 +97,7 @@ class Engine:
         self.nominal, self.finds_range = nominal_range(form, description), description.value_range is None
         self.chroma_shift = 0.5 if self.nominal == UNIT else 0
         self.levels = {name: level for name in LEAST_LEVELS if (level := number_in(options, name)) is not None}
-        is_repaired = any(is_on(options, name) for name in REPAIRS)
-        self.has_second_pass = self.nominal == UNIT and not is_repaired and not is_on(options, "unit_range")
+        self.has_second_pass = self.nominal == UNIT and not is_on(options, "unit_range")
         self.used = self.nominal
         self.conversions: list[Conversion] = []
         self.originals: collections.deque[list[Array]] = collections.deque()
