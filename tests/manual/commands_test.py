@@ -46,6 +46,9 @@ class Commands(unittest.TestCase):
         frames = 6 + (int(words[words.index("--preview-frame") + 1]) if "--preview-frame" in words else 0)
         for name in inputs_of(words):
             make_input(folder / ("stdin.y4m" if name == "-" else name), frames)
+        for name in re.findall(r"\w+\.cube", " ".join(words)):
+            corners = (f"{index & 1} {index >> 1 & 1} {index >> 2}\n" for index in range(8))
+            (folder / name).write_text("LUT_3D_SIZE 2\n" + "".join(corners))
         (folder / "clean").mkdir(exist_ok=True)  # The manual takes the folder of an output sequence as given.
         given, stdin = set(folder.rglob("*")), folder / "stdin.y4m"
         piped = stdin.read_bytes() if stdin.exists() else b""

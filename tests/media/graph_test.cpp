@@ -1,5 +1,7 @@
 // --vf-before, --vf-after, --pixel-format, and the warning that points to them.
 
+#include <array>
+
 #include "workspace.hpp"
 
 namespace avdenoise::media::test {
@@ -87,6 +89,24 @@ TEST_F(Graphs, CombingThatIsFlaggedProgressiveGetsAWarningWithTheWayOut) {
   EXPECT_TRUE(contains(log_of("tinterlace=interleave_top"), "bwdif"));
   EXPECT_FALSE(contains(log_of("null"), "warning"));
   EXPECT_FALSE(contains(log_of("drawgrid=w=iw:h=2:c=white"), "warning"));
+}
+
+TEST_F(Graphs, TheFieldOrderThatTheMotionShowsIsGivenAndAWrongOneGetsAWarning) {
+  for (const auto& [first, right, wrong] :
+       {std::array<std::string, 3>{"top", "tff", "bff"}, {"bottom", "bff", "tff"}}) {
+    make_woven("in.mkv", "tinterlace=interleave_" + first, "-y");
+    EXPECT_TRUE(contains(output_of("avdenoise --analyze in.mkv"), R"("shown_field_order":")" + right));
+    const std::string job = "in.mkv out.mkv --overwrite" + std::string(kExact);
+    EXPECT_TRUE(contains(denoise(job), "--field-order " + right + " denoises"));
+    EXPECT_FALSE(contains(denoise(job + "--field-order " + right), "warning"));
+    EXPECT_TRUE(contains(denoise(job + "--field-order " + wrong), "give --field-order " + right));
+    ffmpeg("-y -i in.mkv -vf setfield=" + wrong + " -c:v ffv1 flagged.mkv");
+    EXPECT_TRUE(contains(shell("avdenoise --analyze flagged.mkv").err, "is flagged " + wrong));
+  }
+  for (const std::string filter : {"null", "telecine"}) {
+    make_woven("in.mkv", filter, "-y");
+    EXPECT_TRUE(contains(output_of("avdenoise --analyze in.mkv"), R"("shown_field_order":null)"));
+  }
 }
 
 TEST_F(Graphs, ATripThroughRgbKeepsTheMatrixAndTheColor) {

@@ -40,6 +40,25 @@ TEST_F(Previews, ARegionIsWhatIsShown) {
   expect_refusal("in.mkv --preview q.png --preview-region 32:32:40:0", 1, "outside the frame");
 }
 
+TEST_F(Previews, BothSidesGoThroughTheResizeAndTheGraphAfterDenoising) {
+  make("in.mkv", "-vf lutyuv=16:128:128,drawbox=32:0:32:48:white:fill", {.frames = 6});
+  const auto right_side = [] { return static_cast<unsigned char>(samples("p.png", "-vf crop=1:1:176:30").at(0)); };
+  EXPECT_GT(red_shown("--vf-after negate"), 252);
+  EXPECT_GT(right_side(), 252);
+  EXPECT_LT(red_shown("--vf-after negate,crop=32:32:96:0 --resize 128x96"), 8);
+  EXPECT_FALSE(contains(denoise("in.mkv --preview p.png --vf-after negate --resize 128x96"), "warning"));
+  EXPECT_TRUE(contains(denoise("in.mkv --preview p.png --vf-after select=0"), "the preview is without it"));
+}
+
+TEST_F(Previews, ADeinterlacerShowsTheFrameThatItWritesAndAVideoBothItsFields) {
+  make("in.mkv", "-vf setfield=tff", {.size = "160x64"});
+  denoise("in.mkv out.mkv --vf-after bwdif --preview p.png --preview-frame 5 --codec ffv1");
+  denoise("out.mkv --preview written.png --preview-frame 10 --strength 0");
+  EXPECT_TRUE(samples("p.png", "-vf crop=160:64:172:24") == samples("written.png", "-vf crop=160:64:6:24"));
+  EXPECT_TRUE(contains(denoise("in.mkv --vf-after bwdif --preview-video v.mp4 --frames 3:8"), "frames 3:8"));
+  EXPECT_EQ(probe("v.mp4", "stream=r_frame_rate,nb_frames"), "50/1,10");
+}
+
 TEST_F(Previews, HdrsWhiteIsBrightAndItsHighlightsAreNotClipped) {
   const auto shown = [](const std::string& code) {
     make("in.mkv", "-vf lutyuv=" + code + ":512:512,setparams=color_trc=smpte2084 -color_trc smpte2084",

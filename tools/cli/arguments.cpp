@@ -255,8 +255,10 @@ class Parser {
       return;
     }
     for (const CLI::Option* option : app_.get_options()) {
-      if (option->get_group() == kOutputGroup && (option->get_name() != "--overwrite" || !has("--preview-video")))
-        warn(option->get_name(), "on a preview");
+      const std::string name = option->get_name();
+      const bool is_used = (name == "--overwrite" && has("--preview-video")) ||
+                           (has("--vf-after") && (name == "--vf-after" || name.starts_with("--resize")));
+      if (option->get_group() == kOutputGroup && !is_used) warn(name, "on a preview");
     }
     warn("--hwdec", "on a preview");
     if (result_.preview.frame) warn("--frames", "on a preview whose frame is given");

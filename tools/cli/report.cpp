@@ -70,6 +70,8 @@ std::string analysis_line(const std::string& input, const media::Analysis& analy
       {"frames", analysis.frames ? Json(*analysis.frames) : Json()},
       {"field_order", word_for(kFieldOrders, std::optional(analysis.field_order))},
       {"combing", kCombings[static_cast<std::size_t>(analysis.combing)]},
+      {"shown_field_order",
+       analysis.shown_field_order ? Json(word_for(kFieldOrders, analysis.shown_field_order)) : Json()},
   };
   return dump(line) + '\n';
 }

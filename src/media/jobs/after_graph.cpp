@@ -73,10 +73,15 @@ void AfterGraph::push(const VideoItem& item, std::int64_t origin) {
   drain();
 }
 
-void AfterGraph::flush() {
+void AfterGraph::end_input() {
   if (!graph_) return;
   graph_->push(nullptr);
   drain();
+}
+
+void AfterGraph::flush() {
+  if (!graph_) return;
+  end_input();
   if (!has_given_frames_) throw std::runtime_error("--vf-after gives out no frame");
   graph_->report(notifier_);
 }

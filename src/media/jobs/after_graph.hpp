@@ -33,7 +33,9 @@ class AfterGraph {
   void connect(int bit_depth, Sink sink);
   /// `origin` is the time in the source that is zero to `item`.
   void push(const VideoItem& item, std::int64_t origin);
-  /// Throws if the graph has given no frame.
+  /// Hands on the frames that the graph still holds.
+  void end_input();
+  /// The same at the end of a whole run. Throws if the graph has given no frame, and warns of what it has done.
   void flush();
 
  private:

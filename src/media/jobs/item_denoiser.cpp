@@ -37,18 +37,13 @@ Inputs::Inputs(const Request& request, bool with_other_streams, Device device, N
       video_(source_.video()),
       picture_format_(video_.format),
       importer_(video_, device, source_.name(), notifier),
-      zones_(request.zones, source_),
-      repairs_floats_((request.options.dirt + request.options.scratches + request.options.deflicker > 0 ||
-                       request.options.hot_pixels) &&
-                      video_.format.bit_depth == kFloatDepth) {
+      zones_(request.zones, source_) {
   // This filter applies the metadata.
   if (request.graph_before.find("libplacebo") == std::string::npos) {
     require_base_layer(source_.demuxer().video(), source_.first_frame());
   }
   source_.warn_of_graph(request.encoder.pixel_format, notifier);
-  if (video_.format.field_order == FieldOrder::progressive && !request.field_order && !request.hardware_decoding) {
-    combs_.emplace(video_.format);
-  }
+  if (request.field_order != FieldOrder::progressive && !request.hardware_decoding) combs_.emplace(video_.format);
   if (request.options.guide == Guide::reference) {
     reference_ = std::make_unique<Source>(request.reference, false, intake_of(request, request.reference));
     const VideoFormat& frame = reference_->video().format;
@@ -103,42 +98,19 @@ void Inputs::warn_of_changes(const AVFrame& frame) {
 
 void Inputs::warn_of_combing(const Picture& picture) {
   if (!combs_ || frames_made_++ % kCombingPeriod >= CombDetector::kFramesToJudge) return;
-  const Combing combing = combs_->add(picture.view);
-  if (combing == Combing::none) return;
+  const auto [combing, shown] = combs_->add(picture.view);
+  const FieldOrder taken = video_.format.field_order;
+  std::optional<std::string> warning = field_order_warning(taken, shown, source_.intake().field_order.has_value());
+  if (taken == FieldOrder::progressive && !source_.intake().field_order) warning = combing_warning(combing, shown);
+  if (!warning) return;
   combs_.reset();
-  notifier_.warn(
-      combing == Combing::telecined
-          ? "the video is flagged progressive, but looks telecined; --vf-before fieldmatch,decimate gives back the film"
-          : "the video is flagged progressive, but looks interlaced; --field-order tff or bff denoises it by fields, "
-            "and with --vf-before bwdif makes it progressive");
-}
-
-/// The repairs see such light mirrored, where brighter looks darker. A few glints do not mislead them.
-void Inputs::warn_of_bright_floats(const Picture& picture) {
-  if (!repairs_floats_) return;
-  constexpr int kRowStep = 8;
-  const VideoFormat& format = video_.format;
-  const int planes = format.color_model == ColorModel::gray ? 1 : 3;
-  std::int64_t bright = 0;
-  std::int64_t all = 0;
-  for (int y = 0; y < format.height; y += kRowStep) {
-    for (int plane = 0; plane < planes; ++plane, all += format.width) {
-      const float* row = row_of<float>(picture.view, plane, y);
-      bright += std::count_if(row, row + format.width, [](float light) { return light > 1.05F; });
-    }
-  }
-  if (bright * 100 <= all) return;
-  repairs_floats_ = false;
-  notifier_.warn(
-      "the repairs go wrong where floats are above 1, as they are here; "
-      "--vf-before exposure=-2 --vf-after exposure=2 makes room for light of up to 4");
+  notifier_.warn(*warning);
 }
 
 void Inputs::make_pictures(VideoItem& item) {
   warn_of_changes(*item.frame);
   item.picture = importer_.to_picture(*item.frame);
   warn_of_combing(item.picture);
-  warn_of_bright_floats(item.picture);
   if (reference_importer_) item.reference_picture = reference_importer_->to_picture(*item.reference_frame);
   item.reference_frame.reset();
   if (mask_) item.mask = mask_->mask_of(item.index);

@@ -44,7 +44,6 @@ class Inputs {
  private:
   void warn_of_changes(const AVFrame& frame);
   void warn_of_combing(const Picture& picture);
-  void warn_of_bright_floats(const Picture& picture);
 
   Notifier& notifier_;
   Source source_;
@@ -58,7 +57,6 @@ class Inputs {
   VideoItem latest_;                   ///< It has only the index and the time of the latest frame.
   std::optional<CombDetector> combs_;  ///< Set until it has had something to say.
   std::int64_t frames_made_ = 0;
-  bool repairs_floats_;  ///< True until they have been found too bright.
 };
 
 /// Passes items through a `Denoiser`, and hands on those within `range` with their denoised pictures, in planes.

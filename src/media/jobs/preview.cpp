@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <functional>
 #include <optional>
 
 #include "src/media/files/pending_file.hpp"
@@ -14,6 +13,7 @@
 #include "src/media/input/video_length.hpp"
 #include "src/media/jobs/device.hpp"
 #include "src/media/jobs/item_denoiser.hpp"
+#include "src/media/jobs/preview_graph.hpp"
 #include "src/media/jobs/preview_sheet.hpp"
 #include "src/media/jobs/side_files.hpp"
 #include "src/media/jobs/survey.hpp"
@@ -61,7 +61,9 @@ class Painter {
   }
 
   /// Takes the first frame with its repairs painted over. Call this before `add`.
-  void mark(const Picture& marked) { marked_ = Screen(video_, area_, preview_.exposure_stops).show(marked); }
+  void mark(const Picture& marked) {
+    if (!marked_) marked_ = Screen(video_, area_, preview_.exposure_stops).show(marked);
+  }
 
   void add(const Picture& before, const Picture& after) {
     if (!screen_) start(before, after);
@@ -101,43 +103,71 @@ class Painter {
   std::optional<SilentClip> clip_;
 };
 
-/// Gives `sink` each frame of `range`, before and after. Unless `is_exact`, the frames are found by their time.
-void denoise_range(Inputs& inputs, const Options& options, FrameRange range, bool is_exact,
-                   const std::function<void(const Picture& before, const Picture& after)>& sink) {
-  std::deque<Picture> noisy;
-  ItemDenoiser denoiser(inputs.video().format, options, range, [&](const VideoItem& item) {
-    sink(noisy.front(), item.picture);
-    noisy.pop_front();
-  });
-  const std::int64_t start = std::max<std::int64_t>(range.first - denoiser.margins().before, 0);
-  if (is_exact) {
-    inputs.seek(start);
-  } else {
-    inputs.source().seek_roughly(start);
+/// One run of the denoiser over the frames of a preview, and of `--vf-after` if there is one.
+class PreviewRun {
+ public:
+  PreviewRun(const Request& request, Notifier& notifier)
+      : options_(request.options), inputs_(request, false, options_.device, notifier) {
+    options_.resize.reset();
+    options_.max_frames = count_short_input(inputs_.source());
+    if (!request.graph_after.empty()) graph_.emplace(request, inputs_.video(), inputs_.source().start_time(), notifier);
   }
 
-  Excerpt excerpt(inputs.source(), inputs.reference(), range, denoiser.margins(), 0);
-  while (auto item = excerpt.next()) {
-    auto& video = std::get<VideoItem>(*item);
-    inputs.make_pictures(video);
-    if (range.contains(video.index)) noisy.push_back(video.picture);
-    denoiser.push(std::move(video));
+  [[nodiscard]] Inputs& inputs() { return inputs_; }
+  [[nodiscard]] const VideoProperties& shown() const { return graph_ ? graph_->output() : inputs_.video(); }
+
+  /// Gives `sink` the pictures of `range`, and returns the part of it that was there. Unless `is_exact`, the frames are
+  /// found by their time.
+  FrameRange run(FrameRange range, bool is_exact, const PairSink& sink) {
+    const FrameRange needed = graph_ ? graph_->start(range, sink) : range;
+    FrameRange found{range.first, range.first};
+    std::deque<Picture> noisy;
+    ItemDenoiser denoiser(inputs_.video().format, options_, needed, [&](VideoItem item) {
+      found.end += range.contains(item.index) ? 1 : 0;
+      graph_ ? graph_->push(noisy.front(), std::move(item)) : sink(noisy.front(), item.picture);
+      noisy.pop_front();
+    });
+    // The excerpt is of `range` itself, so that it tells if the video ends before that.
+    const Margins margins{denoiser.margins().before + static_cast<int>(range.first - needed.first),
+                          denoiser.margins().after + static_cast<int>(needed.end - range.end)};
+    const std::int64_t start = std::max<std::int64_t>(range.first - margins.before, 0);
+    if (is_exact) {
+      inputs_.seek(start);
+    } else {
+      inputs_.source().seek_roughly(start);
+    }
+
+    Excerpt excerpt(inputs_.source(), inputs_.reference(), range, margins, 0);
+    excerpt.keep_origin(0);
+    while (auto item = excerpt.next()) {
+      auto& video = std::get<VideoItem>(*item);
+      inputs_.make_pictures(video);
+      if (needed.contains(video.index)) noisy.push_back(video.picture);
+      denoiser.push(std::move(video));
+    }
+    denoiser.flush();
+    if (graph_) graph_->flush();
+    return found;
   }
-  denoiser.flush();
-}
+
+ private:
+  Options options_;
+  Inputs inputs_;
+  std::optional<PreviewGraph> graph_;
+};
 
 /// The marks hide the repairs themselves, so they take a run of their own. It comes before the other, and not beside
 /// it, so that a preview needs no more memory than the job does.
-void mark_repairs(const Request& request, std::int64_t frame, bool is_exact, Painter& painter, Notifier& notifier) {
-  Options options = request.options;
+void mark_repairs(Request request, std::int64_t frame, bool is_exact, Painter& painter, Notifier& notifier) {
+  Options& options = request.options;
   if ((options.dirt == 0 && options.scratches == 0 && !options.hot_pixels) || options.mark_repairs) return;
   if (is_pipe(request.input) || is_pipe(request.reference) || is_pipe(request.mask)) {
     return notifier.warn("a pipe cannot be read twice, so the preview has no marks; --mark-repairs paints the picture");
   }
   options.mark_repairs = true;
-  Inputs inputs(request, false, options.device, notifier);
-  denoise_range(inputs, options, {frame, frame + 1}, is_exact,
-                [&](const Picture&, const Picture& marked) { painter.mark(marked); });
+  PreviewRun(request, notifier).run({frame, frame + 1}, is_exact, [&](const Picture&, const Picture& marked) {
+    painter.mark(marked);
+  });
 }
 
 FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
@@ -146,31 +176,39 @@ FrameRange paint(Request request, const Preview& preview, Notifier& notifier) {
   if (!device.warning.empty()) notifier.warn(device.warning);
   options.device = device.device;
   request.hardware_decoding = false;  // A preview needs the noisy frames on the host.
-  options.resize.reset();
   options.output_bit_depth.reset();
-  Inputs inputs(request, false, options.device, notifier);
-  options.max_frames = count_short_input(inputs.source());
+  PreviewRun run(request, notifier);
+  Inputs& inputs = run.inputs();
   if (request.output.empty()) {  // Otherwise the run that follows gives them.
     for (const std::string& text : request.given.warnings(request.given.options(), inputs.video().format))
       notifier.warn(text);
   }
 
-  Painter painter(preview, request.overwrite, inputs.video(), notifier);
+  Painter painter(preview, request.overwrite, run.shown(), notifier);
   const FrameRange range = choose_frames(inputs.source(), request.frames, preview);
   const bool is_exact = preview.frame || range == request.frames || inputs.reference() != nullptr || options.mask;
   if (!preview.image.empty()) {
     require_readable(inputs.source(), range.first);
     mark_repairs(request, range.first, is_exact, painter, notifier);
   }
-  FrameRange shown{range.first, range.first};
-  denoise_range(inputs, options, range, is_exact, [&](const Picture& before, const Picture& after) {
-    painter.add(before, after);
-    ++shown.end;
-  });
+  const FrameRange shown =
+      run.run(range, is_exact, [&](const Picture& before, const Picture& after) { painter.add(before, after); });
   inputs.source().warn_of_damage(notifier);
   if (shown.end == shown.first) throw std::runtime_error("none of the frames to be shown can be decoded");
   painter.commit();
   return shown;
+}
+
+FrameRange paint_with_graph_if_possible(Request request, const Preview& preview, Notifier& notifier) {
+  try {
+    return paint(request, preview, notifier);
+  } catch (const NothingToShow&) {
+    if (is_pipe(request.input) || is_pipe(request.reference) || is_pipe(request.mask))
+      throw std::runtime_error("--vf-after gives out none of the frames to be shown");
+    notifier.warn("--vf-after gives out none of the frames to be shown, so the preview is without it");
+    request.graph_after.clear();
+    return paint(request, preview, notifier);
+  }
 }
 
 }  // namespace
@@ -180,12 +218,12 @@ FrameRange write_preview(const Request& request, const Preview& preview, Listene
   Notifier notifier(listener);
   return blaming(input_name(request.input), [&] {
     try {
-      return paint(settled, preview, notifier);
+      return paint_with_graph_if_possible(settled, preview, notifier);
     } catch (const MissingFrame& missing) {
       if (preview.frame) throw;
       Preview earlier = preview;
       earlier.frame = missing.frame_count() / 2;  // The file's duration was not the video's.
-      return paint(settled, earlier, notifier);
+      return paint_with_graph_if_possible(settled, earlier, notifier);
     }
   });
 }

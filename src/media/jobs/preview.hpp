@@ -18,8 +18,8 @@ struct Preview {
   [[nodiscard]] bool is_wanted() const { return !image.empty() || !video.empty(); }
 };
 
-/// Writes the files that `preview` names. Ignores what `request` says about the output, but for `overwrite`. Returns
-/// the frames that are shown.
+/// Writes the files that `preview` names. Ignores what `request` says about the output, but for `overwrite` and
+/// `graph_after`. Returns the frames that are shown.
 FrameRange write_preview(const Request& request, const Preview& preview, Listener& listener);
 
 }  // namespace avdenoise::media

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -121,17 +122,24 @@ Analysis analyze(const Request& request, Device device, Notifier& notifier) {
   BarFinder bars(video);
   Analysis analysis = describe(source);
   float samples = 0;
+  std::set<FieldOrder> orders;
   for_each_sample(source, importer, notifier, [&](const Sample& sample) {
     CombDetector combs(video.format);
     for (const Picture& picture : sample) {
       bars.add(picture.view);
-      analysis.combing = std::max(analysis.combing, combs.add(picture.view));
+      const CombDetector::Verdict verdict = combs.add(picture.view);
+      analysis.combing = std::max(analysis.combing, verdict.combing);
+      if (verdict.field_order) orders.insert(*verdict.field_order);
     }
     const std::array<float, 3> sigmas = measure_noise(denoiser, unused_output, sample);
     for (int plane = 0; plane < 3; ++plane) analysis.sigma_8bit[plane] += sigmas[plane] * sigmas[plane];
     ++samples;
   });
   for (float& sigma : analysis.sigma_8bit) sigma = std::sqrt(sigma / samples);
+  if (orders.size() == 1) analysis.shown_field_order = *orders.begin();
+  if (const auto warning =
+          field_order_warning(analysis.field_order, analysis.shown_field_order, request.field_order.has_value()))
+    notifier.warn(*warning);
   analysis.crop = to_shown_area(video, bars.picture());
   return analysis;
 }

@@ -22,6 +22,7 @@ struct Analysis {
   std::optional<std::int64_t> frames;  ///< An estimate.
   FieldOrder field_order = FieldOrder::progressive;
   Combing combing = Combing::none;
+  std::optional<FieldOrder> shown_field_order;  ///< Of interlaced video, where all the samples that tell agree.
 };
 
 /// In a file that can seek, the time that this takes does not depend on the video's length. Throws `FileError`.

@@ -1,5 +1,7 @@
 #include "src/media/video/comb_detector.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -72,11 +74,15 @@ bool is_telecined(const std::vector<Pair>& pairs) {
   return false;
 }
 
+/// How much less a frame's field combs with the other field of the frame before than its other field does with this
+/// one.
+float lead_of(const Pair& pair, int field) { return pair.crossed_combing[1 - field] - pair.crossed_combing[field]; }
+float least_lead(const Pair& pair) { return std::max(pair.combing / 5, kLeastPower); }
+
 /// Whether this field of a frame follows right after the other field of the frame before.
 bool comes_first(const Pair& pair, int field) {
-  const float near = pair.crossed_combing[field];
-  const float excess = pair.crossed_combing[1 - field] - near;
-  return excess > std::max(pair.combing / 5, kLeastPower) && near - pair.combing < excess / 2;
+  const float lead = lead_of(pair, field);
+  return lead > least_lead(pair) && pair.crossed_combing[field] - pair.combing < lead / 2;
 }
 
 /// Still stripes comb too, but do not change.
@@ -90,19 +96,50 @@ bool is_interlaced(const std::vector<Pair>& pairs, int first_field) {
   return 3 * std::ranges::count_if(pairs, shows_it) > 2 * std::ssize(pairs);
 }
 
+/// Most pairs must show it, and none the opposite. A stripe that moves by half its spacing can mislead a single one.
+std::optional<FieldOrder> field_order_in(const std::vector<Pair>& pairs) {
+  const auto votes_for = [&](int field) {
+    return std::ranges::count_if(pairs, [&](const Pair& pair) { return lead_of(pair, field) > least_lead(pair); });
+  };
+  for (const int field : {0, 1}) {
+    if (2 * votes_for(field) > std::ssize(pairs) && votes_for(1 - field) == 0)
+      return field == 0 ? FieldOrder::top_first : FieldOrder::bottom_first;
+  }
+  return std::nullopt;
+}
+
+const char* word_for(FieldOrder order) { return order == FieldOrder::top_first ? "tff" : "bff"; }
+
 }  // namespace
 
-Combing CombDetector::add(const FrameView& frame) {
+CombDetector::Verdict CombDetector::add(const FrameView& frame) {
   std::vector<float> levels = read_strips(frame, format_);
-  if (std::ssize(levels) < kFewestStrips * kStripRows) return Combing::none;
+  if (std::ssize(levels) < kFewestStrips * kStripRows) return {};
   if (!previous_.empty()) pairs_.push_back(compare(previous_, levels));
   previous_ = std::move(levels);
-  if (pairs_.size() + 1 < kFramesToJudge) return Combing::none;
+  if (pairs_.size() + 1 < kFramesToJudge) return {};
 
   previous_.clear();
   const std::vector<Pair> pairs = std::exchange(pairs_, {});
-  if (is_telecined(pairs)) return Combing::telecined;
-  return is_interlaced(pairs, 0) || is_interlaced(pairs, 1) ? Combing::interlaced : Combing::none;
+  if (is_telecined(pairs)) return {Combing::telecined};
+  if (!is_interlaced(pairs, 0) && !is_interlaced(pairs, 1)) return {};
+  return {Combing::interlaced, field_order_in(pairs)};
+}
+
+std::optional<std::string> combing_warning(Combing combing, std::optional<FieldOrder> shown) {
+  if (combing == Combing::none) return std::nullopt;
+  if (combing == Combing::telecined)
+    return "the video is flagged progressive, but looks telecined; --vf-before fieldmatch,decimate gives back the film";
+  return fmt::format(
+      "the video is flagged progressive, but looks interlaced; --field-order {} denoises it by fields, and with "
+      "--vf-before bwdif makes it progressive",
+      shown ? word_for(*shown) : "tff or bff");
+}
+
+std::optional<std::string> field_order_warning(FieldOrder taken, std::optional<FieldOrder> shown, bool is_given) {
+  if (!shown || taken == FieldOrder::progressive || taken == *shown) return std::nullopt;
+  return fmt::format("{0} {1}, but its motion looks {2}; give --field-order {2}, or it will judder",
+                     is_given ? "the video is given as" : "the video is flagged", word_for(taken), word_for(*shown));
 }
 
 }  // namespace avdenoise::media

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "avdenoise/frame.hpp"
@@ -14,6 +16,7 @@ namespace avdenoise::media {
 /// In progressive video both such weaves comb alike. In interlaced video one joins neighbouring moments, and combs no
 /// more than a frame does, while the other joins moments that are three fields apart. Fast motion makes
 /// all weaves comb alike, but then a row also differs more from the next than from the next of its own field.
+/// The weave that joins neighbouring moments tells which field comes first.
 class CombDetector {
  public:
   /// Two rounds of 3:2 pulldown, and the frame before them.
@@ -21,8 +24,13 @@ class CombDetector {
 
   explicit CombDetector(const VideoFormat& format) : format_(format) {}
 
-  /// Takes consecutive frames, and judges each `kFramesToJudge` of them. Until then it answers `none`.
-  Combing add(const FrameView& frame);
+  struct Verdict {
+    Combing combing = Combing::none;
+    std::optional<FieldOrder> field_order;  ///< Where the motion of interlaced video shows it.
+  };
+
+  /// Takes consecutive frames, and judges each `kFramesToJudge` of them. Until then it finds nothing.
+  Verdict add(const FrameView& frame);
 
   /// Mean squares in 8-bit levels, for two consecutive frames. The arrays are for the top field and the bottom field.
   struct Pair {
@@ -37,5 +45,10 @@ class CombDetector {
   std::vector<float> previous_;
   std::vector<Pair> pairs_;
 };
+
+/// A warning for video that is flagged progressive, if it combs.
+std::optional<std::string> combing_warning(Combing combing, std::optional<FieldOrder> shown);
+/// A warning if the picture shows one field order, and the video is taken to have the other.
+std::optional<std::string> field_order_warning(FieldOrder taken, std::optional<FieldOrder> shown, bool is_given);
 
 }  // namespace avdenoise::media
