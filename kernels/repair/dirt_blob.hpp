@@ -45,6 +45,8 @@ struct alignas(16) Suspect {
   Blob blob;          ///< It has no pixels unless it was judged to be dirt.
   /// Whether each of the other frames has a blob like it, anywhere nearby.
   std::array<bool, 2> is_shown{};
+  bool is_confined = false;  ///< Its dirt does not spread to other cells.
+  float signed_energy = 0;   ///< Of the cell's blob, however that was judged, with the sign of its peak.
 };
 
 /// Another frame in the center's light, moved as a whole by one cell's vector. Warping can tear or drop a small thing

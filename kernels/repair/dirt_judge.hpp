@@ -63,6 +63,7 @@ struct JudgeJob {
   AVD_SHARED void examine(const Team& team, const Candidate& candidate) const {
     Blob blob{.x = candidate.x, .y = candidate.y, .peak = candidate.peak};
     outline(team, blob, candidate.threshold);
+    suspects.row(candidate.cell_y)[candidate.cell_x].signed_energy = blob.peak > 0 ? blob.energy : -blob.energy;
     const Finding finding = finding_for(team, blob);
     if (finding == Finding::picture) suspects.row(candidate.cell_y)[candidate.cell_x].body = 0;
     if (finding != Finding::dirt) return;
@@ -113,7 +114,7 @@ struct JudgeJob {
 
   template <SearchTeam Team>
   [[nodiscard]] AVD_SHARED Finding finding_for(const Team& team, const Blob& blob) const {
-    const float prior = dirt_tuning::kSensitivityPower * std::log(sensitivity);
+    const float prior = dirt_tuning::kPriorLogOdds + dirt_tuning::kSensitivityPower * std::log(sensitivity);
     const DirtFeatures<Team> features(team, evidence, blob);
     const Vector<DirtNetwork::kQuickFeatures> quick = features.quick();
     if (network->quick(team, quick)[0] + prior < dirt_tuning::kHopelessLogOdds) return Finding::unclear;

@@ -17,7 +17,10 @@ struct FloodJob {
     const Suspect& suspect = suspects.row(y)[x];
     const CellBits body = suspect.body;
     if (body == 0) return void(after.row(y)[x] = {});
-    const auto dirt = [&](int dx, int dy) { return verdict_at(before, x + dx, y + dy).dirt; };
+    const auto dirt = [&](int dx, int dy) {
+      const CellBits bits = verdict_at(before, x + dx, y + dy).dirt;
+      return bits != 0 && (dx != 0 || dy != 0) && suspects.row(y + dy)[x + dx].is_confined ? 0 : bits;
+    };
     const auto spared = [&](int dx, int dy) { return verdict_at(before, x + dx, y + dy).spared; };
     // A large blob that both other frames show is spared even off a straight track, as a bouncing ball would be. Large
     // blobs are seldom alike by chance.

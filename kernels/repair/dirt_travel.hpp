@@ -1,10 +1,12 @@
 #pragma once
 
-#include "kernels/repair/dirt_blob.hpp"
+#include "kernels/repair/dirt_company.hpp"
+#include "kernels/repair/dirt_flight.hpp"
 
 namespace avdenoise {
 
-/// Looks for each blob in the other frames, and spares it if both show it at places on one line through it. An item is
+/// Gives the blobs that were judged to be dirt a second hearing. It doubts those that their neighbours do not support.
+/// It looks for each in the other frames, and spares it if both show it at places on one line through it. An item is
 /// a cell. Teams share the rows of its search, and those that write to one place all write the same value.
 struct TravelJob {
   using Candidate = DirtCandidate;
@@ -17,12 +19,21 @@ struct TravelJob {
   Plane<Suspect> suspects;
   Plane<Verdict> verdicts;
   CandidateList<Candidate> candidates;
+  float sensitivity = 1;
 
   [[nodiscard]] AVD_SHARED Extent items() const { return suspects; }
 
   AVD_SHARED bool screen(int cell_x, int cell_y, Candidate& candidate) const {
+    using namespace dirt_tuning;
     candidate = {cell_x, cell_y};
-    return suspects.row(cell_y)[cell_x].blob.pixels != 0;
+    Suspect& suspect = suspects.row(cell_y)[cell_x];
+    if (suspect.blob.pixels == 0) return false;
+    const float support = sensitivity * dirt_support(suspects, cell_x, cell_y);
+    suspect.is_confined = support < kSpreadingSupport;
+    // Only a fat blob has a wider step.
+    if (suspect.blob.step == 1 || support >= kFatSupport) return true;
+    verdicts.row(cell_y)[cell_x].dirt = 0;
+    return false;
   }
 
   template <SearchTeam Team>
@@ -46,6 +57,9 @@ struct TravelJob {
         return shows(second, first, blob, next_x + i % side - slack, next_y + i / side - slack);
       });
     };
+    Flight flight(unwarped.own, first, second, blob, time_ratio);
+    bool is_measured = false;
+    bool may_fly = true;
     for (int down = team.number - reach; down < reach; down += team.team_count) {
       if (seeks_second && team.any(2 * reach, [&](int i) { return shows(second, first, blob, i - reach, down); })) {
         suspect.is_shown[1] = true;
@@ -61,6 +75,15 @@ struct TravelJob {
               shown_near(time_ratio * right, time_ratio * down) ||
               shown_near(time_ratio * (right + first.dx) - second.dx, time_ratio * (down + first.dy) - second.dy);
         }
+        if (is_spared || !may_fly) continue;
+        places = team.which(kWholeCell, [&](int i) { return flight.has_peak(left + i, down); });
+        if (places != 0 && !is_measured) {
+          const float crowd = like_blobs(team, suspects, candidate.cell_x, candidate.cell_y);
+          may_fly = flight.measure(team, dirt_tuning::kCrowdedBend / (sensitivity * greater(crowd, 0.1F)));
+          is_measured = true;
+        }
+        for (; places != 0 && may_fly && !is_spared; places &= places - 1)
+          is_spared = flight.passes(team, left + first_of(places), down);
       }
     }
     if (is_spared) verdict.spared = verdict.dirt;

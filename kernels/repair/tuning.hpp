@@ -171,12 +171,20 @@ inline constexpr int kFatPixels = 22;
 /// From this many pixels on, blobs are seldom alike by chance.
 inline constexpr int kLargePixels = 72;
 
-/// A blob is dirt if the network's log odds, plus this multiple of the log of the setting, are over 0.
+/// A blob is dirt if the network's log odds, plus this and a multiple of the log of the setting, are over 0.
+inline constexpr float kPriorLogOdds = 0.2F;
 inline constexpr float kSensitivityPower = 2.4F;
 /// It is examined no further if that sum is under the first of these for the quick network. Under the second, for the
 /// full network, it is plainly picture.
 inline constexpr float kHopelessLogOdds = -4;
 inline constexpr float kPictureLogOdds = -5;
+
+/// A blob's support is taken within this many cells, and is multiplied by the setting. Under the first share its dirt
+/// stays within its cell, and under the second a fat blob is no dirt at all. These and the numbers of a flight were
+/// chosen on the quality clips, progressive and woven, with generated dirt and birds.
+inline constexpr int kSupportCells = 3;
+inline constexpr float kSpreadingSupport = 0.35F;
+inline constexpr float kFatSupport = 0.3F;
 
 /// Another frame shows a blob where it stands out by this share of the peak, with an error under this share of the
 /// energy.
@@ -188,6 +196,20 @@ inline constexpr float kRimCap = 0.2F;
 /// A track may bend by this many pixels, and by one more for each so many of its speed.
 inline constexpr int kLeastBend = 2;
 inline constexpr int kSpeedPerBend = 16;
+
+/// A blob in flight has this share of its peak in the next frame, and its energy within this ratio. That counts what
+/// lies above a share of the peak, and at most the last share of it may lie at the window's rim.
+inline constexpr float kFlightPeakShare = 0.6F;
+inline constexpr float kFlightEnergyRatio = 2.2F;
+inline constexpr float kFlightFloor = 0.25F;
+inline constexpr float kFlightRimShare = 0.1F;
+/// A wing's beat moves the centroid, so the track of a flight may bend by this many pixels.
+inline constexpr float kFlightBend = 4.5F;
+/// The odds of a track by chance go as the square of its bend times the number of like blobs, so this bounds that
+/// product. They are counted within so many cells, from this share of the energy up.
+inline constexpr float kCrowdedBend = 14;
+inline constexpr int kCrowdCells = 8;
+inline constexpr float kCrowdEnergyShare = 0.3F;
 
 /// What replaces dirt lies within this of the median of the three frames.
 inline constexpr float kFillSlack = 20;

@@ -98,7 +98,8 @@ void Undirt::find_dirt(const Window& window, Places places, const Unwarped& unwa
                suspects_,
                verdicts_[0],
                candidates_});
-  run(TravelJob{unwarped, static_cast<float>(time_ratio), 32 * lesser(unit, 2), suspects_, verdicts_[0], candidates_});
+  run(TravelJob{unwarped, static_cast<float>(time_ratio), 32 * lesser(unit, 2), suspects_, verdicts_[0], candidates_,
+                setup_.options.dirt});
   // An even number of floods ends in the plane that it began in. Each carries a verdict at least one cell. What is
   // spared spreads less far, so that one chance likeness cannot spare a whole hair.
   // With both frames on one side, whatever comes into view looks like dirt, so a false alarm must not spread far.

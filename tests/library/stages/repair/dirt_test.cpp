@@ -205,6 +205,22 @@ TEST_P(DirtJobs, ABlobIsSparedOnlyOnAStraightTrackThroughBothFrames) {
   EXPECT_FALSE(is_spared({22, 36}, {}, -1));
 }
 
+TEST_P(DirtJobs, DirtAmongStrongerBlobsOfThePictureIsConfinedAndAFatOneIsDropped) {
+  const auto heard = [&](int step, float picture_energy, int distance, float sensitivity = 1) {
+    const JudgeJob judge = judged({42, 26}, {}, {});
+    Suspect& suspect = judge.suspects.row(3)[5];
+    suspect.blob.step = step;
+    judge.suspects.row(3)[5 + distance].signed_energy = -picture_energy * suspect.signed_energy;
+    run(TravelJob{judge.evidence.unwarped, -1, 32, judge.suspects, judge.verdicts, judge.candidates, sensitivity});
+    return std::string(judge.verdicts.row(3)[5].dirt == 0 ? "dropped" : suspect.is_confined ? "confined" : "spreads");
+  };
+  EXPECT_EQ(heard(1, 1, 3), "spreads");
+  EXPECT_EQ(heard(1, 5, 3), "confined");
+  EXPECT_EQ(heard(2, 5, 3), "dropped");
+  EXPECT_EQ(heard(2, 5, 4), "spreads");
+  EXPECT_EQ(heard(2, 5, 3, 4), "spreads");
+}
+
 TEST_P(DirtJobs, AFloodFillsTheBodyOfTheNextCellAndNoMore) {
   // A line runs along row 10 from x = 0 to 39, and another along row 13 does not touch it.
   constexpr CellBits kLine = CellBits{0xFF} << 16;
@@ -222,9 +238,11 @@ TEST_P(DirtJobs, AFloodFillsTheBodyOfTheNextCellAndNoMore) {
     });
   }
   suspects.row(1)[0].is_shown = {true, true};
+  suspects.row(1)[0].is_confined = true;
   const FloodJob job{suspects, before, zeros<Verdict>(5, 3)};
   run(job);
   EXPECT_EQ(job.after.row(1)[0].spared, kLine) << "both other frames show the blob somewhere";
+  EXPECT_TRUE(job.after.row(1)[0].dirt == kLine && job.after.row(1)[1].dirt == 0) << "it is confined";
 }
 
 TEST_P(DirtJobs, TheMaskIsTheDirtThatWasNotSparedWithASquareMargin) {

@@ -69,14 +69,19 @@ TEST_P(Repair, SmallFastThingsAndABouncingBallAreNoDirt) {
   EXPECT_LT(harm(veiled(film_, 230, ball), {.dirt = 1}), 1);
 }
 
-TEST_P(Repair, AFlappingBirdMostlyStays) {
+TEST_P(Repair, AFlappingBirdMostlyStaysOverLandAndInAPlainSky) {
   const auto bird = [](int frame, int x, int y) {
     const double along = std::abs(x - 25 - 17 * frame);
     const double wing = y - 30 - 4 * frame + along * std::sin(1.9 * frame);
     return along < 6 ? coverage(std::abs(wing), 1.2) : 0;
   };
-  const Scene film = veiled(film_, 20, bird);
-  EXPECT_LT(harm(film, {.dirt = 1}), 0.6 * rms_error(Video(kFormat, 8, film), film_));
+  const auto share_lost = [&](const Scene& ground) {
+    const Scene film = veiled(ground, 20, bird);
+    return square(harm(film, {.dirt = 1}) / rms_error(Video(kFormat, 8, film), ground));
+  };
+  // It is all wings, so its centroid strays further than most birds' does.
+  EXPECT_LT(share_lost(film_), 0.2);
+  EXPECT_LT(share_lost(noisy([](int, int, int, int y) { return 200 - y / 4.0; }, 3)), 0.4);
 }
 
 TEST_P(Repair, ACounterAndRollingTitlesAreNoDirt) {
