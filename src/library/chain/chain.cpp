@@ -57,8 +57,9 @@ void Chain::lay_out(Arenas& arenas, int in_flight) {
   }
 }
 
-void Chain::start(const Bases* bases) {
+void Chain::start(const Bases* bases, const NoiseNetwork* estimator) {
   context_.bases = bases;
+  context_.estimator = estimator;
   for (const Entry& entry : entries_) entry.stage->start();
 }
 

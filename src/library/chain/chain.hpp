@@ -37,7 +37,7 @@ class Chain {
 
   /// `in_flight` is how many more steps may be enqueued before the host knows that the last stage has finished one.
   void lay_out(Arenas& arenas, int in_flight);
-  void start(const Bases* bases);
+  void start(const Bases* bases, const NoiseNetwork* estimator);
   /// Call this only while the device is idle.
   void reset(std::int64_t first);
   /// `end` is one past the newest input frame. Steps go on past it once the input has ended.

@@ -10,6 +10,8 @@
 
 namespace avdenoise {
 
+struct NoiseNetwork;
+
 /// On a GPU these run side by side, each some frames ahead of the next.
 struct Queues {
   /// A filter queue with most of the work goes first, and the others fill its gaps. With less, it would hold up the
@@ -38,9 +40,10 @@ struct StageContext {
   Backend& backend;
   Queues queues;
   Setup setup;
-  const Bases* bases = nullptr;  ///< In device memory.
-  std::int64_t first = 0;        ///< The index of the first frame since the last reset.
-  std::int64_t end = 0;          ///< One past the index of the newest frame.
+  const Bases* bases = nullptr;             ///< In device memory,
+  const NoiseNetwork* estimator = nullptr;  ///< as is this.
+  std::int64_t first = 0;                   ///< The index of the first frame since the last reset.
+  std::int64_t end = 0;                     ///< One past the index of the newest frame.
 };
 
 /// Where a stage takes its buffers from.

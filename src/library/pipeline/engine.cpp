@@ -7,6 +7,7 @@
 #include "src/library/pipeline/memory_plan.hpp"
 #include "src/library/pipeline/stages.hpp"
 #include "src/library/pipeline/wide_range.hpp"
+#include "src/library/stages/noise/network.hpp"
 
 namespace avdenoise {
 namespace {
@@ -60,7 +61,8 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
   for (std::unique_ptr<Fence>& fence : ingested_) fence = backend_->make_fence();
   const Bases bases = make_bases();
   backend_->copy_bytes(queues_.upload, bases_, &bases, sizeof(bases));
-  for (Chain& chain : chains_) chain.start(bases_);
+  backend_->copy_bytes(queues_.upload, estimator_, &trained_noise_network(), sizeof(NoiseNetwork));
+  for (Chain& chain : chains_) chain.start(bases_, estimator_);
   backend_->drain();
 }
 
@@ -147,6 +149,7 @@ void Engine::lay_out(Arenas& arenas) {
   }
   if (options.resize && has_halves(output_format())) resized_ = take_frame(arenas.device, widened(output_format()));
   bases_ = arenas.device.take<Bases>(1);
+  estimator_ = arenas.device.take<NoiseNetwork>(1);
   for (Chain& chain : chains_) chain.lay_out(arenas, in_flight_);
 }
 

@@ -80,6 +80,7 @@ class Engine final : public Pipeline {
   Ring<std::unique_ptr<Fence>> ingested_;  ///< They guard the slots of frames that are kept only until ingested.
   std::optional<Scaler> scaler_;
   Bases* bases_ = nullptr;
+  NoiseNetwork* estimator_ = nullptr;
   Buffer device_memory_{nullptr, nullptr};
   Buffer host_memory_{nullptr, nullptr};
   std::int64_t next_step_ = 0;

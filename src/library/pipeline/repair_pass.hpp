@@ -16,7 +16,7 @@ class RepairPass {
   [[nodiscard]] Needs needs() const { return {.reads = {{nullptr, chain_.reach(), chain_.lookahead()}}}; }
   /// The results go to the caller's planes. A repeat needs the frame before it, so there must be two.
   void lay_out(Arenas& arenas, const Ring<SamplePlanes>& planes, bool with_marks);
-  void start(const Bases* bases) { chain_.start(bases); }
+  void start(const Bases* bases, const NoiseNetwork* estimator) { chain_.start(bases, estimator); }
   void reset(std::int64_t first);
   /// Enqueues all that is left to do for this frame, which ends on the analysis queue. `end` is as for `Chain::step`.
   void process(std::int64_t frame, std::int64_t end);

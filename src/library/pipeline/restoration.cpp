@@ -29,7 +29,7 @@ class IntegerRestoration final : public Restoration {
       : Restoration(context), frames_(frames), pass_(context, frames) {}
 
   [[nodiscard]] Needs needs() const override { return pass_.needs(); }
-  void start() override { pass_.start(context_.bases); }
+  void start() override { pass_.start(context_.bases, context_.estimator); }
   void reset() override { pass_.reset(context_.first); }
   void process(std::int64_t frame) override { pass_.process(frame, context_.end); }
 
@@ -75,7 +75,7 @@ class FloatRestoration final : public Restoration {
 
   [[nodiscard]] Needs needs() const override { return passes_.front().needs(); }
   void start() override {
-    for (RepairPass& pass : passes_) pass.start(context_.bases);
+    for (RepairPass& pass : passes_) pass.start(context_.bases, context_.estimator);
   }
   void reset() override {
     for (RepairPass& pass : passes_) pass.reset(context_.first);

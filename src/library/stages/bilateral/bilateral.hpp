@@ -16,7 +16,6 @@ class Prefilter final : public SampleStage {
 
   [[nodiscard]] Needs needs() const override { return {.reads = {{&samples_}}}; }
   void lay_out(Arenas& arenas, int kept) override;
-  void start() override { noise_.start(); }
   void process(std::int64_t frame) override;
 
  private:

@@ -38,11 +38,6 @@ class NlMeans final : public Filter {
     return {.reads = analysis_.reads(setup_.read_reach.before, setup_.read_reach.after), .writes_in_order = true};
   }
 
-  void start() override {
-    if (guide_noise_) guide_noise_->start();
-    if (value_noise_) value_noise_->start();
-  }
-
  private:
   void lay_out_scratch(Arena& arena) override {
     const Tracks luma = tracks_for(0);

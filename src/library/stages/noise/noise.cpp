@@ -31,7 +31,6 @@ Needs NoiseMeter::needs() const {
 }
 
 void NoiseMeter::lay_out(Arenas& arenas, int kept) {
-  network_.lay_out(arenas.device);
   for (QueueState& state : queue_states_) {
     state.samples = arenas.device.take<NoiseSamples>(setup_.plane_count);
     state.scratch = arenas.device.take<NoiseMeasureJob::Scratch>(setup_.plane_count);
@@ -41,7 +40,6 @@ void NoiseMeter::lay_out(Arenas& arenas, int kept) {
 }
 
 void NoiseMeter::start() {
-  network_.upload(context_);
   for (std::unique_ptr<Fence>& fence : sampled_) fence = context_.backend.make_fence();
   for (std::size_t i = 0; i < queue_states_.size(); ++i) {
     queue_states_[i].queue = context_.queues.noise[i];
@@ -80,8 +78,8 @@ void NoiseMeter::process(std::int64_t frame) {
 
   context_.backend.run(state.queue, job);
   sampled.signal(state.queue);
-  context_.backend.run(state.queue,
-                       NoiseMeasureJob{state.samples, setup_.plane_count, network(), state.scratch, results_[frame]});
+  context_.backend.run(state.queue, NoiseMeasureJob{state.samples, setup_.plane_count, context_.estimator,
+                                                    state.scratch, results_[frame]});
   state.measured->signal(state.queue);
 }
 
@@ -115,7 +113,7 @@ void NoiseStage::process(std::int64_t frame) {
                     .plane_count = setup_.plane_count,
                     .chroma_scale = setup_.chroma_scale,
                     .fixed_sigma = setup_.fixed_sigmas,
-                    .network = meter_.network(),
+                    .network = context_.estimator,
                     .models = slot.models};
   for (int place = 0; place < window.count; ++place) job.measurements[place] = meter_[window.frames[place]];
   const Queue queue = meter_.join();

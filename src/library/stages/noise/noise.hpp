@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/library/stages/noise/network.hpp"
+#include "kernels/noise/window.hpp"
 #include "src/library/stages/scene/scene.hpp"
 
 namespace avdenoise {
@@ -19,7 +19,6 @@ class NoiseMeter final : public Stage {
 
   /// One for each plane.
   const NoiseMeasurement* operator[](std::int64_t frame) const { return results_[frame]; }
-  [[nodiscard]] const NoiseNetwork* network() const { return network_.get(); }
   /// Returns a queue on which later work can read every result that has been enqueued so far.
   [[nodiscard]] Queue join() const;
 
@@ -43,7 +42,6 @@ class NoiseMeter final : public Stage {
   const PyramidStage& pyramids_;
   const MotionStage& motion_;
   const SceneStage& scenes_;
-  DeviceNoiseNetwork network_;
   Ring<NoiseMeasurement*> results_;
   Ring<std::unique_ptr<Fence>> sampled_{kAwaitedWithin};
   std::array<QueueState, 2> queue_states_;  ///< The one that measured last comes first.

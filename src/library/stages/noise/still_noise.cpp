@@ -5,7 +5,6 @@ namespace avdenoise {
 void StillNoise::lay_out(Arena& arena) {
   samples_ = arena.take<NoiseSamples>(context_.setup.matched_plane_count());
   scratch_ = arena.take<NoiseMeasureJob::Scratch>(context_.setup.matched_plane_count());
-  network_.lay_out(arena);
   measurements_ = arena.take<NoiseMeasurement>(kColorPlanes);
   models_ = arena.take<NoiseModel>(kColorPlanes);
 }
@@ -20,13 +19,13 @@ const NoiseModel* StillNoise::measure(Queue queue, const SamplePlanes& planes, P
     job.targets[plane] = {setup.extents[plane], plane == 0 ? Subsampling{} : setup.chroma_scale, planes[plane].data};
   }
   context_.backend.run(queue, job);
-  context_.backend.run(queue, NoiseMeasureJob{samples_, count, network_.get(), scratch_, measurements_});
+  context_.backend.run(queue, NoiseMeasureJob{samples_, count, context_.estimator, scratch_, measurements_});
   context_.backend.run(queue, NoiseModelJob{.measurements = {measurements_},
                                             .measurement_count = 1,
                                             .plane_count = count,
                                             .chroma_scale = setup.chroma_scale,
                                             .fixed_sigma = fixed_sigmas,
-                                            .network = network_.get(),
+                                            .network = context_.estimator,
                                             .models = models_});
   return models_;
 }

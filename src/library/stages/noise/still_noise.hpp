@@ -1,6 +1,7 @@
 #pragma once
 
-#include "src/library/stages/noise/network.hpp"
+#include "kernels/noise/window.hpp"
+#include "src/library/chain/stage.hpp"
 
 namespace avdenoise {
 
@@ -11,7 +12,6 @@ class StillNoise {
   explicit StillNoise(const StageContext& context) : context_(context) {}
 
   void lay_out(Arena& arena);
-  void start() { network_.upload(context_); }
 
   /// Enqueues a measurement, and returns the device's models of the planes, which last until the next one on `queue`.
   /// `luma` gives the brightness. A fixed sigma above 0 replaces a plane's measured level.
@@ -20,7 +20,6 @@ class StillNoise {
 
  private:
   const StageContext& context_;
-  DeviceNoiseNetwork network_;
   NoiseSamples* samples_ = nullptr;
   NoiseMeasureJob::Scratch* scratch_ = nullptr;
   NoiseMeasurement* measurements_ = nullptr;
