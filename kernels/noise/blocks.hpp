@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/device/lane_group.hpp"
 #include "kernels/frame/bases.hpp"
 #include "kernels/motion/motion.hpp"
 #include "kernels/noise/model.hpp"
@@ -8,6 +9,8 @@
 namespace avdenoise::noise_block {
 
 using Block = std::array<float, kPatchArea>;
+/// The threads that work on one block. On a GPU each takes a column, and the blocks lie in shared memory.
+using Samplers = LaneGroup<kPatchSide>;
 
 struct Point {
   int x;
@@ -60,51 +63,57 @@ AVD_SHARED Move follow(const MotionField& field, const Extent& extent, Subsampli
   return {inside, range(a.dx, b.dx, c.dx) + range(a.dy, b.dy, c.dy), inside.x != to.x || inside.y != to.y};
 }
 
-/// A block, in levels above the sample `origin`, which keeps faint detail on a bright ground clear of rounding.
-AVD_SHARED Block load(const Sample* samples, const Extent& extent, Point at, int origin) {
-  Block block;
+/// Calls `visit(i)` for the thread's own share of the numbers below `kCount`.
+template <int kCount = kPatchArea, class Visit>
+AVD_SHARED void for_own(Visit visit) {
+  AVD_UNROLL
+  for (int first = 0; first < kCount; first += Samplers::kSize) visit(first + Samplers::rank());
+}
+
+/// Replaces each value by `change(i)`, which may read no other value of the same block.
+template <class Change>
+AVD_SHARED void update(Block& block, Change change) {
+  Samplers::sync();
+  for_own([&](int i) { block[i] = change(i); });
+  Samplers::sync();
+}
+
+/// Fills a block in levels above the sample `origin`, which keeps faint detail on a bright ground clear of rounding.
+AVD_SHARED void load(Block& block, const Sample* samples, const Extent& extent, Point at, int origin) {
+  Samplers::sync();
   AVD_UNROLL
   for (int y = 0; y < kPatchSide; ++y) {
     const Sample* row = samples + (static_cast<std::ptrdiff_t>(at.y + y) * extent.stride + at.x);
-    AVD_UNROLL
-    for (int x = 0; x < kPatchSide; ++x) {
-      block[y * kPatchSide + x] = static_cast<float>(row[x] - origin) * (1.F / kSamplesPerLevel);
-    }
+    for_own<kPatchSide>(
+        [&](int x) { block[y * kPatchSide + x] = static_cast<float>(row[x] - origin) * (1.F / kSamplesPerLevel); });
   }
-  return block;
-}
-
-/// Replaces each value by `change(i)`.
-template <class Change>
-AVD_SHARED void update(Block& block, Change change) {
-  AVD_UNROLL
-  for (int i = 0; i < kPatchArea; ++i) block[i] = change(i);
+  Samplers::sync();
 }
 
 /// The mean of `term(i)` over the block. A partial sum for each vector lane lets it vectorise in a fixed order.
-template <class Term>
+template <class Group = Samplers, class Term>
 AVD_SHARED float mean(Term term) {
   std::array<float, kSumLanes> sums{};
   AVD_UNROLL
-  for (int i = 0; i < kPatchArea; i += kSumLanes) {
+  for (int i = 0; i < kPatchArea; i += kSumLanes * Group::kSize) {
     AVD_VECTOR_LOOP
-    for (int lane = 0; lane < kSumLanes; ++lane) sums[lane] += static_cast<float>(term(i + lane));
+    for (int lane = 0; lane < kSumLanes; ++lane) sums[lane] += static_cast<float>(term(i + lane + Group::rank()));
   }
   float sum = 0;
   for (const float part : sums) sum += part;
-  return sum / kPatchArea;
+  return Group::sum(sum) / kPatchArea;
 }
 
 /// Takes out of a difference what a shift of `picture` by under a pixel explains. It leaves flat blocks almost alone.
 AVD_SHARED void cancel_shift(const Block& picture, Block& difference) {
   const auto gradient = [&](int i, int position, int step) {
-    if (position == 0) return picture[i + step] - picture[i];
-    return position == kPatchSide - 1 ? picture[i] - picture[i - step] : (picture[i + step] - picture[i - step]) / 2;
+    const int before = position == 0 ? 0 : step;
+    const int after = position == kPatchSide - 1 ? 0 : step;
+    return (picture[i + after] - picture[i - before]) * (before == after ? 0.5F : 1.F);
   };
   const float offset = mean([&](int i) { return difference[i]; });
   float xx = 0, xy = 0, yy = 0, xd = 0, yd = 0, dd = 0;
-  AVD_UNROLL
-  for (int i = 0; i < kPatchArea; ++i) {
+  for_own([&](int i) {
     const float x = gradient(i, i % kPatchSide, 1);
     const float y = gradient(i, i / kPatchSide, kPatchSide);
     const float d = difference[i] - offset;
@@ -114,8 +123,10 @@ AVD_SHARED void cancel_shift(const Block& picture, Block& difference) {
     xd += x * d;
     yd += y * d;
     dd += d * d;
-  }
-  if (dd == 0) return;
+  });
+  const auto add_up = [](auto&... sums) { ((sums = Samplers::sum(sums)), ...); };
+  add_up(xx, xy, yy, xd, yd, dd);
+  if (dd == 0) dd = 1;  // There is nothing to explain, and the shift comes out as 0.
   // The normal equations are solved in units of the difference's own energy.
   xx = xx / dd + noise_tuning::kShiftRidge;
   yy = yy / dd + noise_tuning::kShiftRidge;
@@ -128,12 +139,12 @@ AVD_SHARED void cancel_shift(const Block& picture, Block& difference) {
   });
 }
 
-/// The squares of the block's DCT coefficients, row by row. That of its mean is left at 0.
-AVD_SHARED Block energies(const Bases& bases, const Block& block) {
+/// Fills another block with the squares of this one's DCT coefficients, row by row, times `gain`. That of its mean is
+/// left at 0.
+AVD_SHARED void find_energies(Block& energies, const Bases& bases, const Block& block, float gain = 1) {
   const Bases::Matrix& by_position = bases.by_position[kWholePixelPhase];
-  Block result;
-  AVD_NO_UNROLL
-  for (int v = 0; v < kPatchSide; ++v) {
+  Samplers::sync();
+  for_own<kPatchSide>([&](int v) {
     std::array<float, kPatchSide> line{};
     std::array<float, kPatchSide> coefficients{};
     AVD_UNROLL
@@ -147,36 +158,45 @@ AVD_SHARED Block energies(const Bases& bases, const Block& block) {
       for (int u = 0; u < kPatchSide; ++u) coefficients[u] += line[x] * by_position[x][u];
     }
     AVD_VECTOR_LOOP
-    for (int u = 0; u < kPatchSide; ++u) result[v * kPatchSide + u] = square(coefficients[u]);
-  }
-  result[0] = 0;
-  return result;
+    for (int u = 0; u < kPatchSide; ++u) energies[v * kPatchSide + u] = square(coefficients[u]) * gain;
+    if (v == 0) energies[0] = 0;
+  });
+  Samplers::sync();
 }
 
 inline constexpr int kBands = 7;
 
-/// The mean energy of the lowest frequencies, of the rest of the first row, of the rest of the first column, and of
-/// four diagonal bands of all others.
+/// The bands are the lowest frequencies, the rest of the first row, the rest of the first column, and four diagonal
+/// bands of all others.
+AVD_SHARED constexpr int band_of(int u, int v) {
+  return u + v <= 2 ? 0 : v == 0 ? 1 : u == 0 ? 2 : 3 + (u + v > 5) + (u + v > 7) + (u + v > 10);
+}
+
+/// The energy of the block's mean must be 0, and is not counted.
 AVD_SHARED std::array<float, kBands> band_means(const Block& energies) {
+  constexpr auto kCounts = [] {
+    std::array<float, kBands> counts{};
+    for (int i = 1; i < kPatchArea; ++i) ++counts[band_of(i % kPatchSide, i / kPatchSide)];
+    return counts;
+  }();
   std::array<float, kBands> sums{};
-  std::array<float, kBands> counts{};
   AVD_LANES_LOOP
-  for (int i = 1; i < kPatchArea; ++i) {
-    const int u = i % kPatchSide;
-    const int v = i / kPatchSide;
-    const int band = u + v <= 2 ? 0 : v == 0 ? 1 : u == 0 ? 2 : 3 + (u + v > 5) + (u + v > 7) + (u + v > 10);
-    sums[band] += energies[i];
-    ++counts[band];
+  for (int first = 0; first < kPatchArea; first += Samplers::kSize) {
+    const int own_band = band_of(first % kPatchSide + Samplers::rank(), first / kPatchSide);
+    AVD_LANES_LOOP
+    for (int band = 0; band < kBands; ++band) {
+      if (band == own_band) sums[band] += energies[first + Samplers::rank()];
+    }
   }
   AVD_UNROLL
-  for (int band = 0; band < kBands; ++band) sums[band] /= counts[band];
+  for (int band = 0; band < kBands; ++band) sums[band] = Samplers::sum(sums[band]) / kCounts[band];
   return sums;
 }
 
 /// The mean absolute step across the edges of a block on a codec's grid, across its middle, and elsewhere within it.
 AVD_SHARED std::array<float, 3> steps_on_grid(const Sample* samples, const Extent& extent, Point at) {
   std::array<int, kPatchSide> sums{};
-  for (int i = 0; i < kPatchSide; ++i) {
+  for_own<kPatchSide>([&](int i) {
     const auto sample = [&](int x, int y) {
       return static_cast<int>(samples[static_cast<std::ptrdiff_t>(magnitude(y)) * extent.stride + magnitude(x)]);
     };
@@ -185,19 +205,21 @@ AVD_SHARED std::array<float, 3> steps_on_grid(const Sample* samples, const Exten
       sums[phase] += magnitude(sample(at.x + phase, at.y + i) - sample(at.x + phase - 1, at.y + i)) +
                      magnitude(sample(at.x + i, at.y + phase) - sample(at.x + i, at.y + phase - 1));
     }
-  }
-  constexpr float kShare = 1.F / (2 * kPatchSide * kSamplesPerLevel);
-  return {static_cast<float>(sums[0]) * kShare, static_cast<float>(sums[4]) * kShare,
-          static_cast<float>(sums[1] + sums[2] + sums[3] + sums[5] + sums[6] + sums[7]) * (kShare / 6)};
+  });
+  const auto step = [](int sum, int phases) {
+    return static_cast<float>(Samplers::sum(sum)) *
+           (1.F / static_cast<float>(2 * kPatchSide * kSamplesPerLevel * phases));
+  };
+  return {step(sums[0], 1), step(sums[4], 1), step(sums[1] + sums[2] + sums[3] + sums[5] + sums[6] + sums[7], 6)};
 }
 
 AVD_SHARED int brightness_of(const ProxyPlane& luma, Subsampling scale, Point at) {
   int sum = 0;
-  for (int y = at.y; y < at.y + kPatchSide; ++y) {
-    AVD_UNROLL
-    for (int x = 0; x < kPatchSide; ++x) sum += luma.row(y << scale.shift_y)[(at.x + x) << scale.shift_x];
+  AVD_UNROLL
+  for (int y = 0; y < kPatchSide; ++y) {
+    for_own<kPatchSide>([&](int x) { sum += luma.row((at.y + y) << scale.shift_y)[(at.x + x) << scale.shift_x]; });
   }
-  return (sum + kPatchArea / 2) / kPatchArea;
+  return (Samplers::sum(sum) + kPatchArea / 2) / kPatchArea;
 }
 
 }  // namespace avdenoise::noise_block

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/device/rounding.hpp"
 #include "kernels/noise/model.hpp"
 
 // What NLMeans and the bilateral filter have in common.
@@ -18,8 +19,7 @@ AVD_SHARED float weight_from_log(float x) {
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(weight) : "f"(x));
   return weight;
 #else
-  // Adding this leaves the nearest whole number in the low bits. The polynomial is a fit of 2^f for |f| <= 1/2.
-  constexpr float kRounder = 0x1.8p23F;
+  // The polynomial is a fit of 2^f for |f| <= 1/2.
   x = greater(x, -100.F);
   const float rounded = x + kRounder;
   const float f = x - (rounded - kRounder);

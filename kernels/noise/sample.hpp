@@ -45,14 +45,13 @@ struct NoiseSampleJob {
 };
 
 /// Fills one block's column of the tables. Energies are scaled so that independent noise gives its variance. A still
-/// has no differences, and its own energies take their place.
+/// has no differences, and its own energies take their place. All of a block's `Samplers` run it alike.
 class BlockSampler {
  public:
   using Block = noise_block::Block;
 
-  /// Scratch space. A GPU sets aside a kernel's stack for every thread that it could hold, so there it is shared
-  /// memory.
-  struct Work {
+  /// Scratch space, which they share.
+  struct alignas(16) Work {
     Block center;
     std::array<Block, 2> differences;  ///< The center less each other frame.
     Block own;                         ///< The energies of the center frame,
@@ -61,7 +60,7 @@ class BlockSampler {
     Block sum;                         ///< and of the frames' sum.
     Block picture;
     Block difference;
-    float padding;  ///< With it, neighbouring threads use different banks.
+    std::array<float, kPatchSide> padding;  ///< With it, the blocks of a warp use different banks.
   };
 
   AVD_SHARED BlockSampler(const NoiseSampleJob& job, int plane, int block, Work& work)
@@ -74,26 +73,30 @@ class BlockSampler {
 
   AVD_SHARED void run() {
     const NoiseGrid grid = noise_grid(target_.extent);
-    if (block_ == 0) samples_.grid = grid;
-    if (block_ >= grid.count()) return write_blank();
-    load_frames(noise_block::choose(target_.extent, grid, job_.seed, block_));
+    if (block_ == 0) write(samples_.grid, grid);
+    load_frames(noise_block::choose(target_.extent, grid, job_.seed, lesser(block_, grid.count() - 1)));
     compare_frames();
     // A codec may hold a block exactly, so a little of the picture's own energy keeps the unit above 0.
     const float energy = mean_of(work_.near) + noise_tuning::kOwnEnergyShare * mean_of(work_.own);
-    if (!(energy > 0)) return write_blank();
-    per_energy_ = 1 / energy;
+    const bool is_blank = block_ >= grid.count() || !(energy > 0);
+    if (noise_block::Samplers::for_any_group(!is_blank)) describe(is_blank ? 1 : energy);
+    noise_block::Samplers::sync();
+    if (is_blank) write_blank();
+  }
 
-    samples_.log_energies[block_] = std::log(energy);
-    samples_.brightness[block_] = noise_block::brightness_of(job_.luma, target_.scale, at_);
+ private:
+  static constexpr float kLeastShare = 1e-4F;  ///< Of the block's energy. Smaller energies all look alike.
+
+  AVD_SHARED void describe(float energy) {
+    per_energy_ = 1 / energy;
+    write(samples_.log_energies[block_], std::log(energy));
+    write(samples_.brightness[block_], noise_block::brightness_of(job_.luma, target_.scale, at_));
     describe_spectra();
     describe_pairs();
     describe_samples();
     describe_codec_grid();
     describe_motion();
   }
-
- private:
-  static constexpr float kLeastShare = 1e-4F;  ///< Of the block's energy. Smaller energies all look alike.
 
   static AVD_SHARED float mean_of(const Block& values) {
     return noise_block::mean([&](int i) { return values[i]; });
@@ -103,7 +106,15 @@ class BlockSampler {
     return static_cast<float>(__builtin_bit_cast(std::int32_t, value) - 0x3F7A0000) * (0.69314718F / (1 << 23));
   }
 
-  AVD_SHARED void put(float feature) { samples_.features[next_feature_++][block_] = feature; }
+  template <class T>
+  static AVD_SHARED void write(T& place, const T& value) {
+    if (noise_block::Samplers::rank() == 0) place = value;
+  }
+  static AVD_SHARED void copy(Block& to, const Block& from) {
+    noise_block::update(to, [&](int i) { return from[i]; });
+  }
+
+  AVD_SHARED void put(float feature) { write(samples_.features[next_feature_++][block_], feature); }
   AVD_SHARED void put_energy(float energy) { put(std::log(energy * per_energy_ + kLeastShare) / 3); }
   AVD_SHARED void put_geometric_mean(const Block& energies) {
     put(noise_block::mean([&](int i) { return rough_log(energies[i] * per_energy_ + kLeastShare); }) / 3);
@@ -126,14 +137,17 @@ class BlockSampler {
   }
 
   AVD_SHARED void write_blank() {
-    for (auto& row : samples_.features) row[block_] = 0;
-    for (auto& row : samples_.magnitudes) row[block_] = 0;
+    noise_block::for_own<kBlockFeatures>([&](int i) { samples_.features[i][block_] = 0; });
+    noise_block::for_own<2 * kPatchArea>([&](int i) { samples_.magnitudes[i][block_] = 0; });
     samples_.log_energies[block_] = samples_.means[block_] = samples_.variances[block_] = 0;
     samples_.brightness[block_] = NoiseSamples::kBlank;
   }
 
-  [[nodiscard]] AVD_SHARED Block load(const Sample* samples, noise_block::Point at) const {
-    return noise_block::load(samples, target_.extent, at, origin_);
+  AVD_SHARED void load(Block& block, const Sample* samples, noise_block::Point at) const {
+    noise_block::load(block, samples, target_.extent, at, origin_);
+  }
+  AVD_SHARED void find_energies(Block& energies, const Block& block, float gain = 1) const {
+    noise_block::find_energies(energies, *job_.bases, block, gain);
   }
   /// The frame on one side. A single other frame serves for both sides, and without any the center does.
   [[nodiscard]] AVD_SHARED const Sample* other(int side) const {
@@ -143,42 +157,43 @@ class BlockSampler {
   AVD_SHARED void load_frames(noise_block::Point at) {
     at_ = at;
     origin_ = target_.center[static_cast<std::ptrdiff_t>(at.y) * target_.extent.stride + at.x];
-    work_.center = load(target_.center, at);
-    AVD_NO_UNROLL
+    load(work_.center, target_.center, at);
+    AVD_UNROLL
     for (int side = 0; side < 2; ++side) {
       moves_[side] = job_.other_count == 0 ? noise_block::Move{at}
                                            : noise_block::follow(job_.fields[lesser(side, job_.other_count - 1)],
                                                                  target_.extent, target_.scale, at);
-      work_.differences[side] = load(other(side), moves_[side].to);
+      load(work_.differences[side], other(side), moves_[side].to);
       noise_block::update(work_.differences[side], [&](int i) { return work_.center[i] - work_.differences[side][i]; });
     }
   }
 
   AVD_SHARED void compare_frames() {
-    work_.own = work_.near = work_.far = work_.sum = noise_block::energies(*job_.bases, work_.center);
+    find_energies(work_.own, work_.center);
     pair_energies_.fill(mean_of(work_.own));
-    if (job_.other_count == 0) return;
+    if (job_.other_count == 0) {
+      noise_block::update(work_.near, [&](int i) { return work_.far[i] = work_.sum[i] = work_.own[i]; });
+      return;
+    }
     const auto frames = static_cast<float>(job_.other_count + 1);
     Block& picture = work_.picture;
     noise_block::update(picture, [&](int i) {
       return work_.center[i] - (work_.differences[0][i] + work_.differences[1][i]) * ((frames - 1) / (2 * frames));
     });
-    work_.sum = noise_block::energies(*job_.bases, picture);
-    noise_block::update(work_.sum, [&](int i) { return work_.sum[i] * frames; });
-    work_.near.fill(0);
+    find_energies(work_.sum, picture, frames);
+    noise_block::update(work_.near, [](int /*i*/) { return 0.F; });
     // The third pair is that of the outer frames.
     AVD_NO_UNROLL
     for (int pair = 0; pair < 3; ++pair) {
       Block& difference = work_.difference;
-      difference = work_.differences[pair % 2];
+      copy(difference, work_.differences[pair % 2]);
       if (pair == 2 && job_.other_count == 2) {
         noise_block::update(difference, [&](int i) { return difference[i] - work_.differences[1][i]; });
       }
       noise_block::cancel_shift(picture, difference);
-      work_.far = noise_block::energies(*job_.bases, difference);
-      noise_block::update(work_.far, [&](int i) { return work_.far[i] / 2; });
+      find_energies(work_.far, difference, 0.5F);
       if (pair == 2) break;
-      pair_energies_[pair] = mean_of(work_.far);
+      pair_energies_ = {pair_energies_[1], mean_of(work_.far)};
       noise_block::update(work_.near, [&](int i) { return work_.near[i] + work_.far[i] / 2; });
     }
   }
@@ -195,17 +210,17 @@ class BlockSampler {
     put_energy(noise_block::mean([&](int i) { return work_.near[i] * emptiness(i); }) / noise_block::mean(emptiness));
     const float per_sum = 1 / (mean_of(work_.sum) + kLeastShare / per_energy_);
     put_energy(noise_block::mean([&](int i) { return work_.near[i] * work_.sum[i] * per_sum; }));
-    for (int i = 0; i < kPatchArea; ++i) {
+    noise_block::for_own([&](int i) {
       samples_.magnitudes[i][block_] = std::sqrt(work_.near[i] * per_energy_);
       samples_.magnitudes[kPatchArea + i][block_] = std::sqrt(work_.sum[i] * per_sum);
-    }
+    });
   }
 
   AVD_SHARED void describe_pairs() {
     const float per_deviation = std::sqrt(per_energy_);
     std::array<float, 2> offsets{};
     std::array<float, 3> moments{};  // The first, second and fourth absolute ones, in the block's unit.
-    AVD_NO_UNROLL
+    AVD_UNROLL
     for (int side = 0; side < 2; ++side) {
       const Block& difference = work_.differences[side];
       offsets[side] = mean_of(difference);
@@ -219,7 +234,7 @@ class BlockSampler {
       moments[2] += noise_block::mean([&](int i) { return square(square(size(i))); }) / 2;
     }
     const float mean_energy = (square(offsets[0]) + square(offsets[1])) * (kPatchArea / 4.F);
-    samples_.magnitudes[0][block_] = lesser(std::sqrt(mean_energy * per_energy_), 30.F);
+    write(samples_.magnitudes[0][block_], lesser(std::sqrt(mean_energy * per_energy_), 30.F));
     put_energy(mean_energy);
     put_energy(square(offsets[0] - offsets[1]) * (kPatchArea / 2.F));
     put(std::log(moments[1] / 2 + kLeastShare) / 3);
@@ -232,14 +247,16 @@ class BlockSampler {
   AVD_SHARED void describe_samples() {
     float low = work_.center[0];
     float high = work_.center[0];
-    for (const float value : work_.center) {
-      low = lesser(low, value);
-      high = greater(high, value);
-    }
+    noise_block::for_own([&](int i) {
+      low = lesser(low, work_.center[i]);
+      high = greater(high, work_.center[i]);
+    });
+    low = noise_block::Samplers::reduce(low, [](float a, float b) { return lesser(a, b); });
+    high = noise_block::Samplers::reduce(high, [](float a, float b) { return greater(a, b); });
     const float offset = mean_of(work_.center);
     const float variance = mean_of(work_.own);
-    samples_.means[block_] = offset + static_cast<float>(origin_) / kSamplesPerLevel;
-    samples_.variances[block_] = variance;
+    write(samples_.means[block_], offset + static_cast<float>(origin_) / kSamplesPerLevel);
+    write(samples_.variances[block_], variance);
     put(2 * noise_block::mean([&](int i) { return work_.center[i] == low; }));
     put(2 * noise_block::mean([&](int i) { return work_.center[i] == high; }));
     put(2 * noise_block::mean([&](int i) { return work_.center[i] == work_.center[(i + 1) % kPatchArea]; }));
@@ -252,16 +269,19 @@ class BlockSampler {
   /// and some blocks unchanged.
   AVD_SHARED void describe_codec_grid() {
     const noise_block::Point at = noise_block::on_codec_grid(target_.extent, at_);
-    const Block& block = work_.picture = load(target_.center, at);
-    const Block& energies = work_.far = noise_block::energies(*job_.bases, block);
+    Block& block = work_.picture;
+    Block& energies = work_.far;
+    load(block, target_.center, at);
+    find_energies(energies, block);
     put_three_bands(energies);
     put_power_means(energies);
     for (const float step : noise_block::steps_on_grid(target_.center, target_.extent, at)) put_energy(square(step));
-    Block& unmoved = work_.difference = load(other(0), at);
+    Block& unmoved = work_.difference;
+    load(unmoved, other(0), at);
     noise_block::update(unmoved, [&](int i) { return (block[i] - unmoved[i]) * std::sqrt(0.5F); });
-    unmoved = noise_block::energies(*job_.bases, unmoved);
-    put_energy(mean_of(unmoved));
-    put_geometric_mean(unmoved);
+    find_energies(energies, unmoved);
+    put_energy(mean_of(energies));
+    put_geometric_mean(energies);
   }
 
   AVD_SHARED void describe_motion() {

@@ -176,7 +176,8 @@ class NoiseWindow {
     NoiseModel& model = job_.models[plane_];
     team_.each(kNoiseBlocks, [&](int i) {
       if (i < kPatchArea) {
-        const float mean = own_.is_blank ? 1 : noise_block::mean([&](int j) { return state_.spectrum[j]; });
+        const float mean =
+            own_.is_blank ? 1 : noise_block::mean<LaneGroup<1>>([&](int j) { return state_.spectrum[j]; });
         model.spectrum[i] = shaped(state_.spectrum[i], mean, shaped_share);
       }
       if (i < kCurveKnots) model.brightness_curve[i] = shaped(state_.curve[i], state_.mean_curve, shaped_share);
@@ -194,7 +195,7 @@ class NoiseWindow {
       const Subsampling scale = plane_ == 0 ? Subsampling{} : job_.chroma_scale;
       std::array<float, kPatchSide> kept;
       for (int i = 0; i < kPatchSide; ++i) kept[i] = kept_by_halving(i);
-      model.site_share = noise_block::mean([&](int i) {
+      model.site_share = noise_block::mean<LaneGroup<1>>([&](int i) {
         return model.spectrum[i] * (scale.shift_x == 0 ? kept[i % kPatchSide] : 1) *
                (scale.shift_y == 0 ? kept[i / kPatchSide] : 1);
       });

@@ -4,7 +4,7 @@
 
 namespace avdenoise::cuda::noise {
 
-inline constexpr int kSampleThreads = 16;  ///< Each takes 2.3 KiB of shared memory.
+inline constexpr int kSampleThreads = 128;
 inline constexpr int kPredictThreads = 128;
 inline constexpr int kPoolThreads = 512;
 inline constexpr int kModelThreads = 512;

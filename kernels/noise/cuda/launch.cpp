@@ -9,7 +9,7 @@ using namespace noise;
 
 void launch(const NoiseSampleJob& job, CUstream stream) {
   static const Kernel kernel("noise", "sample_blocks");
-  kernel.launch({blocks_for(kSampleThreads, kNoiseBlocks, job.plane_count), kSampleThreads}, stream, job);
+  kernel.launch({blocks_for(kSampleThreads, kNoiseBlocks * kPatchSide, job.plane_count), kSampleThreads}, stream, job);
 }
 
 void launch(const NoiseMeasureJob& job, CUstream stream) {

@@ -41,10 +41,10 @@ struct BlockTeam {
   }
 };
 
-/// A thread samples one block of pixels. The grid's height is the plane.
-AVD_KERNEL(kSampleThreads) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
-  __shared__ BlockSampler::Work work[kSampleThreads];
-  BlockSampler(job, blockIdx.y, thread_x(), work[threadIdx.x]).run();
+/// Eight lanes sample one block of pixels. The grid's height is the plane.
+AVD_KERNEL(kSampleThreads, 8) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
+  __shared__ BlockSampler::Work work[kSampleThreads / kPatchSide];
+  BlockSampler(job, blockIdx.y, thread_x() / kPatchSide, work[threadIdx.x / kPatchSide]).run();
 }
 
 /// Copies some layers to shared memory. From the cache, each row of weights would cost a thread its whole latency.

@@ -1,5 +1,7 @@
 #include "src/library/stages/refiner/packing.hpp"
 
+#include "kernels/device/rounding.hpp"
+
 namespace avdenoise {
 namespace {
 
@@ -29,9 +31,8 @@ int weight_bits(std::span<const Half> weights) {
   return bits;
 }
 
-/// To the nearest, and ties to even, as PyTorch does. Adding this constant leaves no bits for a fraction.
+/// To the nearest, and ties to even, as PyTorch does.
 int rounded_weight(float steps) {
-  constexpr float kRounder = 0x1.8p23F;
   return static_cast<int>(clamped(steps, -kLargestWeight, kLargestWeight) + kRounder - kRounder);
 }
 
