@@ -3,9 +3,9 @@
 #include "kernels/device/cpu/thread_pool.hpp"
 #include "kernels/device/jobs.hpp"
 
-// Each kernel is compiled for a few instruction sets, and Highway picks the best when it first runs. Patches are 8
-// floats wide, so nothing is gained beyond AVX2. The networks' layers fill vectors of any width, and leave out only
-// the targets whose width is not known when compiling, and one that adds nothing.
+// Each kernel is compiled for a few instruction sets, and Highway picks the best when it first runs. Most work on
+// rows of 8 values, and gain nothing beyond AVX2. The filter and the networks' layers fill vectors of any width, and
+// leave out only the targets whose width is not known when compiling, and one that adds nothing.
 #define AVD_UNFIT_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_DISABLED_TARGETS (((HWY_AVX2 << 1) - 1 - HWY_AVX2) | AVD_UNFIT_TARGETS)
 

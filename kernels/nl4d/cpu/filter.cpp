@@ -6,6 +6,9 @@
 
 #include "kernels/device/cpu/run.hpp"
 
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS AVD_UNFIT_TARGETS
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/nl4d/cpu/filter.cpp"
 #include <hwy/foreach_target.h>
@@ -28,12 +31,12 @@ HWY_FLATTEN void threshold_range(const FilterJob& job, const FilterJob::Target& 
   for (int index = first; index < end; ++index) {
     const Group& group = target.groups[index];
     Stack stack;
-    if (index + 1 < end) transform.prefetch_samples(target.groups[index + 1]);
     transform.analyze(group, stack);
-    transform.prefetch_sums(group);
     const Across<float> bands = band_factors(target, group);
     Patch kept{};
     for (int band = 0; band < kGroupSize; ++band) {
+      if (index + 1 < end) transform.prefetch_samples(target.groups[index + 1].members[band]);
+      transform.prefetch_sums(group.members[band]);
       const float scale = safe_reciprocal(bands[band]);
       for (int i = 0; i < kPatchArea; ++i) energies[i] = square(stack[band][i]) * inverse_variances[i] * scale;
       for (int i = 0; i < kPatchArea; ++i) {

@@ -21,8 +21,11 @@ class PatchMatcher {
 
   [[nodiscard]] WindowCosts window_costs(const std::uint8_t* patch) const {
     WindowCosts costs;
-    for (int row = 0; row < 3; ++row) {
-      costs_along<kWindowSide, 3>(patch + (row - 1 - kWindowMargin) * stride_ - 1 - kWindowMargin, 1, &costs[3 * row]);
+    const std::uint8_t* corner = patch - (1 + kWindowMargin) * (stride_ + 1);
+    for (int column = 0; column < 3; ++column) {
+      std::array<std::uint32_t, 3> down;
+      costs_along<kWindowSide, 3>(corner + column, stride_, down.data());
+      for (int row = 0; row < 3; ++row) costs[3 * row + column] = down[row];
     }
     return costs;
   }
@@ -72,18 +75,21 @@ class PatchMatcher {
     hn::Vec<decltype(ints)> sums[kCount];
     for (auto& sum : sums) sum = hn::Zero(ints);
     for (std::size_t x = 0; x < kSide; x += hn::Lanes(shorts)) {
-      const auto is_inside = hn::FirstN(shorts, kSide - x);
+      hn::Vec<decltype(ints)> parts[kCount];
+      for (auto& part : parts) part = hn::Zero(ints);
+      AVD_LANES_LOOP
       for (int y = 0; y < kSide; ++y) {
         const auto reference = hn::LoadU(shorts, &window_[y + kInset][kInset + x]);
         for (int i = 0; i < kCount; ++i) {
-          auto difference =
+          const auto difference =
               hn::Sub(reference, hn::PromoteTo(shorts, hn::LoadU(bytes, first + y * stride_ + i * step + x)));
-          if constexpr (kSide != kPatchSide) difference = hn::IfThenElseZero(is_inside, difference);
           auto odd_sum = hn::Zero(ints);
-          sums[i] = hn::ReorderWidenMulAccumulate(ints, difference, difference, sums[i], odd_sum);
-          sums[i] = hn::Add(sums[i], odd_sum);
+          const auto squares = hn::ReorderWidenMulAccumulate(ints, difference, difference, hn::Zero(ints), odd_sum);
+          parts[i] = hn::Add(parts[i], hn::RearrangeToOddPlusEven(squares, odd_sum));
         }
       }
+      const auto is_inside = hn::FirstN(ints, (kSide - x + 1) / 2);
+      for (int i = 0; i < kCount; ++i) sums[i] = hn::Add(sums[i], hn::IfThenElseZero(is_inside, parts[i]));
     }
     for (int i = 0; i < kCount; ++i) costs[i] = hn::GetLane(hn::SumOfLanes(ints, sums[i]));
   }

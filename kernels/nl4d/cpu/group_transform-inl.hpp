@@ -18,7 +18,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Patch = std::array<float, kPatchArea>;
 /// A group's patches, or its bands of coefficients.
-struct alignas(32) Stack : Across<Patch> {};
+struct alignas(64) Stack : Across<Patch> {};
 
 using RowTag = hn::CappedTag<float, kPatchSide>;
 
@@ -81,17 +81,16 @@ class GroupTransform {
     return (band[i - kPatchSide] + band[i + kPatchSide] + beside) * neighbor_shares_[i];
   }
 
-  /// Asks for the rows that `analyze` or `scatter` will need. A group has more than the processor follows by itself.
-  void prefetch_samples(const Group& group) const {
-    for (const Member& member : group.members) prefetch_patch(target_.frames[member.frame].samples, member);
+  /// Asks for the rows that `analyze` or `scatter` will need. A group has more than the processor follows by itself,
+  /// and more than it can ask for at once, so call these between other work.
+  HWY_INLINE void prefetch_samples(const Member& member) const {
+    prefetch_patch(target_.frames[member.frame].samples, member);
   }
-  void prefetch_sums(const Group& group) const {
-    for (const Member& member : group.members) {
-      const Accumulator& accumulator = target_.frames[member.frame].accumulator;
-      if (accumulator.sums == nullptr) continue;
-      prefetch_patch(accumulator.sums, member);
-      __builtin_prefetch(accumulator.weights + offset_of(member));
-    }
+  HWY_INLINE void prefetch_sums(const Member& member) const {
+    const Accumulator& accumulator = target_.frames[member.frame].accumulator;
+    if (accumulator.sums == nullptr) return;
+    prefetch_patch(accumulator.sums, member);
+    __builtin_prefetch(accumulator.weights + offset_of(member));
   }
 
   /// The group's coefficients in levels, with the one for its mean set to zero: that one is never changed.
@@ -148,11 +147,13 @@ class GroupTransform {
     patch[0] += mean_coefficient_change(exposure, static_cast<float>(origin) / kSamplesPerLevel);
   }
 
-  /// The left end of each row is usually in the cache, from the group before.
   template <class T>
-  void prefetch_patch(const T* plane, const Member& member) const {
-    const T* right = plane + offset_of(member) + kPatchSide - 1;
-    for (int y = 0; y < kPatchSide; ++y) __builtin_prefetch(right + y * target_.extent.stride);
+  HWY_INLINE void prefetch_patch(const T* plane, const Member& member) const {
+    const T* row = plane + offset_of(member);
+    for (int y = 0; y < kPatchSide; ++y, row += target_.extent.stride) {
+      __builtin_prefetch(row);
+      __builtin_prefetch(row + kPatchSide - 1);
+    }
   }
 
   void add_row(std::uint32_t* sums, const Patch& corrections, int y, int weight) const {

@@ -28,22 +28,20 @@ class LearnedShrinkage {
 
   /// A group's result does not depend on its place in the batch.
   void run(const Group* groups, int count) {
-    for (int row = 0; row < count; ++row) {
-      if (row + 1 < count) transform_.prefetch_samples(groups[row + 1]);
-      describe(groups[row], row);
-    }
+    for (int row = 0; row < count; ++row) describe(groups[row], row, groups[lesser(row + 1, count - 1)]);
     run_layers(*job_.network, batch_, count);
     for (int row = 0; row < count; ++row) shrink(groups[row], row);
   }
 
  private:
-  static constexpr RowTag kFloats{};
+  static constexpr hn::CappedTag<float, 2 * kPatchSide> kFloats{};
 
-  void describe(const Group& group, int row) {
+  void describe(const Group& group, int row, const Group& next) {
     Stack& stack = stacks_[row];
     transform_.analyze(group, stack);
     const Across<float> bands = band_factors(target_, group);
     for (int band = 0; band < kGroupSize; ++band) {
+      transform_.prefetch_samples(next.members[band]);
       inverse_deviations_[row][band] = std::sqrt(safe_reciprocal(variance_ * bands[band]));
       const auto scale = hn::Set(kFloats, inverse_deviations_[row][band]);
       for (std::size_t i = 0; i < kPatchArea; i += hn::Lanes(kFloats)) {
@@ -52,8 +50,8 @@ class LearnedShrinkage {
         const auto size = hn::Min(hn::Abs(ratio), hn::Set(kFloats, kLargestCoefficient));
         const auto energy =
             hn::Log(kFloats, hn::MulAdd(hn::Mul(size, size), hn::Set(kFloats, 0.5F), hn::Set(kFloats, 1)));
-        hn::Store(hn::Sub(energy, hn::Set(kFloats, kEnergyCenter)), kFloats,
-                  &batch_.inputs[row][band * kPatchArea + i]);
+        hn::StoreU(hn::Sub(energy, hn::Set(kFloats, kEnergyCenter)), kFloats,
+                   &batch_.inputs[row][band * kPatchArea + i]);
       }
     }
     for (int i = 0; i < kContextValues; ++i) {
@@ -63,7 +61,7 @@ class LearnedShrinkage {
     }
   }
 
-  void finish_logits(int row, const LearnedStrength strength) {
+  void finish_logits(const Group& group, int row, const LearnedStrength strength) {
     const auto energy = [&](int band, int i) { return batch_.inputs[row][band * kPatchArea + i] + kEnergyCenter; };
     alignas(32) Patch differences{};
     alignas(32) Patch sum_neighbors;
@@ -71,6 +69,7 @@ class LearnedShrinkage {
       for (int i = 0; i < kPatchArea; ++i) differences[i] += energy(band, i) * (1.F / (kGroupSize - 1));
     }
     for (int band = 0; band < kGroupSize; ++band) {
+      transform_.prefetch_sums(group.members[band]);
       for (int i = 0; i < kPatchArea; ++i) band_[i] = energy(band, i);
       if (band == 0) {
         for (int i = 0; i < kPatchArea; ++i) sum_neighbors[i] = transform_.neighbor_mean(band_, i);
@@ -86,14 +85,13 @@ class LearnedShrinkage {
   }
 
   void shrink(const Group& group, int row) {
-    transform_.prefetch_sums(group);
     const LearnedStrength strength = strength_;  // The compiler then knows that no store changes it.
-    finish_logits(row, strength);
+    finish_logits(group, row, strength);
     Stack& stack = stacks_[row];
     const auto limit = hn::Set(kFloats, 30);
     for (std::size_t i = 0; i < kGroupValues; i += hn::Lanes(kFloats)) {
       // The gain less one is -1 / (1 + exp(logit)).
-      const auto logit = hn::Min(hn::Max(hn::Load(kFloats, &batch_.logits[row][i]), hn::Neg(limit)), limit);
+      const auto logit = hn::Min(hn::Max(hn::LoadU(kFloats, &batch_.logits[row][i]), hn::Neg(limit)), limit);
       float* values = &stack[i / kPatchArea][i % kPatchArea];
       const auto divisor = hn::MulAdd(hn::Exp(kFloats, logit), hn::Set(kFloats, strength.odds), hn::Set(kFloats, 1));
       const auto most = hn::Div(hn::Set(kFloats, strength.limit / inverse_deviations_[row][i / kPatchArea]),
