@@ -15,8 +15,9 @@ target_compile_options(avdenoise_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno
 if(AVDENOISE_CUDA)
   include(Fatbins)
   file(GLOB cuda_sources CONFIGURE_DEPENDS */cuda/*.cu)
-  # The filter's values end in half precision, and guarding each logarithm against denormals is a tenth of its work.
-  # aggregate.cu divides by whole numbers, which need no guard either.
-  avdenoise_add_fatbins(avdenoise_kernels SOURCES ${cuda_sources} FAST_MATH aggregate filter shrinkage)
+  # Guarding each quotient and logarithm against subnormal numbers is a tenth of these kernels' work, and none needs it:
+  # their values end in half precision or in 8 bits, have floors, or are whole numbers.
+  avdenoise_add_fatbins(avdenoise_kernels SOURCES ${cuda_sources}
+                        FAST_MATH aggregate convolution filter noise refiner shrinkage)
   target_include_directories(avdenoise_kernels SYSTEM PRIVATE ${AVDENOISE_CUDA_INCLUDE_DIR})
 endif()

@@ -109,7 +109,7 @@ AVD_SHARED int gated(int value, int gate) {
 
 /// One step of a convolutional network. Its results are saturated.
 ///
-///     point:   output = second(gated(first(input)))
+///     point:   output = second(gated(first(input)))            A GPU runs it only as a `FeatureJob`'s stem.
 ///     square:  output = second(gated(first(input))) + input
 ///     down:    output = first(input)
 ///     up:      output = first(input) + output

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/device/rounding.hpp"
 #include "kernels/noise/model.hpp"
 #include "kernels/refiner/convolution.hpp"
 #include "kernels/refiner/flow.hpp"
@@ -43,7 +44,7 @@ struct alignas(8) SiteUnits {
 /// Makes the network's input, and takes it through the first two layers.
 struct FeatureJob {
   struct Neighbor {
-    PairedFrame frame;
+    PairedFrame frame;       ///< With the extents of the center's.
     Plane<const Flow> flow;  ///< It has no data for a neighbour beyond a cut, an end or the temporal radius.
     Exposure exposure{};
   };
@@ -80,68 +81,143 @@ AVD_SHARED ColorSums column_sums(const PairedFrame& frame, int x, int y) {
   return sums;
 }
 
+/// A block's vector and mismatch, times a weight that tells how well it matches, and then that weight.
+struct alignas(16) WeightedFlow {
+  std::array<float, 4> terms;
+};
+
+/// A site blends the flows of two blocks along each axis. This is the first, which may be -1.
+AVD_SHARED int first_flow_block(int site) { return (2 * site + 1 + kFlowBlockSide / 2) / kFlowBlockSide - 1; }
+
+/// Blocks beyond the plane repeat its last ones.
+AVD_SHARED WeightedFlow weighted_flow(const Plane<const Flow>& flows, int x, int y) {
+  const Flow flow = flows.row(clamped(y, 0, flows.height - 1))[clamped(x, 0, flows.width - 1)];
+  const float weight = 1 / square(square(flow.mismatch + 1));
+  return {{flow.dx * weight, flow.dy * weight, flow.mismatch * weight, weight}};
+}
+
+/// What neighbouring sites have in common, and a backend works out once for all of them.
+struct SiteSurroundings {
+  const ColorSums* columns;  ///< The site's own `column_sums`, among those of its row.
+  /// The `weighted_flow` of its first block in the first neighbour, with those of the other neighbours after it. Then
+  /// come those of the next block in the row.
+  const WeightedFlow* flows;
+  int flow_stride;  ///< From one row of blocks to the next.
+};
+
+/// The values of two paired pixels of luma, or of one of chroma, in the order in which they lie in the frame.
+using SiteRun = std::array<Lanes, 4 / kLaneCount>;
+/// A site's two rows of luma, and its chroma.
+using SiteRuns = std::array<SiteRun, 3>;
+
+/// The channels come in pairs of pictures, and those after the pictures are as many. A word holds four, the first
+/// lowest.
+inline constexpr int kPairChannels = 2 * kSiteValues;
+inline constexpr int kWordChannels = 4;
+using PictureWords = std::array<std::uint32_t, kPairChannels / kWordChannels>;
+static_assert(feature::kAligned == kPairChannels && feature::kCount - feature::kTrust == kPairChannels);
+static_assert(std::endian::native == std::endian::little);
+
+/// Where the value for a channel of a neighbour lies among its `SiteRuns`.
+AVD_SHARED constexpr int place_in_runs(int channel) {
+  const int is_noisy = channel / kSiteValues;
+  const int value = channel % kSiteValues;
+  return value < kSiteLuma ? 2 * value + is_noisy : value + kSiteLuma + 2 * is_noisy;
+}
+
+/// The steps of a channel, from their sum with `kRounder`.
+AVD_SHARED std::uint8_t byte_of(float rounded) {
+  return static_cast<std::uint8_t>(__builtin_bit_cast(std::uint32_t, rounded));
+}
+/// `rounded(i)` is such a sum for each channel.
+template <class Rounded>
+AVD_SHARED PictureWords words_of(Rounded rounded) {
+  std::array<std::uint8_t, kPairChannels> bytes;
+  AVD_LANES_LOOP
+  for (int i = 0; i < kPairChannels; ++i) bytes[i] = byte_of(rounded(i));
+  return __builtin_bit_cast(PictureWords, bytes);
+}
+
+/// Keys' cubic at a = -0.6, which keeps more fine detail than Catmull-Rom and still follows a ramp closely.
+template <class Part>
+AVD_SHARED std::array<Part, 4> cubic_taps(Part part, float gain = 1) {
+  constexpr float kA = -0.6F;
+  const Part rest = 1 - part;
+  const auto inner = [=](Part t) { return ((kA + 2) * gain * t - (kA + 3) * gain) * t * t + gain; };
+  const Part outer = kA * gain * part * rest;
+  return {outer * rest, inner(part), inner(rest), outer * part};
+}
+
+/// A backend's way to fetch a site of a neighbour.
+template <class Mover>
+concept MovesSites = requires(const Mover mover, PairedFrame frame, int x, int y, Flow flow, SiteRuns rounded) {
+  Mover(frame, x, y, flow);
+  // In samples, by `cubic_taps` over the `window_at` the place that the flow leads to.
+  { mover.fetch() } -> std::same_as<SiteRuns>;
+  // How many are made before the first fetches, so that their long chains of arithmetic overlap.
+  { Mover::kAtOnce } -> std::convertible_to<int>;
+  // The `words_of` its channels, which are each at their `place_in_runs`.
+  { Mover::pack(rounded) } -> std::same_as<PictureWords>;
+};
+
 /// Works out the channels of one pixel of the network's input.
+template <MovesSites Mover>
 class SiteFeatures {
  public:
   AVD_SHARED SiteFeatures(const FeatureJob& job, int column, int row)
       : job_(job), column_(column), row_(row), x_(job.site_x(column)), y_(job.site_y(row)) {}
 
-  /// `columns` points at the site's own `column_sums`, among those of its row. `keep(plane, piece)` gets the result.
+  /// `keep(index, word)` gets the result.
   template <class Keep>
-  AVD_SHARED void make(const ColorSums* columns, Keep keep) {
-    Channels channels;
-    const std::array<float, kColorPlanes> level = local_means(columns);
-    describe_noise(lesser(static_cast<int>(level[0] * (1.F / kSamplesPerLevel) + 0.5F), 255), channels);
-
-    const Paired<2> chroma = job_.center.chroma.row(y_)[x_];
-    AVD_LANES_LOOP
-    for (int i = 0; i < kSiteValues; ++i) {
-      const bool is_luma = i < kSiteLuma;
-      const Paired<1> luma = job_.center.luma.row(2 * y_ + i / 2 % 2)[2 * x_ + i % 2];
-      denoised_[i] = as_float(is_luma ? luma.values[0] : chroma.values[i % 2]);
-      channels[feature::kDetail + i] = compressed((denoised_[i] - level[is_luma ? 0 : 1 + i % 2]) * scales_[!is_luma]);
-      const float noisy = as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]);
-      channels[feature::kRemoved + i] = lane(in_units(in_every_lane(noisy - denoised_[i]), is_luma), 0);
-    }
-    // Clipping shifts the mean by a part of the noise that is there, however high a sigma is given.
-    const float overstatement = greater(given_over_measured(job_.noise[0]), 1.F);
-    const auto nearness = [&](float room) {
-      return 1 / square(1 + greater(room, 0.F) * scales_[0] * overstatement / 2);
+  AVD_SHARED void make(const SiteSurroundings& surroundings, Keep keep) {
+    const auto keep_pair = [&](int first_channel, const PictureWords& words) {
+      AVD_LANES_LOOP
+      for (int i = 0; i < kPairChannels / kWordChannels; ++i) keep(first_channel / kWordChannels + i, words[i]);
     };
-    channels[feature::kClipping] =
-        (nearness(255 * kSamplesPerLevel - level[0]) - nearness(level[0])) * 2 / overstatement;
-    // Each piece is stored once it is whole, which leaves a GPU registers for more threads.
-    int stored = 0;
-    AVD_UNROLL
-    for (int neighbor = 0; neighbor < kNeighbors; ++neighbor) {
-      describe_neighbor(neighbor, channels);
-      const int end =
-          neighbor == kNeighbors - 1 ? feature::kCount : feature::kAligned + (neighbor + 1) * 2 * kSiteValues;
-      AVD_UNROLL
-      for (; stored + kPieceChannels <= end; stored += kPieceChannels) {
-        keep(stored / kPieceChannels, piece_from(channels, stored));
+    Scalars scalars{};
+    const std::array<float, kColorPlanes> level = local_means(surroundings.columns);
+    describe_noise(lesser(static_cast<int>(level[0] * (1.F / kSamplesPerLevel) + 0.5F), 255), scalars);
+    scalars[feature::kClipping - feature::kTrust] = clipping(level[0]);
+    keep_pair(feature::kDetail, describe_center(level));
+
+    const PictureWords last = in_steps(scalars, feature::kStepsInOne);
+    std::uint64_t trusts = 0;
+    // Unrolled, this loop would overflow a GPU's instruction cache.
+    AVD_NO_UNROLL
+    for (int first = 0; first < kNeighbors; first += Mover::kAtOnce) {
+      std::array<Mover, Mover::kAtOnce> movers;
+      std::array<float, Mover::kAtOnce> shares;
+      for (int i = 0; i < Mover::kAtOnce; ++i) {
+        const FeatureJob::Neighbor& neighbor = job_.neighbors[first + i];
+        if (neighbor.flow.data == nullptr) continue;
+        const Flow flow = blended_flow(surroundings.flows + first + i, surroundings.flow_stride);
+        const auto [share, trust] = judge(flow);
+        trusts |= std::uint64_t{byte_of(trust * feature::kStepsInOne + kRounder)} << 8 * (first + i);
+        shares[i] = share;
+        const PairedFrame frame{{job_.center.luma, neighbor.frame.luma.data},
+                                {job_.center.chroma, neighbor.frame.chroma.data}};
+        movers[i] = Mover(frame, x_, y_, flow);
+      }
+      for (int i = 0; i < Mover::kAtOnce; ++i) {
+        const FeatureJob::Neighbor& neighbor = job_.neighbors[first + i];
+        keep_pair(feature::kAligned + (first + i) * kPairChannels,
+                  neighbor.flow.data == nullptr ? PictureWords{}
+                                                : describe_neighbor(movers[i].fetch(), neighbor.exposure, shares[i]));
       }
     }
+    keep_pair(feature::kTrust,
+              {static_cast<std::uint32_t>(trusts), static_cast<std::uint32_t>(trusts >> 32) | last[1], last[2]});
   }
 
  private:
-  using Channels = std::array<float, feature::kCount>;
-  /// The values of two paired pixels of luma, or of one of chroma, in the order in which they lie in the frame.
-  using Run = std::array<Lanes, 4 / kLaneCount>;
+  using Channels = std::array<float, kPairChannels>;
+  using Scalars = Channels;  ///< Those from `feature::kTrust` on.
 
-  static AVD_SHARED Piece piece_from(const Channels& channels, int first) {
-    constexpr float kRounder = 0x1.8p23F;  // Adding this leaves the nearest whole number in the low bits.
-    Piece piece;
-    AVD_VECTOR_LOOP
-    for (int i = 0; i < kPieceChannels; ++i) {
-      const float steps = first + i < feature::kTrust ? feature::kStepsPerUnit : feature::kStepsInOne;
-      piece.values[i] =
-          static_cast<std::int8_t>(__builtin_bit_cast(std::int32_t, channels[first + i] * steps + kRounder));
-    }
-    return piece;
+  static AVD_SHARED PictureWords in_steps(const Channels& channels, float steps) {
+    return words_of([&](int i) { return channels[i] * steps + kRounder; });
   }
 
-  static AVD_SHARED float value_of(const Run& run, int index) {
+  static AVD_SHARED float value_of(const SiteRun& run, int index) {
     return lane(run[index / kLaneCount], index % kLaneCount);
   }
 
@@ -153,9 +229,8 @@ class SiteFeatures {
   }
 
   /// Beyond eight units, a difference is not noise.
-  [[nodiscard]] AVD_SHARED Lanes in_units(Lanes difference, bool is_luma) const {
-    return clamped(difference * scales_[!is_luma], in_every_lane(-feature::kMostUnits),
-                   in_every_lane(feature::kMostUnits));
+  [[nodiscard]] AVD_SHARED float in_units(float difference, bool is_luma) const {
+    return clamped(difference * scales_[!is_luma], -feature::kMostUnits, feature::kMostUnits);
   }
 
   /// In samples.
@@ -171,7 +246,7 @@ class SiteFeatures {
   }
 
   /// The unit is the error's standard deviation, and at least what appears as one level, since an estimate may be low.
-  AVD_SHARED void describe_noise(int brightness, Channels& channels) {
+  AVD_SHARED void describe_noise(int brightness, Scalars& scalars) {
     const auto variance_of = [&](int plane, int x, int y) {
       return square(job_.noise[plane].sigma_8bit) * relative_variance(job_.noise[plane], x, y, brightness);
     };
@@ -189,99 +264,74 @@ class SiteFeatures {
       if (i == 0) apparent_level_ = std::sqrt(level_squared);
       units.levels[i] = std::sqrt(variances[i] + level_squared);
       scales_[i] = 1 / (units.levels[i] * kSamplesPerLevel);
-      channels[feature::kNoise + i] =
+      scalars[feature::kNoise - feature::kTrust + i] =
           lesser(std::log(apparent + feature::kLeastVariance) / 4, refiner_tuning::kMostNoise);
-      channels[feature::kGivenSigma + i] = clamped(std::log(given_over_measured(noise)),
-                                                   -refiner_tuning::kMostGivenSigma, refiner_tuning::kMostGivenSigma);
+      scalars[feature::kGivenSigma - feature::kTrust + i] = clamped(
+          std::log(given_over_measured(noise)), -refiner_tuning::kMostGivenSigma, refiner_tuning::kMostGivenSigma);
     }
-    channels[feature::kCodecShare] = 2 * job_.noise[0].codec_share;
+    scalars[feature::kCodecShare - feature::kTrust] = 2 * job_.noise[0].codec_share;
     job_.units[static_cast<std::ptrdiff_t>(row_) * job_.features.width + column_] = units;
+  }
+
+  /// Clipping shifts the mean by a part of the noise that is there, however high a sigma is given.
+  [[nodiscard]] AVD_SHARED float clipping(float level) const {
+    const float overstatement = greater(given_over_measured(job_.noise[0]), 1.F);
+    const auto nearness = [&](float room) {
+      return 1 / square(1 + greater(room, 0.F) * scales_[0] * overstatement / 2);
+    };
+    return (nearness(255 * kSamplesPerLevel - level) - nearness(level)) * 2 / overstatement;
+  }
+
+  AVD_SHARED PictureWords describe_center(const std::array<float, kColorPlanes>& level) {
+    Channels channels;
+    const Paired<2> chroma = job_.center.chroma.row(y_)[x_];
+    AVD_LANES_LOOP
+    for (int i = 0; i < kSiteValues; ++i) {
+      const bool is_luma = i < kSiteLuma;
+      const Paired<1> luma = job_.center.luma.row(2 * y_ + i / 2 % 2)[2 * x_ + i % 2];
+      denoised_[i] = as_float(is_luma ? luma.values[0] : chroma.values[i % 2]);
+      channels[feature::kDetail + i] = compressed((denoised_[i] - level[is_luma ? 0 : 1 + i % 2]) * scales_[!is_luma]);
+      const float noisy = as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]);
+      channels[feature::kRemoved + i] = in_units(noisy - denoised_[i], is_luma);
+    }
+    return in_steps(channels, feature::kStepsPerUnit);
   }
 
   /// The four vectors round the site, blended by their nearness and by how well they match. Nearness alone would mix
   /// the motion of lettering or of an object into that of the ground beside it.
-  [[nodiscard]] AVD_SHARED Flow flow_at(const Plane<const Flow>& flows) const {
-    // The site's middle, in pixels from the middle of the block before the first.
-    const int across = 2 * x_ + 1 + kFlowBlockSide / 2;
-    const int down = 2 * y_ + 1 + kFlowBlockSide / 2;
-    const float part_x = static_cast<float>(across % kFlowBlockSide) * (1.F / kFlowBlockSide);
-    const float part_y = static_cast<float>(down % kFlowBlockSide) * (1.F / kFlowBlockSide);
-    Flow flow;
-    float total = 0;
+  [[nodiscard]] AVD_SHARED Flow blended_flow(const WeightedFlow* first, int stride) const {
+    const auto part = [](int site) {
+      return static_cast<float>((2 * site + 1 + kFlowBlockSide / 2) % kFlowBlockSide) * (1.F / kFlowBlockSide);
+    };
+    SiteRun sums{};
     AVD_LANES_LOOP
-    for (int i = 0; i < 4; ++i) {
-      const int x = clamped(across / kFlowBlockSide - 1 + i % 2, 0, flows.width - 1);
-      const int y = clamped(down / kFlowBlockSide - 1 + i / 2, 0, flows.height - 1);
-      const Flow block = flows.row(y)[x];
-      const float nearness = (i % 2 == 0 ? 1 - part_x : part_x) * (i / 2 == 0 ? 1 - part_y : part_y);
-      const float weight = nearness / square(square(block.mismatch + 1));
-      total += weight;
-      flow = {flow.dx + weight * block.dx, flow.dy + weight * block.dy, flow.mismatch + weight * block.mismatch};
-    }
-    return {flow.dx / total, flow.dy / total, flow.mismatch / total};
-  }
-
-  /// Keys' cubic at a = -0.6, which keeps more fine detail than Catmull-Rom and still follows a ramp closely.
-  static AVD_SHARED std::array<float, 4> cubic_taps(float part, float gain) {
-    constexpr float kA = -0.6F;
-    const float rest = 1 - part;
-    const auto inner = [=](float t) { return ((kA + 2) * gain * t - (kA + 3) * gain) * t * t + gain; };
-    const float outer = kA * gain * part * rest;
-    return {outer * rest, inner(part), inner(rest), outer * part};
-  }
-
-  /// The rows of a site's pixels at (x + dx, y + dy).
-  template <int kPlanes>
-  static AVD_SHARED auto moved(const Plane<Paired<kPlanes>>& plane, int x, int y, float dx, float dy) {
-    constexpr int kSide = 2 / kPlanes;
-    const float whole_x = std::floor(dx);
-    const float whole_y = std::floor(dy);
-    const std::array<float, 4> across = cubic_taps(dx - whole_x, kTinyGain);
-    const std::array<float, 4> down = cubic_taps(dy - whole_y, kLaterTinyGain);
-    const Paired<kPlanes>* pixels =
-        window_at(plane, x + static_cast<int>(whole_x) - 1, y + static_cast<int>(whole_y) - 1, kSide + 3);
-    std::array<Run, kSide> result{};
-    AVD_LANES_LOOP
-    for (int row = 0; row < kSide + 3; ++row) {
-      prefetch_further(pixels + row * plane.stride);
+    for (int corner = 0; corner < 4; ++corner) {
+      const WeightedFlow block = first[corner / 2 * stride + corner % 2 * kNeighbors];
+      const float nearness = (corner % 2 == 0 ? 1 - part(x_) : part(x_)) * (corner / 2 == 0 ? 1 - part(y_) : part(y_));
       AVD_LANES_LOOP
-      for (int i = 0; i < 4; i += kLaneCount) {
-        Lanes line{};
-        AVD_LANES_LOOP
-        for (int tap = 0; tap < 4; ++tap) line += across[tap] * tiny_lanes(pixels + row * plane.stride + tap, i);
-        AVD_LANES_LOOP
-        for (int to = 0; to < kSide; ++to) {
-          if (row >= to && row < to + 4) result[to][i / kLaneCount] += down[row - to] * line;
-        }
-      }
+      for (int i = 0; i < 4; i += kLaneCount) sums[i / kLaneCount] += nearness * load_lanes(&block.terms[i]);
     }
-    return result;
+    const float per_weight = 1 / value_of(sums, 3);
+    return {value_of(sums, 0) * per_weight, value_of(sums, 1) * per_weight, value_of(sums, 2) * per_weight};
   }
 
   /// Brings a neighbour's luma to the center's light, unless it is clearly better without, as bars and lettering are.
-  AVD_SHARED void relight(std::array<Run, 2>& luma, const Exposure& exposure) const {
+  AVD_SHARED void relight(SiteRuns& luma, const Exposure& exposure) const {
     if (exposure.gain == 1 && exposure.offset == 0) return;
     const Exposure light{exposure.gain, exposure.offset * kSamplesPerLevel};
     const float own = (denoised_[0] + denoised_[1] + denoised_[2] + denoised_[3]) / kSiteLuma;
     const float other =
         (value_of(luma[0], 0) + value_of(luma[0], 2) + value_of(luma[1], 0) + value_of(luma[1], 2)) / kSiteLuma;
-    if (2 * magnitude(light.of(other) - own) >= 3 * magnitude(other - own)) return;
+    const auto is_lit = in_every_lane(2 * magnitude(light.of(other) - own)) < 3 * magnitude(other - own);
     AVD_LANES_LOOP
-    for (Run& run : luma) {
+    for (int row = 0; row < 2; ++row) {
       AVD_LANES_LOOP
-      for (Lanes& lanes : run) lanes = lanes * light.gain + light.offset;
+      for (Lanes& lanes : luma[row]) lanes = is_lit ? lanes * light.gain + light.offset : lanes;
     }
   }
 
-  AVD_SHARED void describe_neighbor(int index, Channels& channels) const {
-    const FeatureJob::Neighbor& neighbor = job_.neighbors[index];
-    const int first = feature::kAligned + index * 2 * kSiteValues;
-    AVD_UNROLL
-    for (int i = 0; i < 2 * kSiteValues; ++i) channels[first + i] = 0;
-    channels[feature::kTrust + index] = 0;
-    if (neighbor.flow.data == nullptr) return;
-
-    const Flow flow = flow_at(neighbor.flow);
+  /// The share of a neighbour's pictures that is shown, and its trust.
+  [[nodiscard]] AVD_SHARED std::array<float, 2> judge(const Flow& flow) const {
     const Extent& frame = job_.center.luma;
     const float x = static_cast<float>(2 * x_) + flow.dx;
     const float y = static_cast<float>(2 * y_) + flow.dy;
@@ -291,28 +341,28 @@ class SiteFeatures {
     // interpolation explain. Blending in such a match can cost 3 dB on a striped building.
     const float mismatch = flow.mismatch / (1 / (scales_[0] * kSamplesPerLevel) + apparent_level_);
     const float share = clamped(lesser(refiner_tuning::kForeignMismatch - mismatch, 1 + inside / 2), 0.F, 1.F);
-    channels[feature::kTrust + index] = share * 2 / (1 + refiner_tuning::kTrustFalloff * mismatch);
+    return {share, share * 2 / (1 + refiner_tuning::kTrustFalloff * mismatch)};
+  }
 
-    auto luma = moved(neighbor.frame.luma, 2 * x_, 2 * y_, flow.dx, flow.dy);
-    relight(luma, neighbor.exposure);
-    const auto chroma = moved(neighbor.frame.chroma, x_, y_, flow.dx / 2, flow.dy / 2);
+  [[nodiscard]] AVD_SHARED PictureWords describe_neighbor(SiteRuns runs, const Exposure& exposure, float share) const {
+    relight(runs, exposure);
     AVD_LANES_LOOP
     for (int row = 0; row < kSiteValues / 2; ++row) {
       const bool is_luma = row < kSiteLuma / 2;
       const float left = denoised_[2 * row];
       const float right = denoised_[2 * row + 1];
       const std::array<float, 4> own{left, is_luma ? left : right, is_luma ? right : left, right};
-      Run run = is_luma ? luma[row] : chroma[0];
+      // This is `in_units`, with its range brought to 0 to 1.
+      constexpr float kRange = 2 * feature::kMostUnits;
+      const Lanes scale = in_every_lane(scales_[!is_luma] * (1 / kRange));
       AVD_LANES_LOOP
       for (int i = 0; i < 4; i += kLaneCount) {
-        run[i / kLaneCount] = share * in_units(run[i / kLaneCount] - load_lanes(&own[i]), is_luma);
-      }
-      AVD_LANES_LOOP
-      for (int i = 0; i < 4; ++i) {
-        const int is_noisy = is_luma ? i % 2 : i / 2;
-        channels[first + is_noisy * kSiteValues + 2 * row + (is_luma ? i / 2 : i % 2)] = value_of(run, i);
+        Lanes& lanes = runs[row][i / kLaneCount];
+        lanes = saturated(lanes, scale, 0.5F - load_lanes(&own[i]) * scale) - 0.5F;
+        lanes = lanes * (share * (kRange * feature::kStepsPerUnit)) + kRounder;
       }
     }
+    return Mover::pack(runs);
   }
 
   const FeatureJob& job_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/device/lane_group.hpp"
 #include "kernels/motion/motion.hpp"
 #include "kernels/refiner/frame.hpp"
 #include "kernels/refiner/tuning.hpp"
@@ -20,6 +21,7 @@ struct alignas(16) Flow {
   float dx = 0;
   float dy = 0;
   float mismatch = 0;  ///< The root mean square difference of the denoised windows, apart from their means, in levels.
+  float padding = 0;   ///< Without it, a GPU stores the rest byte by byte.
 };
 
 /// Refines block motion to a fraction of a pixel on denoised luma, by the method of Lucas and Kanade.
@@ -35,25 +37,26 @@ struct FlowJob {
   std::array<Side, 2> sides;
 };
 
+/// On a GPU, this many lanes share out the columns of a block. Two and eight are a tenth slower.
+inline constexpr int kFlowLanes = 4;
+
 /// Follows one block.
 class BlockTracker {
  public:
   AVD_SHARED BlockTracker(const Plane<Paired<1>>& center, int block_x, int block_y)
       : block_x_(block_x), block_y_(block_y) {
-    const Paired<1>* pixels = window_at(center, left() - 1, top() - 1, kSide + 2);
-    AVD_UNROLL
-    for (int y = 0; y < kSide + 2; ++y) {
-      const DenoisedRun<kSide + 2> row(pixels + y * center.stride);
-      AVD_UNROLL
-      for (int x = 0; x < kSide + 2; ++x) window_[y][x] = row[x];
-    }
+    const Paired<1>* pixels = window_at(center, left() - 1, top() - 1, kSide + 2) + first_column();
+    const auto at = [&](int x, int y) {
+      return load_every_other(pixels[(y + 1) * center.stride + x + 1].values.data());
+    };
     Sums<5> sums{};
     AVD_UNROLL
     for (int y = 0; y < kSide; ++y) {
       AVD_LANES_LOOP
-      for (int x = 0; x < kSide; x += kLaneCount) {
-        const Lanes across = (own(x + 1, y) - own(x - 1, y)) / 2;
-        const Lanes down = (own(x, y + 1) - own(x, y - 1)) / 2;
+      for (int x = 0; x < kColumns; x += kLaneCount) {
+        const Lanes across = (at(x + 1, y) - at(x - 1, y)) / 2;
+        const Lanes down = (at(x, y + 1) - at(x, y - 1)) / 2;
+        own_[y][x / kLaneCount] = {at(x, y), across, down};
         add<5>(sums, {across, down, across * across, across * down, down * down});
       }
     }
@@ -74,27 +77,43 @@ class BlockTracker {
     Flow nearer;
     AVD_NO_UNROLL
     for (int step = 0; step < side.step_count; ++step) {
+      const int seed_count = step == 0 ? 6 : 2;
+      const auto seed = [&](int index) {
+        return step == 0 ? near_seed(side.hops[0], index) : far_seed(side, step, nearer, index);
+      };
+      const Flow first_seed = seed(0);
       Flow best{.mismatch = kLargestMismatch};
-      Flow first_seed;
-      Flow last_seed;
+      Flow from = first_seed;
       AVD_NO_UNROLL
-      for (int index = 0; index < (step == 0 ? 6 : 2); ++index) {
-        const Flow from = step == 0 ? near_seed(side.hops[0], index) : far_seed(side, step, nearer, index);
-        if (index > 0 && (is_close(from, first_seed) || is_close(from, last_seed))) continue;
-        if (index == 0) first_seed = from;
-        last_seed = from;
+      for (int index = 0; Trackers::for_any_group(index < seed_count);) {
         const Flow found = improved(side.frames[step], from);
-        if (found.mismatch < refiner_tuning::kBetterSeed * best.mismatch) best = found;
+        if (index < seed_count && found.mismatch < refiner_tuning::kBetterSeed * best.mismatch) best = found;
+        const Flow last_seed = from;
+        AVD_NO_UNROLL
+        while (++index < seed_count) {
+          from = seed(index);
+          if (!is_close(from, first_seed) && !is_close(from, last_seed)) break;
+        }
       }
-      side.flows[step].row(block_y_)[block_x_] = nearer = improved(side.frames[step], best);
+      nearer = improved(side.frames[step], best);
+      if (Trackers::rank() == 0) side.flows[step].row(block_y_)[block_x_] = nearer;
     }
   }
 
  private:
+  using Trackers = LaneGroup<kFlowLanes>;
   static constexpr int kSide = kFlowBlockSide;
+  static constexpr int kColumns = kSide / Trackers::kSize;  ///< Of each thread.
   static constexpr float kLargestMismatch = 1e6F;
   template <int kTerms>
   using Sums = std::array<Lanes, kTerms>;
+
+  /// Pixels of the center frame.
+  struct Own {
+    Lanes value;
+    Lanes slope_x;
+    Lanes slope_y;
+  };
 
   template <int kTerms>
   static AVD_SHARED void add(Sums<kTerms>& sums, const Sums<kTerms>& terms) {
@@ -105,14 +124,13 @@ class BlockTracker {
   static AVD_SHARED std::array<float, kTerms> means(const Sums<kTerms>& sums) {
     std::array<float, kTerms> result;
     AVD_LANES_LOOP
-    for (int i = 0; i < kTerms; ++i) result[i] = sum_of(sums[i]) * (1.F / square(kSide));
+    for (int i = 0; i < kTerms; ++i) result[i] = Trackers::sum(sum_of(sums[i])) * (1.F / square(kSide));
     return result;
   }
 
   [[nodiscard]] AVD_SHARED int left() const { return block_x_ * kSide; }
   [[nodiscard]] AVD_SHARED int top() const { return block_y_ * kSide; }
-  /// The block's own pixels, or those of its margin.
-  [[nodiscard]] AVD_SHARED Lanes own(int x, int y) const { return load_lanes(&window_[y + 1][x + 1]); }
+  static AVD_SHARED int first_column() { return Trackers::rank() * kColumns; }
   static AVD_SHARED bool is_close(const Flow& a, const Flow& b) {
     return greater(magnitude(a.dx - b.dx), magnitude(a.dy - b.dy)) < refiner_tuning::kSameSeed;
   }
@@ -133,6 +151,7 @@ class BlockTracker {
   /// The nearer vector continued at the same speed, or along the pipeline's fields.
   [[nodiscard]] AVD_SHARED Flow far_seed(const FlowJob::Side& side, int step, Flow nearer, int index) const {
     if (index == 0) return {2 * nearer.dx, 2 * nearer.dy};
+    AVD_NO_UNROLL
     for (int distance = 1 << (step - 1); distance < 1 << step; ++distance) nearer = hop(side.hops[distance], nearer);
     return nearer;
   }
@@ -141,38 +160,36 @@ class BlockTracker {
   [[nodiscard]] AVD_SHARED Flow improved(const Plane<Paired<1>>& other, const Flow& flow) const {
     const float whole_x = std::floor(flow.dx);
     const float whole_y = std::floor(flow.dy);
-    const float part_x = flow.dx - whole_x;
-    const float part_y = flow.dy - whole_y;
+    const float right = (flow.dx - whole_x) * kTinyGain;
+    const float below = (flow.dy - whole_y) * kLaterTinyGain;
     const Paired<1>* pixels =
-        window_at(other, left() + static_cast<int>(whole_x), top() + static_cast<int>(whole_y), kSide + 1);
-    using Row = DenoisedRun<kSide + 1>;
-    const auto between = [&](const Row& row, int x) {
-      return row.lanes(x) + (row.lanes(x + 1) - row.lanes(x)) * part_x;
+        window_at(other, left() + static_cast<int>(whole_x), top() + static_cast<int>(whole_y), kSide + 1) +
+        first_column();
+    const auto between = [&](int x, int y) {
+      const Paired<1>* row = pixels + y * other.stride;
+      return plus_tiny(plus_tiny(Lanes{}, kTinyGain - right, tiny_denoised(row + x)), right,
+                       tiny_denoised(row + x + 1));
     };
-    const Row first(pixels);
-    std::array<Lanes, kSide / kLaneCount> above;
+    std::array<Lanes, kColumns / kLaneCount> above;
     AVD_LANES_LOOP
-    for (int x = 0; x < kSide; x += kLaneCount) above[x / kLaneCount] = between(first, x);
-    // Each slope is summed as its two pixels. A GPU would otherwise keep all slopes in registers, and have none to load
-    // in.
-    Sums<6> sums{};
+    for (int x = 0; x < kColumns; x += kLaneCount) above[x / kLaneCount] = between(x, 0);
+    Sums<4> sums{};
     AVD_UNROLL
     for (int y = 0; y < kSide; ++y) {
-      const Row row(pixels + (y + 1) * other.stride);
       AVD_LANES_LOOP
-      for (int x = 0; x < kSide; x += kLaneCount) {
+      for (int x = 0; x < kColumns; x += kLaneCount) {
+        const Own& own = own_[y][x / kLaneCount];
         Lanes& upper = above[x / kLaneCount];
-        const Lanes lower = between(row, x);
-        const Lanes error = upper + (lower - upper) * part_y - own(x, y);
+        const Lanes lower = between(x, y + 1);
+        const Lanes error = upper * (kLaterTinyGain - below) - own.value + lower * below;
         upper = lower;
-        add<6>(sums, {error, error * error, error * own(x - 1, y), error * own(x + 1, y), error * own(x, y - 1),
-                      error * own(x, y + 1)});
+        add<4>(sums, {error, error * error, error * own.slope_x, error * own.slope_y});
       }
     }
     // A change of brightness is no motion, so every term is taken about its mean.
-    const auto [mean, energy, on_left, on_right, on_top, on_bottom] = means<6>(sums);
-    const float pull_x = (on_right - on_left) / 2 - mean * mean_slope_x_;
-    const float pull_y = (on_bottom - on_top) / 2 - mean * mean_slope_y_;
+    const auto [mean, energy, on_slope_x, on_slope_y] = means<4>(sums);
+    const float pull_x = on_slope_x - mean * mean_slope_x_;
+    const float pull_y = on_slope_y - mean * mean_slope_y_;
     const float step_x = clamped(inverse_tensor_[0] * pull_x + inverse_tensor_[1] * pull_y, -1.F, 1.F);
     const float step_y = clamped(inverse_tensor_[1] * pull_x + inverse_tensor_[2] * pull_y, -1.F, 1.F);
     const float variance = greater(energy - mean * mean, 0.F);
@@ -183,7 +200,7 @@ class BlockTracker {
 
   int block_x_;
   int block_y_;
-  float window_[kSide + 2][kSide + 2];  ///< The center frame's, with a margin for its slopes.
+  Own own_[kSide][kColumns / kLaneCount];
   float mean_slope_x_;
   float mean_slope_y_;
   std::array<float, 3> inverse_tensor_;  ///< The xx, xy and yy entries of the inverse of the slopes' covariance.

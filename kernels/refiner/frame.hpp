@@ -79,62 +79,29 @@ AVD_SHARED float as_float(Sample sample) {
 #endif
 }
 
-/// The denoised values of `kCount` pixels in a row. A GPU's threads read far apart, so a load of one pixel costs as
-/// much as one of four. It reads whole aligned fours, and so up to six pixels that it does not need.
-template <int kCount>
-class DenoisedRun {
- public:
-#ifdef __CUDA_ARCH__
-  AVD_SHARED explicit DenoisedRun(const Paired<1>* pixels) {
-    const unsigned skipped = reinterpret_cast<std::uintptr_t>(pixels) / sizeof(*pixels) % 4;
-    AVD_UNROLL
-    for (int i = 0; i < kLoads; ++i) {
-      const uint4 four = __ldg(reinterpret_cast<const uint4*>(pixels - skipped) + i);
-      twos_[2 * i] = __byte_perm(four.x, four.y, 0x5410);
-      twos_[2 * i + 1] = __byte_perm(four.z, four.w, 0x5410);
-    }
-    AVD_UNROLL
-    for (int i = 0; i <= kCount / 2; ++i) twos_[i] = skipped < 2 ? twos_[i] : twos_[i + 1];
-    AVD_UNROLL
-    for (int i = 0; 2 * i < kCount; ++i) twos_[i] = __funnelshift_r(twos_[i], twos_[i + 1], skipped % 2 * 16);
-  }
-  AVD_SHARED float operator[](int x) const { return as_float(static_cast<Sample>(twos_[x / 2] >> x % 2 * 16)); }
-  AVD_SHARED Lanes lanes(int x) const { return (*this)[x]; }
-
- private:
-  static constexpr int kLoads = divide_up(kCount + 3, 4);
-  std::uint32_t twos_[2 * kLoads];
-#else
-  AVD_SHARED explicit DenoisedRun(const Paired<1>* pixels) : pixels_(pixels) {}
-  AVD_SHARED float operator[](int x) const { return pixels_[x].values[0]; }
-  AVD_SHARED Lanes lanes(int x) const { return load_every_other(pixels_[x].values.data()); }
-
- private:
-  const Paired<1>* pixels_;
-#endif
-};
-
-/// `tiny_lanes` gives the samples of a row from its `index`th on, over `kTinyGain` and over `kLaterTinyGain`, for sums
-/// whose weights can make up for that. A GPU takes the bits as they are, since it multiplies subnormal numbers at its
-/// full rate.
+/// A *tiny* value is a sample over `kTinyGain` and over `kLaterTinyGain`, for sums whose weights can make up for that.
+/// A GPU takes the bits as they are, since it multiplies subnormal numbers at its full rate. Only `plus_tiny` may use
+/// one, as other arithmetic may flush it to zero.
 #ifdef __CUDACC__
 inline constexpr float kTinyGain = 0x1p100F;
 inline constexpr float kLaterTinyGain = 0x1p49F;
-template <int kPlanes>
-AVD_SHARED Lanes tiny_lanes(const Paired<kPlanes>* pixels, int index) {
-  // Read as one word, since the compiler would split a copy of the pixel into a load for each sample.
-  using Word = std::conditional_t<kPlanes == 1, std::uint32_t, std::uint64_t>;
-  const Word word = reinterpret_cast<const Word*>(pixels)[index / (2 * kPlanes)];
-  return __builtin_bit_cast(float, static_cast<std::uint32_t>(word >> index % (2 * kPlanes) * 16) & 0xFFFF);
+
+__device__ __forceinline__ Lanes plus_tiny(Lanes sum, float weight, Lanes tiny) {
+  asm("fma.rn.f32 %0, %1, %2, %0;" : "+f"(sum) : "f"(weight), "f"(tiny));
+  return sum;
+}
+
+/// The denoised samples of a row.
+AVD_SHARED Lanes tiny_denoised(const Paired<1>* pixels) {
+  return __builtin_bit_cast(float, std::uint32_t{pixels->values[0]});
 }
 #else
 inline constexpr float kTinyGain = 1;
 inline constexpr float kLaterTinyGain = 1;
-template <int kPlanes>
-AVD_SHARED Lanes tiny_lanes(const Paired<kPlanes>* pixels, int index) {
-  const FourOf<Sample> samples = load_four<Sample>(pixels + index / (2 * kPlanes));
-  return __builtin_convertvector((FourOf<std::int32_t>{samples[0], samples[1], samples[2], samples[3]}), Lanes);
-}
+
+AVD_SHARED Lanes plus_tiny(Lanes sum, float weight, Lanes tiny) { return sum + weight * tiny; }
+
+AVD_SHARED Lanes tiny_denoised(const Paired<1>* pixels) { return load_every_other(pixels->values.data()); }
 #endif
 
 }  // namespace avdenoise

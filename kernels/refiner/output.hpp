@@ -37,27 +37,20 @@ struct MixJob {
   int top = 0;  ///< The row of sites that the maps' first row describes.
 };
 
-/// The last layer's fine sums at one site, saturated.
-struct alignas(16) SiteOutputs {
-  std::array<std::int16_t, kRefinerOutputs> values;
-};
 static_assert(kRefinerOutputs == kPanelSums);
 
-AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteOutputs& outputs) {
+/// What a site's pictures and outputs come to.
+struct MixedSums {
+  std::array<int, kSiteValues> sums;
+  std::array<int, 2> energies;  ///< Of the pictures, in steps squared, for luma and for chroma.
+};
+
+/// `features(channel)` and `outputs(index)` are a site's, the latter as fine sums saturated to 16 bits. This has no
+/// branches, so the CPU can do many sites at once.
+template <class Features, class Outputs>
+AVD_SHARED MixedSums mixed_sums(Features features, Outputs outputs) {
   using namespace feature;
   using namespace refiner_tuning;
-  std::array<Piece, kPieces> pieces;
-  AVD_UNROLL
-  for (int i = 0; i < kPieces; ++i) pieces[i] = job.features.piece(x, y - job.top, i);
-  const SiteUnits units = job.units[(y - job.top) * job.features.width + x];
-  std::array<Paired<1>, kSiteLuma> luma;
-  AVD_LANES_LOOP
-  for (int i = 0; i < kSiteLuma; ++i) luma[i] = job.center.luma.row(2 * y + i / 2)[2 * x + i % 2];
-  const Paired<2> chroma = job.center.chroma.row(y)[x];
-  const auto features = [&](int channel) -> int {
-    return pieces[channel / kPieceChannels].values[channel % kPieceChannels];
-  };
-
   // sum = kCorrectionGain x output + kShareGain x sum(share x picture), in steps of the latter.
   constexpr auto kCorrectionSteps = static_cast<int>(kCorrectionGain / kShareGain * kStepsPerUnit);
   constexpr auto kForeign = static_cast<int>(kForeignLuma * kStepsPerUnit);
@@ -66,7 +59,7 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteOutputs& out
   std::array<int, 2> energies{};
   AVD_LANES_LOOP
   for (int i = 0; i < kSiteValues; ++i) {
-    sums[i] = kCorrectionSteps * outputs.values[i];
+    sums[i] = kCorrectionSteps * outputs(i);
     energies[i >= kSiteLuma] += square(features(kDetail + i));
   }
   AVD_LANES_LOOP
@@ -78,19 +71,33 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteOutputs& out
       const int furthest = clamped(kForeign - magnitude(difference), 0, kFurthest);
       const int counted =
           i < kSiteLuma && picture > 0 ? clamped(difference, own - furthest, own + furthest) : difference;
-      sums[i] += outputs.values[kSiteValues + 2 * picture + (i >= kSiteLuma)] * counted;
+      sums[i] += outputs(kSiteValues + 2 * picture + (i >= kSiteLuma)) * counted;
       energies[i >= kSiteLuma] += square(difference);
     }
   }
+  return {sums, energies};
+}
+
+/// Writes a site of the targets. `last` is the last piece of its features.
+AVD_SHARED void finish_site(const MixJob& job, int x, int y, const MixedSums& mixed, const Piece& last) {
+  using namespace feature;
+  using namespace refiner_tuning;
+  const SiteUnits units = job.units[(y - job.top) * job.features.width + x];
+  std::array<Paired<1>, kSiteLuma> luma;
+  AVD_LANES_LOOP
+  for (int i = 0; i < kSiteLuma; ++i) luma[i] = job.center.luma.row(2 * y + i / 2)[2 * x + i % 2];
+  const Paired<2> chroma = job.center.chroma.row(y)[x];
 
   // A network is never quite silent. So it is faded out where there is no error, and where every picture is flat and
   // the same, as in black bars and in the chroma of gray video. A codec's luma is flat within its bands too.
-  const auto scalar = [&](int channel) { return static_cast<float>(features(channel)) * (1.F / kStepsInOne); };
+  const auto scalar = [&](int channel) {
+    return static_cast<float>(last.values[channel % kPieceChannels]) * (1.F / kStepsInOne);
+  };
   std::array<float, 2> scales;
   AVD_LANES_LOOP
   for (int part = 0; part < 2; ++part) {
     const float variance = greater(std::exp(4 * scalar(kNoise + part)) - kLeastVariance, 0.F);
-    const float energy = static_cast<float>(energies[part]) * (1.F / square(kStepsPerUnit)) +
+    const float energy = static_cast<float>(mixed.energies[part]) * (1.F / square(kStepsPerUnit)) +
                          (part == 0 ? kHalfSilentEnergy * square(scalar(kCodecShare)) : 0);
     scales[part] = units.levels[part] * (kShareGain / (kStepsPerUnit << kFineBits)) * variance * energy /
                    ((variance + kHalfSilentVariance) * (energy + kHalfSilentEnergy));
@@ -103,7 +110,7 @@ AVD_SHARED void mix_site(const MixJob& job, int x, int y, const SiteOutputs& out
     const int change =
         is_luma ? luma[i].values[0] - luma[i].values[1] : chroma.values[i % 2] - chroma.values[2 + i % 2];
     const float first = static_cast<float>(change) * (1.F / kSamplesPerLevel);
-    const float refinement = static_cast<float>(sums[i]) * scales[!is_luma];
+    const float refinement = static_cast<float>(mixed.sums[i]) * scales[!is_luma];
     target.output.row(is_luma ? 2 * y + i / 2 : y)[is_luma ? 2 * x + i % 2 : x] =
         target.strength > 0 ? refined_correction(first, refinement, target.strength) : refinement;
   }

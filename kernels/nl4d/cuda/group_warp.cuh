@@ -6,10 +6,6 @@
 
 namespace avdenoise::cuda {
 
-/// The warp's number in its block. It goes through a shuffle, so that the compiler knows that all lanes branch alike on
-/// it.
-__device__ __forceinline__ int warp_in_block() { return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0); }
-
 /// A lane's share of a group: frequencies 2 x lane and the next, in every band.
 struct Coefficients {
   Across<float> even;

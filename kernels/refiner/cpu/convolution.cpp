@@ -241,16 +241,53 @@ class Mixer {
     inputs_.fill(job_.input, left, job_.first_row + top - job_.top);
     inputs_.convolve(job_.head, columns, rows, [&](int /*panel*/, int x, int y, const PanelSums& sums) {
       const hn::Rebind<std::int16_t, Words> shorts;
-      SiteOutputs outputs;
+      std::array<std::int16_t, kPanelSums> outputs;
       for (int i = 0; i < kPanelSums; i += kLanes)
-        hn::StoreU(hn::DemoteTo(shorts, hn::Load(Words(), &sums[i])), shorts, &outputs.values[i]);
-      mix_site(job_, left + x, job_.first_row + top + y, outputs);
+        hn::StoreU(hn::DemoteTo(shorts, hn::Load(Words(), &sums[i])), shorts, &outputs[i]);
+      spread(outputs, outputs_.data(), y * kTileColumns + x);
+      for (int plane = 0; plane < feature::kPieces; ++plane) {
+        const Piece& piece = job_.features.piece(left + x, job_.first_row + top + y - job_.top, plane);
+        spread(piece, &features_[static_cast<std::size_t>(plane) * kPieceWords], y * kTileColumns + x);
+      }
     });
+    add_up();
+    for (int y = 0; y < rows; ++y) {
+      for (int x = 0; x < columns; ++x) {
+        MixedSums sums;
+        for (int i = 0; i < kSiteValues; ++i) sums.sums[i] = sums_[i][y * kTileColumns + x];
+        for (int i = 0; i < 2; ++i) sums.energies[i] = sums_[kSiteValues + i][y * kTileColumns + x];
+        const int row = job_.first_row + top + y;
+        finish_site(job_, left + x, row, sums, job_.features.piece(left + x, row - job_.top, feature::kPieces - 1));
+      }
+    }
   }
 
  private:
+  /// A word for each site of a tile, so that a vector holds the same word of many sites.
+  using WordPlane = std::array<std::int32_t, kTileRows * kTileColumns>;
+
+  template <class Values>
+  static HWY_INLINE void spread(const Values& values, WordPlane* planes, int site) {
+    const auto words = std::bit_cast<std::array<std::int32_t, sizeof(Values) / sizeof(std::int32_t)>>(values);
+    for (std::size_t i = 0; i < words.size(); ++i) planes[i][site] = words[i];
+  }
+
+  HWY_INLINE void add_up() {
+    for (int site = 0; site < kTileRows * kTileColumns; ++site) {
+      const MixedSums sums =
+          mixed_sums([&](int channel) { return features_[channel / 4][site] << (24 - channel % 4 * 8) >> 24; },
+                     [&](int index) { return outputs_[index / 2][site] << (16 - index % 2 * 16) >> 16; });
+      AVD_LANES_LOOP
+      for (int i = 0; i < kSiteValues + 2; ++i)
+        sums_[i][site] = i < kSiteValues ? sums.sums[i] : sums.energies[i - kSiteValues];
+    }
+  }
+
   const MixJob& job_;
   Tile<1> inputs_;
+  alignas(64) std::array<WordPlane, feature::kCount / 4> features_{};
+  alignas(64) std::array<WordPlane, kRefinerOutputs / 2> outputs_{};
+  alignas(64) std::array<WordPlane, kSiteValues + 2> sums_{};
 };
 
 template <LayerKind kKind>

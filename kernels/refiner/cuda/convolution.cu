@@ -11,23 +11,25 @@ __device__ __forceinline__ int2 corner_of_tile(int rows, bool runs_upwards) {
   return {static_cast<int>(blockIdx.x) * kStripColumns, tile_row * rows};
 }
 
-template <int kMargin>
-__device__ __forceinline__ void convolve_gated(const ConvolutionJob& job, int rows) {
+/// The gated activations go in the shared memory after the tile.
+AVD_KERNEL(kThreads, 4) convolve_square(const __grid_constant__ ConvolutionJob job, int rows) {
   const int2 corner = corner_of_tile(rows, job.runs_upwards);
-  const Tile<kMargin> tile{shared_pieces(), rows};
+  const Tile<1> tile{shared_pieces(), rows};
+  const Tile<0> hidden{tile.pieces + job.input.planes() * tile.plane_size(), rows};
   await_earlier_kernel();
   tile.fill(job.input, corner.x, corner.y);
   admit_next_kernel();
-  make_gated_pair(job, tile, [&](int panel, int x, int y, const EightSums& sums) {
-    const uint2 result = kMargin > 0 ? pack_with(sums, own_half(tile.at(x, y, own_plane(panel)))) : pack(sums);
+  make_layer(job.first, tile,
+             [&](int panel, int x, int y, const EightSums& sums) { keep_gated(hidden, panel, x, y, sums); });
+  __syncthreads();
+  make_layer(job.second, hidden, [&](int panel, int x, int y, const EightSums& sums) {
+    const uint2 result = pack_with(sums, own_half(tile.at(x, y, own_plane(panel))));
     if (job.output.contains(corner.x + x, corner.y + y)) {
       own_half(job.output.piece(corner.x + x, corner.y + y, own_plane(panel))) = result;
     }
   });
 }
 
-AVD_KERNEL(kThreads, 4) convolve_point(const __grid_constant__ ConvolutionJob job, int rows) { convolve_gated<0>(job, rows); }
-AVD_KERNEL(kThreads, 4) convolve_square(const __grid_constant__ ConvolutionJob job, int rows) { convolve_gated<1>(job, rows); }
 AVD_KERNEL(kThreads, 4) convolve_down(const __grid_constant__ ConvolutionJob job, int rows) {
   const int2 corner = corner_of_tile(rows, job.runs_upwards);
   const Tile<0> tile{shared_pieces(), rows};
@@ -76,7 +78,7 @@ AVD_KERNEL(kThreads, 4) mix(const __grid_constant__ MixJob job) {
   }
   await_earlier_kernel();
   tile.fill(job.input, corner.x, corner.y - job.top);
-  const int top = own_warp() * kStripRows;
+  const int top = warp_in_block() * kStripRows;
   make_panel(job.head, 0, tile, top, [&](int x, int y, const EightSums& sums) {
     const auto pair = [&](int first) {
       std::uint32_t word;
@@ -92,7 +94,14 @@ AVD_KERNEL(kThreads, 4) mix(const __grid_constant__ MixJob job) {
     if (corner.x + x >= job.center.chroma.width || corner.y + y >= job.end_row) break;
     const std::array<uint4, kOutputPlanes> outputs{outputs_at(x, y, 0), outputs_at(x, y, 1), outputs_at(x, y, 2),
                                                    outputs_at(x, y, 3)};
-    mix_site(job, corner.x + x, corner.y + y, __builtin_bit_cast(SiteOutputs, outputs));
+    const auto values = __builtin_bit_cast(std::array<std::int16_t, kRefinerOutputs>, outputs);
+    std::array<Piece, feature::kPieces> pieces;
+    AVD_UNROLL
+    for (int i = 0; i < feature::kPieces; ++i) pieces[i] = job.features.piece(corner.x + x, corner.y + y - job.top, i);
+    const MixedSums sums = mixed_sums(
+        [&](int channel) -> int { return pieces[channel / kPieceChannels].values[channel % kPieceChannels]; },
+        [&](int index) -> int { return values[index]; });
+    finish_site(job, corner.x + x, corner.y + y, sums, pieces.back());
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/device/cuda/geometry.hpp"
-#include "kernels/refiner/convolution.hpp"
+#include "kernels/refiner/features.hpp"
 
 // The network's kernels and those that are fused with them share these.
 namespace avdenoise::cuda::refiner {
@@ -21,8 +21,11 @@ AVD_SHARED constexpr int plane_pieces(int rows, int margin) {
   return (rows + 2 * margin) * (kStripColumns + 2 * margin);
 }
 
-/// A block of the features' kernel has the positions of this many strips, side by side.
-inline constexpr int kStemStrips = kThreads / (kStripColumns * kStripRows);
+/// For the stem, a warp's row of sites is folded into this many.
+inline constexpr int kStemRows = kWarpSize / kStripColumns;
+/// The pieces of that row's features, and of its gated activations.
+AVD_SHARED int stem_pieces(const ConvolutionJob& stem) { return (feature::kPieces + stem.first.panels) * kWarpSize; }
+
 /// The mix gives each warp a strip.
 inline constexpr int kMixRows = kWarps * kStripRows;
 /// Its outputs pass through planes of 16 bytes for each site. The gap keeps a site's planes in different banks.

@@ -1,5 +1,6 @@
 #include "kernels/device/cuda/launch.hpp"
 
+#include "kernels/device/require.hpp"
 #include "kernels/refiner/cuda/geometry.hpp"
 #include "kernels/refiner/output.hpp"
 
@@ -33,12 +34,15 @@ int tile_rows(const ConvolutionJob& job) {
 }  // namespace
 
 void launch(const ConvolutionJob& job, CUstream stream) {
-  // In the order of `LayerKind`.
-  static const std::array kernels{Kernel("convolution", "convolve_point"), Kernel("convolution", "convolve_square"),
-                                  Kernel("convolution", "convolve_down"), Kernel("convolution", "convolve_up")};
+  static const Kernel square("convolution", "convolve_square");
+  static const Kernel down("convolution", "convolve_down");
+  static const Kernel up("convolution", "convolve_up");
+  const LayerKind kind = job.first.kind;
+  require(kind != LayerKind::point, "a GPU runs a pair of 1x1 layers only with the features");
   const int rows = tile_rows(job);
   const Size3 grid = blocks_for({kStripColumns, rows}, job.columns(), job.rows());
-  kernels[static_cast<int>(job.first.kind)].launch({grid, kThreads, shared_bytes(job, rows), true}, stream, job, rows);
+  const Kernel& kernel = kind == LayerKind::square ? square : kind == LayerKind::down ? down : up;
+  kernel.launch({grid, kThreads, shared_bytes(job, rows), true}, stream, job, rows);
 }
 
 void launch(const PairingJob& job, CUstream stream) {
@@ -51,13 +55,13 @@ void launch(const PairingJob& job, CUstream stream) {
 void launch(const FlowJob& job, CUstream stream) {
   static const Kernel kernel("refiner", "find_flows");
   const Extent& blocks = job.sides[0].flows[0];
-  kernel.launch({blocks_for(kFlowThreads, blocks.width * blocks.height, 2), kFlowThreads}, stream, job);
+  kernel.launch({blocks_for(kFlowThreads, blocks.width * blocks.height * kFlowLanes, 2), kFlowThreads}, stream, job);
 }
 
 void launch(const FeatureJob& job, CUstream stream) {
   static const Kernel kernel("refiner", "make_features");
   const Size3 grid = blocks_for(kBlock, job.features.width, job.features.height);
-  kernel.launch({grid, kBlock, shared_bytes(job.stem, kStemStrips * kStripRows)}, stream, job);
+  kernel.launch({grid, kThreads, bytes_of(kWarps * stem_pieces(job.stem))}, stream, job);
 }
 
 void launch(const MixJob& job, CUstream stream) {

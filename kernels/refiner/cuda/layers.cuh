@@ -8,12 +8,8 @@
 // read their weights through the caches, so a layer needs no barrier within it.
 namespace avdenoise::cuda::refiner {
 
-__device__ __forceinline__ int own_thread() {
-  return static_cast<int>(threadIdx.y * blockDim.x + threadIdx.x) % kThreads;
-}
+__device__ __forceinline__ int own_thread() { return static_cast<int>(threadIdx.x % kThreads); }
 __device__ __forceinline__ int own_lane() { return static_cast<int>(threadIdx.x % kWarpSize); }
-/// Through a shuffle, from which the compiler learns that all lanes have the same number and branch alike on it.
-__device__ __forceinline__ int own_warp() { return __shfl_sync(kWholeWarp, own_thread() / kWarpSize, 0); }
 
 __device__ __forceinline__ uint4* shared_pieces() {
   extern __shared__ __align__(128) uint4 pieces[];
@@ -99,16 +95,16 @@ __device__ __forceinline__ EightSums own_eight(const std::array<std::int32_t, kP
 /// A warp makes one panel of a layer for the strip of the tile from `top` on, and calls `visit(x, y, sums)` for each
 /// position of which the lane has a share. Each row of inputs is read once for a column of taps, and serves all the
 /// rows of sums that it reaches.
-template <int kMargin, class Visit>
+template <int kRows = kStripRows, int kMargin, class Visit>
 __device__ __forceinline__ void make_panel(const PackedLayer& layer, int panel, Tile<kMargin> tile, int top,
                                            Visit visit) {
   constexpr int kSide = 2 * kMargin + 1;
   constexpr int kProducts = kPanelSums / 8;
   constexpr int kBlockPieces = kBlockWeights / sizeof(uint4);
   const EightSums biases = own_eight(layer.scalings[panel].biases);
-  int4 sums[kStripRows][kProducts];
+  int4 sums[kRows][kProducts];
   AVD_UNROLL
-  for (int i = 0; i < kStripRows * kProducts; ++i) {
+  for (int i = 0; i < kRows * kProducts; ++i) {
     const int first = i % kProducts * 2;
     sums[i / kProducts][i % kProducts] = {biases[first], biases[first + 1], biases[first], biases[first + 1]};
   }
@@ -125,12 +121,12 @@ __device__ __forceinline__ void make_panel(const PackedLayer& layer, int panel, 
         weights[i / 2][i % 2] = __ldg(blocks + (i / 2 * kSide + tap_x) * kBlockPieces + i % 2 * kWarpSize);
       }
       AVD_UNROLL
-      for (int input_row = 0; input_row < kStripRows + kSide - 1; ++input_row) {
+      for (int input_row = 0; input_row < kRows + kSide - 1; ++input_row) {
         const uint4 inputs = load_matrices(corner + input_row * tile.kRowPieces + tap_x);
         AVD_UNROLL
         for (int i = 0; i < 2 * kSide; ++i) {
           const int row = input_row - i / 2;
-          if (row < 0 || row >= kStripRows) continue;
+          if (row < 0 || row >= kRows) continue;
           const uint4 run = weights[i / 2][i % 2];
           multiply_add(sums[row][i % 2 * 2], inputs, {run.x, run.y});
           multiply_add(sums[row][i % 2 * 2 + 1], inputs, {run.z, run.w});
@@ -148,7 +144,7 @@ __device__ __forceinline__ void make_panel(const PackedLayer& layer, int panel, 
 
   const EightSums shifts = own_eight(layer.scalings[panel].shifts);
   AVD_UNROLL
-  for (int i = 0; i < 2 * kStripRows; ++i) {
+  for (int i = 0; i < 2 * kRows; ++i) {
     EightSums own;
     AVD_UNROLL
     for (int product = 0; product < kProducts; ++product) {
@@ -167,24 +163,17 @@ __device__ __forceinline__ void make_layer(const PackedLayer& layer, Tile<kMargi
   const int strips = tile.rows / kStripRows;
   const int strip_bits = top_bit(strips);
   AVD_NO_UNROLL
-  for (int task = own_warp(); task < layer.panels << strip_bits; task += kWarps) {
+  for (int task = warp_in_block(); task < layer.panels << strip_bits; task += kWarps) {
     const int panel = task >> strip_bits;
     make_panel(layer, panel, tile, (task & (strips - 1)) * kStripRows,
                [&](int x, int y, const EightSums& sums) { visit(panel, x, y, sums); });
   }
 }
 
-/// The block takes a tile through both layers of a job, and calls `visit` with the second one's sums. The gated
-/// activations go in the shared memory after the tile.
-template <int kMargin, class Visit>
-__device__ __forceinline__ void make_gated_pair(const ConvolutionJob& job, Tile<kMargin> tile, Visit visit) {
-  const Tile<0> hidden{tile.pieces + job.input.planes() * tile.plane_size(), tile.rows};
-  make_layer(job.first, tile, [&](int panel, int x, int y, const EightSums& sums) {
-    reinterpret_cast<std::uint32_t*>(&hidden.at(x, y, panel))[quarter()] =
-        pack_bytes(gated(sums[0], sums[1]), gated(sums[2], sums[3]), gated(sums[4], sums[5]), gated(sums[6], sums[7]));
-  });
-  __syncthreads();
-  make_layer(job.second, hidden, visit);
+/// Gates a lane's sums of a panel, and stores them in the tile that the next layer reads.
+__device__ __forceinline__ void keep_gated(Tile<0> hidden, int panel, int x, int y, const EightSums& sums) {
+  reinterpret_cast<std::uint32_t*>(&hidden.at(x, y, panel))[quarter()] =
+      pack_bytes(gated(sums[0], sums[1]), gated(sums[2], sums[3]), gated(sums[4], sums[5]), gated(sums[6], sums[7]));
 }
 
 }  // namespace avdenoise::cuda::refiner

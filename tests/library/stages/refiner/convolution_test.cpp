@@ -73,10 +73,10 @@ class Convolution : public LayerTest {
     check({.first = {kind, kMostChannels, 32}, .columns = 3, .rows = 3, .is_aligned = true});
   }
 
-  static constexpr std::array kKinds{gated_point, gated_square, down, up};
+  /// A GPU has no `gated_point` pair but the stem, which is tested with the features.
+  static constexpr std::array kKinds{gated_square, down, up};
 };
 
-TEST_P(Convolution, GatedPointPairEqualsTheReference) { check_shapes(gated_point); }
 TEST_P(Convolution, GatedSquarePairEqualsTheReference) { check_shapes(gated_square); }
 TEST_P(Convolution, DownLayerEqualsTheReference) { check_shapes(down); }
 TEST_P(Convolution, UpLayerEqualsTheReference) { check_shapes(up); }
@@ -89,13 +89,15 @@ AVD_ON_EACH_DEVICE(Convolution);
 
 class ConvolutionOnCpu : public Convolution {};
 
+TEST_P(ConvolutionOnCpu, GatedPointPairEqualsTheReference) { check_shapes(gated_point); }
+
 /// These kernels are built for more instruction sets than the others, those with and without VNNI among them.
 TEST_P(ConvolutionOnCpu, EqualsTheReferenceOnEveryInstructionSet) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     if (target == HWY_SSSE3) continue;
     SCOPED_TRACE(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
-    for (const StoredLayer::Kind kind : kKinds) {
+    for (const StoredLayer::Kind kind : {gated_point, gated_square, down, up}) {
       check({{kind, 32, 64}, 29, 9});
       check_extremes(kind);
     }

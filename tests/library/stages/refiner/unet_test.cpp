@@ -8,13 +8,13 @@ namespace {
 const RandomUNet kFourLevels{64, 32, {{32, 0, 1}, {64, 2, 1}, {32, 0, 0}, {96, 1, 0}}};
 const RandomUNet kOneLevel{32, 64, {{32, 1, 0}}};
 
-/// The network by its definition, up to what the head reads.
+/// The layers between the stem and the head, by their definition.
 PlainMap plain_body(const WeightsFile& file, const PlainMap& input) {
   using enum StoredLayer::Kind;
-  const Half* next = file.values.data();
+  const Half* next = file.values.data() + file.layers[0].size() + file.layers[1].size();
   std::vector<PlainMap> pending;  // What later layers add to.
   PlainMap x = input;
-  for (const StoredLayer& layer : std::span(file.layers).first(file.layers.size() - 1)) {
+  for (const StoredLayer& layer : std::span(file.layers).subspan(2, file.layers.size() - 3)) {
     if (layer.kind == gated_square || layer.kind == down) pending.push_back(x);
     const bool adds = layer.kind == residual || layer.kind == up;
     x = plain_layer(layer, x, next, adds ? &pending.back() : nullptr);
@@ -25,8 +25,8 @@ PlainMap plain_body(const WeightsFile& file, const PlainMap& input) {
 
 class UNetRun : public StageTest {
  protected:
-  /// Runs the network twice over, so that a result that rests on what the memory held is found. The input is the rows
-  /// from `top` on of a picture that is always the same.
+  /// Runs the body twice over, so that a result that rests on what the memory held is found. Its input is the rows from
+  /// `top` on of a picture that is always the same.
   std::pair<PlainMap, PlainMap> input_and_output(const RandomUNet& design, int width, int height, int threads,
                                                  int top = 0) {
     const std::unique_ptr<Backend> backend = make_backend(device(), threads);
@@ -39,21 +39,26 @@ class UNetRun : public StageTest {
     network.upload(*backend, queue);
     backend->drain();
 
-    for (int y = 0; y < height; ++y) {
-      std::mt19937 generator(top + y);
-      for (int i = 0; i < width * design.inputs; ++i) {
-        network.input().at(i % width, y, i / width) = static_cast<std::int8_t>(generator() % 101 - 50);
+    const auto fill = [&](const FeatureMap& map) {
+      for (int y = 0; y < height; ++y) {
+        std::mt19937 generator(top + y);
+        for (int i = 0; i < width * map.channels; ++i) {
+          map.at(i % width, y, i / width) = static_cast<std::int8_t>(generator() % 101 - 50);
+        }
       }
-    }
-    const PlainMap input = PlainMap::of(network.input());
-    FeatureMap output;
-    for (int pass = 0; pass < 2; ++pass) {
-      backend->run(queue, network.stem());
-      output = network.run_body(*backend, queue);
-    }
-    backend->drain();
-    EXPECT_TRUE(input.values == PlainMap::of(network.input()).values) << "the input was changed";
-    return {PlainMap::of(network.input()), PlainMap::of(output)};
+      return PlainMap::of(map);
+    };
+    const auto run_body = [&] {
+      PlainMap input = fill(network.stem().output);
+      const FeatureMap output = network.run_body(*backend, queue);
+      backend->drain();
+      return std::pair{std::move(input), PlainMap::of(output)};
+    };
+    const PlainMap features = fill(network.input());
+    run_body();
+    auto result = run_body();
+    EXPECT_TRUE(features.values == PlainMap::of(network.input()).values) << "the features were changed";
+    return result;
   }
 
   void check(const RandomUNet& design, int width, int height) {
