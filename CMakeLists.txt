@@ -19,7 +19,7 @@ option(AVDENOISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AVDENOISE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AVDENOISE_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AVDENOISE_INSTALL_LIBRARY "Install the library, its headers and the manual" ${PROJECT_IS_TOP_LEVEL})
-option(AVDENOISE_QUICK_BUILD "Precompile headers, and optimise the code for options and files less" OFF)
+option(AVDENOISE_QUICK_BUILD "Shorten a first build, for use on this machine" OFF)
 cmake_dependent_option(AVDENOISE_SHARED_FMT "Link fmt's shared library, which shortens the build" OFF BUILD_SHARED_LIBS OFF)
 
 find_package(Threads REQUIRED)

@@ -22,6 +22,17 @@ function(share_precompiled_headers name)
   endforeach()
 endfunction()
 
+# A CPU with AVX2 never runs the kernels for SSE4. One without it still has the baseline's.
+if(EXISTS /proc/cpuinfo AND NOT CMAKE_CROSSCOMPILING)
+  file(STRINGS /proc/cpuinfo has_avx2 REGEX " avx2 " LIMIT_COUNT 1)
+  if(has_avx2)
+    target_compile_definitions(avdenoise_kernels PRIVATE AVD_UNWANTED_TARGETS=HWY_SSE4)
+    if(TARGET avdenoise_tests)
+      target_compile_definitions(avdenoise_tests PRIVATE AVD_UNWANTED_TARGETS=HWY_SSE4)
+    endif()
+  endif()
+endif()
+
 # The kernels have flags of their own.
 target_precompile_headers(avdenoise_kernels PRIVATE ${common_headers})
 share_precompiled_headers(avdenoise_hot_headers TARGETS chain analysis filter nl4d refiner nlmeans bilateral repair resample

@@ -6,7 +6,10 @@
 // Each kernel is compiled for a few instruction sets, and Highway picks the best when it first runs. Most work on
 // rows of 8 values, and gain nothing beyond AVX2. The filter and the networks' layers fill vectors of any width, and
 // leave out only the targets whose width is not known when compiling, and one that adds nothing.
-#define AVD_UNFIT_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#ifndef AVD_UNWANTED_TARGETS  // A build for one machine may leave out more.
+#define AVD_UNWANTED_TARGETS 0
+#endif
+#define AVD_UNFIT_TARGETS (AVD_UNWANTED_TARGETS | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_DISABLED_TARGETS (((HWY_AVX2 << 1) - 1 - HWY_AVX2) | AVD_UNFIT_TARGETS)
 
 /// Defines `run` for a job as `function(job, pool)` of the best instruction set.
