@@ -4,8 +4,9 @@ namespace avdenoise {
 
 Needs SceneStage::needs() const {
   if (!setup_.is_temporal()) return {.reads = {{&motion_}}};
+  // The recall covers whether a frame is a source. A stage that takes a repeat's result from its source adds the rest.
   return {.reads = {{&motion_, kLinkContext, lookahead()}},
-          .recall = Timeline::kRepeatReach,
+          .recall = Timeline::kHoldPeriod - 1,
           .latency = setup_.is_live() ? 0 : kMotionLatency};
 }
 

@@ -33,11 +33,8 @@ void Timeline::decide_next() {
   entry.link = classify(entry.summary, {before.data(), before_count}, {after.data(), after_count});
   if (entry.link != Link::repeat) return;
 
-  // A long hold is filtered anew at every fourth index. Counting from the hold's start instead would make a frame
-  // depend on frames any distance back.
-  constexpr int kPeriod = (kRepeatReach + 1) / 2;
-  bool is_long_hold = frame % kPeriod == 0;
-  for (int back = 1; back < kPeriod && is_long_hold; ++back) is_long_hold = link(frame - back) == Link::repeat;
+  bool is_long_hold = frame % kHoldPeriod == 0;
+  for (int back = 1; back < kHoldPeriod && is_long_hold; ++back) is_long_hold = link(frame - back) == Link::repeat;
   if (!is_long_hold) entry.source = source(frame - 1);
 }
 

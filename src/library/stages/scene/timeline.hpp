@@ -22,8 +22,11 @@ struct Window {
 /// The host's record of cuts and repeats.
 class Timeline {
  public:
+  /// A long hold is filtered anew at each multiple of this index. Counting from the hold's start instead would make a
+  /// frame depend on frames any distance back.
+  static constexpr int kHoldPeriod = 4;
   /// A repeat takes the result of a frame at most this far back.
-  static constexpr int kRepeatReach = 7;
+  static constexpr int kRepeatReach = 2 * (kHoldPeriod - 1);
   /// From a frame to the furthest one that its entry depends on.
   static constexpr int kReach = kRepeatReach + kLinkContext + 1;
 
