@@ -14,8 +14,8 @@ enum class Algorithm {
 };
 
 /// Trades time for quality. With NL4D, `veryfast` thresholds, `fast` shrinks by a small network, `medium` adds a
-/// network that refines the whole frame, and `slow` has seven times as many groups and a larger refiner. With NLMeans,
-/// it sets the radii; `fast` treats each frame alone, and `veryfast` is the same.
+/// network that refines the whole frame, and `slow` has four times as many groups and a second, larger one. With
+/// NLMeans, it sets the radii; `fast` treats each frame alone, and `veryfast` is the same.
 enum class Preset { veryfast, fast, medium, slow };
 
 /// What matching looks at. The values that are averaged always come from the input. The bilateral algorithm

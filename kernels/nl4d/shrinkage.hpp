@@ -96,8 +96,9 @@ AVD_SHARED float context_value(int index, float band_variance, const Member& mem
   if (index < 2 * kGroupSize) return member.frame == reference ? 1 : 0;
   if (index < 3 * kGroupSize) return member.uncertainty * (1.F / kFullUncertainty);
   if (place == kGroupSize - 1) return is_chroma ? 1 : 0;
-  // The frequencies 0, 1, 8, 9, 18, 36 and 63. Packed a byte each, the list stays in a GPU's registers.
-  constexpr std::int64_t kFrequencies = 0x3F241209080100;
+  if (place == kGroupSize - 2) return 2 * noise.codec_share;
+  // The frequencies 0, 1, 8, 18, 36 and 63. Packed a byte each, the list stays in a GPU's registers.
+  constexpr std::int64_t kFrequencies = 0x3F2412080100;
   return 0.4F * std::log(noise.spectrum[kFrequencies >> 8 * place & 63] + 100 * kTiny);
 }
 

@@ -228,6 +228,8 @@ class SiteFeatures {
                    feature::kMostUnits);
   }
 
+  static AVD_SHARED float denoised_gain(bool is_luma) { return is_luma ? 1 : refiner_tuning::kSmoothChromaGain; }
+
   /// Beyond eight units, a difference is not noise.
   [[nodiscard]] AVD_SHARED float in_units(float difference, bool is_luma) const {
     return clamped(difference * scales_[!is_luma], -feature::kMostUnits, feature::kMostUnits);
@@ -290,7 +292,8 @@ class SiteFeatures {
       const bool is_luma = i < kSiteLuma;
       const Paired<1> luma = job_.center.luma.row(2 * y_ + i / 2 % 2)[2 * x_ + i % 2];
       denoised_[i] = as_float(is_luma ? luma.values[0] : chroma.values[i % 2]);
-      channels[feature::kDetail + i] = compressed((denoised_[i] - level[is_luma ? 0 : 1 + i % 2]) * scales_[!is_luma]);
+      const float detail = (denoised_[i] - level[is_luma ? 0 : 1 + i % 2]) * scales_[!is_luma];
+      channels[feature::kDetail + i] = compressed(detail * denoised_gain(is_luma));
       const float noisy = as_float(is_luma ? luma.values[1] : chroma.values[2 + i % 2]);
       channels[feature::kRemoved + i] = in_units(noisy - denoised_[i], is_luma);
     }
@@ -354,10 +357,11 @@ class SiteFeatures {
       const std::array<float, 4> own{left, is_luma ? left : right, is_luma ? right : left, right};
       // This is `in_units`, with its range brought to 0 to 1.
       constexpr float kRange = 2 * feature::kMostUnits;
-      const Lanes scale = in_every_lane(scales_[!is_luma] * (1 / kRange));
+      const std::array<float, 4> gains{denoised_gain(is_luma), denoised_gain(is_luma), 1, 1};
       AVD_LANES_LOOP
       for (int i = 0; i < 4; i += kLaneCount) {
         Lanes& lanes = runs[row][i / kLaneCount];
+        const Lanes scale = load_lanes(&gains[i]) * (scales_[!is_luma] * (1 / kRange));
         lanes = saturated(lanes, scale, 0.5F - load_lanes(&own[i]) * scale) - 0.5F;
         lanes = lanes * (share * (kRange * feature::kStepsPerUnit)) + kRounder;
       }

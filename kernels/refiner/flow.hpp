@@ -2,6 +2,7 @@
 
 #include "kernels/device/lane_group.hpp"
 #include "kernels/motion/motion.hpp"
+#include "kernels/noise/model.hpp"
 #include "kernels/refiner/frame.hpp"
 #include "kernels/refiner/tuning.hpp"
 
@@ -34,6 +35,7 @@ struct FlowJob {
   };
 
   Plane<Paired<1>> center;
+  const NoiseModel* noise = nullptr;  ///< Of luma. It tells what appears as one level.
   std::array<Side, 2> sides;
 };
 
@@ -43,8 +45,8 @@ inline constexpr int kFlowLanes = 4;
 /// Follows one block.
 class BlockTracker {
  public:
-  AVD_SHARED BlockTracker(const Plane<Paired<1>>& center, int block_x, int block_y)
-      : block_x_(block_x), block_y_(block_y) {
+  AVD_SHARED BlockTracker(const FlowJob& job, int block_x, int block_y) : block_x_(block_x), block_y_(block_y) {
+    const Plane<Paired<1>>& center = job.center;
     const Paired<1>* pixels = window_at(center, left() - 1, top() - 1, kSide + 2) + first_column();
     const auto at = [&](int x, int y) {
       return load_every_other(pixels[(y + 1) * center.stride + x + 1].values.data());
@@ -63,11 +65,13 @@ class BlockTracker {
     const auto [across, down, xx, xy, yy] = means<5>(sums);
     mean_slope_x_ = across;
     mean_slope_y_ = down;
-    constexpr float kPrior = refiner_tuning::kFlowPrior * square(kSamplesPerLevel);
-    const float a = greater(xx - across * across, 0.F) + kPrior;
-    const float c = greater(yy - down * down, 0.F) + kPrior;
+    const float variance = square(job.noise->sigma_8bit);
+    const float prior =
+        refiner_tuning::kFlowPrior * square(kSamplesPerLevel) * variance / apparent_variance(*job.noise, variance);
+    const float a = greater(xx - across * across, 0.F) + prior;
+    const float c = greater(yy - down * down, 0.F) + prior;
     const float b = xy - across * down;
-    const float inverse = 1 / greater(a * c - b * b, square(kPrior));
+    const float inverse = 1 / greater(a * c - b * b, square(prior));
     inverse_tensor_ = {c * inverse, -b * inverse, a * inverse};
   }
 

@@ -3,7 +3,7 @@
 // The tuned numbers of the refiner. Its weights were trained with them, so train again after a change.
 namespace avdenoise::refiner_tuning {
 
-/// A vector stays at its seed where squared slopes are under this, in levels a pixel, as what is left of noise is.
+/// A vector stays at its seed where squared slopes are under this, in apparent levels a pixel.
 inline constexpr float kFlowPrior = 0.3F;
 /// The first seed is the likeliest, so another must have under this share of the best mismatch.
 inline constexpr float kBetterSeed = 0.9F;
@@ -13,6 +13,8 @@ inline constexpr float kSameSeed = 0.6F;
 /// Detail is compressed to gain x units / sqrt(1 + |units| / knee).
 inline constexpr float kDetailGain = 0.7F;
 inline constexpr float kDetailKnee = 3;
+/// Denoised chroma is so smooth that its pictures would vanish in 8 bits. So they count this many times their units.
+inline constexpr float kSmoothChromaGain = 4;
 /// The limits of the features that tell of the noise's level and of a given sigma, which are logarithms.
 inline constexpr float kMostNoise = 3;
 inline constexpr float kMostGivenSigma = 2;

@@ -11,11 +11,14 @@
 namespace avdenoise {
 namespace {
 
-/// Runs everything but the network on one queue of the caller's, and diverts the features.
+/// Runs everything but the last refiner's network on one queue of the caller's, and diverts that one's features.
 class FeatureBackend final : public WatchedBackend {
  public:
-  FeatureBackend(Device device, Queue queue)
-      : WatchedBackend(make_backend(device, 1), [](AnyJob) { return true; }), queue_(queue), done_(make_fence()) {}
+  FeatureBackend(Device device, Queue queue, bool has_two_refiners)
+      : WatchedBackend(make_backend(device, 1), [](AnyJob) { return true; }),
+        queue_(queue),
+        done_(make_fence()),
+        has_two_refiners_(has_two_refiners) {}
 
   Queue make_queue(bool /*is_urgent*/) override { return queue_; }
   void drain() noexcept override {
@@ -24,16 +27,20 @@ class FeatureBackend final : public WatchedBackend {
   }
 
   void submit(Queue queue, AnyJob job) override {
-    // The mix still runs, to pass NL4D's frame on. It adds nothing, since its units are diverted too and so stay 0.
-    if (std::holds_alternative<const ConvolutionJob*>(job)) return;
     if (const auto* const* model = std::get_if<const NoiseModelJob*>(&job)) {
       NoiseModelJob told = **model;
       told.fixed_sigma = given_sigmas;
       return WatchedBackend::submit(queue, &told);
     }
     const auto* const* features = std::get_if<const FeatureJob*>(&job);
-    if ((features != nullptr || std::holds_alternative<const FlowJob*>(job)) && wanted[frame] == nullptr) return;
-    if (features == nullptr) return WatchedBackend::submit(queue, job);
+    if (features != nullptr && has_two_refiners_) {
+      if (first_units_ == nullptr) first_units_ = (*features)->units;
+      is_in_first_ = (*features)->units == first_units_;
+    }
+    // The mix still runs, to pass the frame on. It adds nothing, since its units are diverted too and so stay 0.
+    if (!is_in_first_ && std::holds_alternative<const ConvolutionJob*>(job)) return;
+    if (is_in_first_ || features == nullptr) return WatchedBackend::submit(queue, job);
+    if (wanted[frame] == nullptr) return;
     FeatureJob diverted = **features;
     diverted.features.data = std::exchange(wanted[frame], nullptr);
     diverted.units = reinterpret_cast<SiteUnits*>(diverted.features.data + diverted.features.size());
@@ -48,6 +55,9 @@ class FeatureBackend final : public WatchedBackend {
  private:
   Queue queue_;
   std::unique_ptr<Fence> done_;
+  bool has_two_refiners_;
+  const SiteUnits* first_units_ = nullptr;  ///< They tell the jobs of the first of two refiners from the second's.
+  bool is_in_first_ = false;
 };
 
 struct FeatureTap {
@@ -63,7 +73,7 @@ extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, in
                                                        int is_slow, int temporal_radius, int max_delay, int is_on_gpu,
                                                        void* stream) {
   const Device device{is_on_gpu != 0 ? DeviceKind::cuda : DeviceKind::cpu};
-  auto backend = std::make_unique<FeatureBackend>(device, Queue{stream});
+  auto backend = std::make_unique<FeatureBackend>(device, Queue{stream}, is_slow != 0);
   const Options options{.preset = is_slow != 0 ? Preset::slow : Preset::medium,
                         .temporal_radius = temporal_radius,
                         .device = device,
@@ -73,9 +83,9 @@ extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, in
   return new FeatureTap{backend.get(), clip, Engine(clip.format(), options, {device}, std::move(backend))};
 }
 
-/// Writes NL4D's form of a clip to `filtered`. For each frame whose entry in `wanted` is not null, it writes the
-/// features there, then their units, and makes the entry null, unless the frame is a repeat. A sigma of 0 is measured.
-/// All pointers but `wanted` are the device's.
+/// Writes the clip that the last refiner is given to `filtered`. For each frame whose entry in `wanted` is not null, it
+/// writes the features there, then their units, and makes the entry null, unless the frame is a repeat. A sigma of 0 is
+/// measured. All pointers but `wanted` are the device's.
 extern "C" AVDENOISE_API void avdenoise_features(void* handle, Sample* noisy, Sample* filtered, int frames,
                                                  float luma_sigma, float chroma_sigma, Piece** wanted) {
   auto& [backend, clip, engine] = *static_cast<FeatureTap*>(handle);

@@ -15,18 +15,19 @@ from scenes import SceneMaker, retake
 
 SAMPLES_PER_LEVEL = 256
 # Short clips stand for short scenes and stills.
-SHORT_LENGTHS = (1, 1, 2, 3, 5)
-SHORT_SHARE = 0.07
+SHORT_LENGTHS = (1, 1, 2, 3, 4, 5)
+SHORT_SHARE = 0.08
 MASTERED_SHARE = 0.3
+LARGEST_MASTER = 1.7  # Times the size of the scene that it is scaled down to.
 SUBSAMPLING_ODDS = {(1, 1): 0.82, (1, 0): 0.1, (0, 0): 0.08}
 
 Mix = dict[str, float]  # The odds of each kind of clip.
 USUAL_MIX = {
-    "plain": 0.22,  # White noise.
-    "varied": 0.23,
-    "photons": 0.065,
-    "encoded": 0.16,  # Noise, and then an encoder.
-    "coded": 0.245,  # An encoder that is short of bits, on clean video.
+    "plain": 0.2,  # White noise.
+    "varied": 0.25,
+    "photons": 0.08,
+    "encoded": 0.15,  # Noise, and then an encoder.
+    "coded": 0.24,  # An encoder that is short of bits, on clean video.
     "clean": 0.08,
 }
 
@@ -42,13 +43,12 @@ class Footage:
     stuck: Tensor | None = None  # What a sensor's bad pixels added to luma.
 
     def noisy(self) -> Planes:
-        """It waits for other programs, so call it from a pool of threads."""
         return encoders.round_trip(self.unencoded, self.coding) if self.coding else self.unencoded
 
 
 def draw_scene(scenes: SceneMaker, frames: int, height: int, width: int) -> Planes:
     """Some are larger than asked. Pass each to `mastered`."""
-    scale = scenes.rng.uniform(1.2, 1.7) if scenes.rng.random() < MASTERED_SHARE else 1
+    scale = scenes.rng.uniform(1.2, LARGEST_MASTER) if scenes.rng.random() < MASTERED_SHARE else 1
     return scenes.video(frames, *(round(side * scale / 16) * 16 for side in (height, width)))
 
 
@@ -66,6 +66,8 @@ def choose_subsampling(rng: np.random.Generator) -> Subsampling:
 
 
 def choose_sigma(rng: np.random.Generator, kind: str) -> float:
+    if kind == "plain" and rng.random() < 0.1:  # A picture's own grain may be as faint, but is never white.
+        return log_uniform(rng, 0.8, 2.5)
     if kind in ("plain", "varied") and rng.random() < 0.15:
         return log_uniform(rng, 1.2, 50)
     return log_uniform(rng, 2.5, 24 if kind == "plain" else 13)

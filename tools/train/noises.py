@@ -54,7 +54,7 @@ def choose_textures(rng: np.random.Generator) -> tuple[Texture, Texture]:
         if rng.random() < 0.14:  # Tape smears noise along its lines, and colour noise most.
             luma.across, luma.down, luma.white = rng.uniform(0.5, 1.5), rng.uniform(0, 0.4), 0.3 * rng.random() ** 2
             chroma.across, chroma.down, chroma.white = rng.uniform(3, 10), rng.uniform(0, 0.6), 0.2 * rng.random() ** 3
-    if rng.random() < 0.22:
+    if rng.random() < 0.3:
         width, correlation = log_uniform(rng, 2, 9), rng.uniform(0, 0.8)
         for texture, size in ((luma, rng.uniform(0, 0.5)), (chroma, rng.uniform(0.3, 2))):
             texture.patch_width, texture.patches, texture.patch_correlation = width, size, correlation
@@ -84,11 +84,27 @@ def levels(luma: Tensor, rng: np.random.Generator, is_even: bool) -> Tensor:
     return gain
 
 
-def processed(noise: Tensor, core: float, sharpening: float) -> Tensor:
-    """A camera's own noise reduction removes what is small, and its sharpening makes specks of the rest."""
-    noise = noise - noise.clamp(-core, core) * 0.85
-    noise = noise + (noise - blurred(noise, 1.1, 1.1)) * sharpening
-    return noise / noise.std()
+def processed(noise: Tensor, picture: Tensor, rng: np.random.Generator) -> Tensor:
+    """After a camera's own noise reduction, which sees the noise on top of `picture`. That is in the noise's units.
+
+    It smooths along what it takes for edges, removes what is small or lies in calm places, and sharpens the rest.
+    """
+    seen = noise + picture - blurred(picture, 1.2, 1.2)
+    if rng.random() < 0.6:
+        length = rng.uniform(0.8, 2)
+        across, down = (blurred((seen - seen.roll(1, axis)).square(), 1, 1) for axis in (2, 1))
+        is_upright = torch.sigmoid((across - down) / (across + down).clamp(1e-3) * rng.uniform(3, 12))
+        noise = blurred(noise, length, 0).lerp(blurred(noise, 0, length), is_upright)
+        noise = noise / noise.std()
+    if rng.random() < 0.5:
+        core = rng.uniform(0.3, 1.6)
+        noise = noise - noise.clamp(-core, core) * 0.85
+    sharpened = noise + (noise - blurred(noise, 1.1, 1.1)) * rng.uniform(0, 1.5)
+    if rng.random() < 0.6:
+        energy = blurred(seen.square(), *[rng.uniform(1, 2.5)] * 2).clamp(1e-3)
+        is_busy = torch.sigmoid((energy.log() - rng.uniform(-0.3, 0.7)) * rng.uniform(2, 6))
+        sharpened = blurred(noise, *[rng.uniform(0.7, 1.6)] * 2).lerp(sharpened, is_busy)
+    return sharpened / sharpened.std()
 
 
 @dataclass
@@ -101,8 +117,12 @@ class Noised:
 
 def with_shimmer(clean: Planes, rng: np.random.Generator, size: float) -> Planes:
     """Real pictures have fine detail that changes from frame to frame, and that is not to be removed."""
-    width = rng.uniform(0.3, 0.7)
-    return [plane + grain(plane, width, width) * (size * (0.65 if i else 1)) for i, plane in enumerate(clean)]
+    width, chroma_share = rng.uniform(0.42, 0.75), rng.uniform(0.15, 0.75)
+    grains = [grain(plane, width, width) for plane in clean]
+    if rng.random() < 0.35:  # A camera's sharpening leaves little but the highest frequencies, and more of those.
+        sharpened = grains[0] - blurred(grains[0], *[rng.uniform(0.6, 1.2)] * 2)
+        grains[0] = sharpened * (1.4 / sharpened.std())
+    return [plane + grains[i] * (size * (chroma_share if i else 1)) for i, plane in enumerate(clean)]
 
 
 def add_own_grain(clean: Planes, rng: np.random.Generator) -> Noised:
@@ -120,15 +140,15 @@ def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: b
     chroma_share = 1 if rng.random() < 0.55 else rng.uniform(0.35, 1.4)
     sigmas = for_planes(levels(clean[0], rng, is_plain) * sigma, clean)
     sigmas[1:] = [part * (chroma_share * (rng.uniform(0.6, 1.5) if rng.random() < 0.2 else 1)) for part in sigmas[1:]]
-    camera = (rng.uniform(0.3, 1.6), rng.uniform(0, 1.5)) if rng.random() < 0.12 and not is_plain else None
-    shimmer = min(1.5, 0.4 * sigma) * rng.random() * (rng.random() < 0.6)
+    is_processed = rng.random() < 0.2 and not is_plain
+    shimmer = min(1.5, 0.4 * sigma) * rng.random() * (rng.random() < 0.7)
     target = with_shimmer(clean, rng, shimmer) if shimmer else list(clean)
 
     noisy = []
     for index, plane in enumerate(target):
         noise = textures[index > 0].draw(plane)
-        if camera:
-            noise = processed(noise, camera[0], camera[1] * (index == 0))
+        if is_processed and (index == 0 or rng.random() < 0.5):
+            noise = processed(noise, plane / sigma, rng)
         noisy.append(plane + noise * sigmas[index])
     result = Noised(list(target), target, noisy, [part.square() for part in sigmas])
     if rng.random() < 0.05:
@@ -154,11 +174,11 @@ def crush(clip: Noised, sigmas: Tensor, rng: np.random.Generator) -> None:
 def count_photons(clean: Planes, rng: np.random.Generator) -> Noised:
     """Linear light above a black level, with shot noise and read noise. There may be under a photon in a pixel."""
     light = (clean[0] / 255) ** rng.uniform(1, 2.4)
-    if rng.random() < 0.4:
+    if rng.random() < 0.5:
         light = light * (1 - rectangle(light, rng) * (1 - log_uniform(rng, 0.02, 0.3)))
-    if rng.random() < 0.3:  # An empty ground.
+    if rng.random() < 0.25:  # An empty ground.
         light = light.mean().lerp(light, 0.1 * rng.random() ** 3)
-    photons = log_uniform(rng, 3, 6000)  # At white.
+    photons = log_uniform(rng, 3, 300) if rng.random() < 0.45 else log_uniform(rng, 300, 12000)  # At white.
     step = 220 / photons * (1 if photons > 60 else rng.uniform(0.1, 0.4))  # Levels for each.
     black, read_noise = float(rng.choice([0, 4, 16, 16])), rng.uniform(0, 4) * (photons > 20) * (rng.random() < 0.6)
     counts = light * photons

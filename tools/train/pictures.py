@@ -124,7 +124,8 @@ def paint(drawn: NDArray[np.int16], rng: np.random.Generator) -> Tensor:
 
     colors = torch.randn(3, LABELS) * rng.uniform(12, 50)
     colors[0, INK] = -90
-    picture = by_shape(colors)
+    flat = by_shape(colors)
+    picture = flat.clone()
     picture += by_shape(torch.randn(1, LABELS)) * cloud(rng, 2, 3) * rng.uniform(0, 25)
     picture += cloud(rng, 2, 3) * rng.uniform(0, 25)
     for _ in range(2):
@@ -134,8 +135,9 @@ def paint(drawn: NDArray[np.int16], rng: np.random.Generator) -> Tensor:
     if rng.random() < 0.3:
         for _ in range(2):
             picture += by_shape(torch.randn(1, LABELS) * (torch.rand(1, LABELS) < 0.3)) * grating(rng)
+    # Most of the detail within a shape is light and shade, which scales the shape's colour along with its luma.
+    picture[1:] = flat[1:].lerp(picture[1:], rng.random() ** 1.5) + flat[1:] * (picture[:1] - flat[:1]) / 110
     picture *= tints
-    # Shading changes chroma along with luma.
     picture[1:] += picture[:1] * torch.randn(2, 1, 1) * 0.08
 
     # The lens blurs, and some cameras sharpen.

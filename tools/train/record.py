@@ -16,12 +16,13 @@ import noises
 import pictures
 import shrinkage
 from estimator import FREQUENCIES, Estimator, weighted_mean
-from examples import FeatureTap, Setting
+from examples import FeatureTap
 from fields import Planes
 from footage import SAMPLES_PER_LEVEL, Footage
 from groups import Tap
 from refiner import SITE_LUMA, SIZES, Refiner
 from scenes import SceneMaker, retake
+from supply import Setting
 from train_shrinkage import filtered
 
 FOLDER = common.ROOT / "tests/library/recordings"
@@ -67,9 +68,9 @@ def shrunk(clip: Planes, path: Path) -> Planes:
 
 
 def refined(clip: Planes, tap: Path, size: str) -> Planes:
-    network = Refiner(SIZES[size])
+    network = Refiner(SIZES[size]).eval()
     network.load((common.REFINERS / f"{size}.bin").read_bytes())
-    view = FeatureTap(tap).view(clip, list(range(len(clip[0]))), Setting(is_slow=size == "large"))
+    view = FeatureTap(tap).view(size, clip, list(range(len(clip[0]))), Setting())
     added = (network(view.features) * view.units).permute(0, 3, 1, 2)
     planes = [functional.pixel_shuffle(added[:, :SITE_LUMA], 2)[:, 0], *added[:, SITE_LUMA:].unbind(1)]
     return [first + refinement for first, refinement in zip(view.filtered, planes, strict=True)]

@@ -22,7 +22,7 @@ FEATURES = NOISE + 4
 LEAST_VARIANCE = 0.01
 STEPS_PER_UNIT = 16  # For the pictures. The other channels have the activations' steps.
 # The numbers of `convolution.hpp`.
-ACTIVATION_STEPS = 32
+ACTIVATION_STEPS, FINE_STEPS = 32, 128
 LEAST_WEIGHT_BITS, MOST_WEIGHT_BITS = 5, 14
 GATE_OFFSET, LOWEST_GATE, HIGHEST_GATE = 0.5, -1, 2
 # The numbers of `tuning.hpp`.
@@ -44,30 +44,41 @@ SIZES = {
 }
 
 
-def rounded(values: Tensor, steps: Tensor | int) -> Tensor:
-    """To 8 bits, with so many steps in 1. The gradient passes straight through the rounding."""
-    limited = (values.float() * steps).clamp(-127, 127)
-    return (limited + (limited.round() - limited).detach()) / steps
+def passing(values: Tensor, rounded: Tensor) -> Tensor:
+    """The gradient passes straight through the rounding."""
+    return values + (rounded - values).detach()
 
 
 def activations(values: Tensor) -> Tensor:
     """They have 8 bits, so bfloat16 holds them exactly."""
-    return rounded(values, ACTIVATION_STEPS).to(torch.bfloat16 if values.is_cuda else torch.float32)
+    steps = (values.float() * ACTIVATION_STEPS).clamp(-128, 127)
+    rounded = passing(steps, (steps + 0.5).floor()) / ACTIVATION_STEPS
+    return rounded.to(torch.bfloat16 if values.is_cuda else torch.float32)
 
 
 class Convolution(nn.Conv2d):
-    """Each sum's weights are rounded to 8 bits, with the finest step that is a power of two and holds them all."""
+    """Each sum's weights are rounded to 8 bits, with the finest step that is a power of two and holds them all.
 
-    def __init__(self, inputs: int, sums: int, side: int, gain: float = 1) -> None:
+    After `eval`, the biases and the sums are rounded too. On the CPU, that gives the library's very integers.
+    """
+
+    def __init__(self, inputs: int, sums: int, side: int, gain: float = 1, is_fine: bool = False) -> None:
         super().__init__(inputs, sums, side, stride=2 if side == 2 else 1, padding=int(side == 3))
         nn.init.normal_(self.weight, 0, gain / (inputs * side * side) ** 0.5)
         self.bias: nn.Parameter = nn.Parameter(torch.zeros(sums))
+        self.sum_steps = FINE_STEPS if is_fine else ACTIVATION_STEPS
 
     def forward(self, x: Tensor) -> Tensor:
         largest = self.weight.detach().abs().amax((1, 2, 3), keepdim=True)
         steps = (127 / largest).log2().floor().clamp(LEAST_WEIGHT_BITS, MOST_WEIGHT_BITS).exp2()
-        sums = functional.conv2d(x, rounded(self.weight, steps).to(x.dtype), None, self.stride, self.padding)
-        return sums.float() + self.bias[:, None, None]
+        limited = (self.weight * steps).clamp(-127, 127)
+        weight = passing(limited, limited.round()) / steps
+        sums = functional.conv2d(x, weight.to(x.dtype), None, self.stride, self.padding).float()
+        if self.training:
+            return sums + self.bias[:, None, None]
+        bias_steps = steps[:, 0] * ACTIVATION_STEPS
+        sums += (self.bias[:, None, None] * bias_steps).round() / bias_steps
+        return (sums * self.sum_steps + 0.5).floor() / self.sum_steps
 
 
 def gated(sums: Tensor) -> Tensor:
@@ -81,7 +92,8 @@ class Stem(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.gated_point, self.dense = Convolution(FEATURES, 4 * width, 1, 1.5), Convolution(2 * width, width, 1, 1.3)
+        self.gated_point = Convolution(FEATURES, 4 * width, 1, 1.5, is_fine=True)
+        self.dense = Convolution(2 * width, width, 1, 1.3)
 
     def forward(self, x: Tensor) -> Tensor:
         return activations(self.dense(gated(self.gated_point(x))))
@@ -90,7 +102,8 @@ class Stem(nn.Module):
 class Pair(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.gated_square, self.residual = Convolution(width, 2 * width, 3), Convolution(width, width, 1, 0.3)
+        self.gated_square = Convolution(width, 2 * width, 3, is_fine=True)
+        self.residual = Convolution(width, width, 1, 0.3)
 
     def forward(self, x: Tensor) -> Tensor:
         return activations(x + self.residual(gated(self.gated_square(x))))
@@ -123,7 +136,8 @@ class Refiner(StoredNetwork):
         super().__init__()
         self.stem = Stem(levels[0].channels)
         self.body = level(levels)
-        self.square = Convolution(levels[0].channels, OUTPUTS, 3, 0.01)  # It starts by changing almost nothing.
+        # It starts by changing almost nothing.
+        self.square = Convolution(levels[0].channels, OUTPUTS, 3, 0.01, is_fine=True)
 
     def layers(self) -> list[Layer]:
         """Each convolution is registered in the order in which it runs, under the name of its kind."""

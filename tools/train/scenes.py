@@ -12,7 +12,7 @@ from torch.nn import functional
 import pictures
 from fields import Planes, Subsampling, blurred, grain, log_uniform, shrunk
 
-PHOTOGRAPH_SHARE = 0.55
+PHOTOGRAPH_SHARE = 0.68
 
 
 def look(picture: Tensor, places: Tensor) -> Tensor:
@@ -54,13 +54,15 @@ class SceneMaker:
         if rng.random() < 0.07:
             return places + time * 0
         speed = 11 * rng.random() ** 2.5
+        if rng.random() < 0.04:  # A whip pan, which nothing follows.
+            speed = rng.uniform(25, 90)
         drift = self.normal(speed)
         if rng.random() < 0.08:  # Graphics move by whole pixels.
             return places + time * (2 * round(drift.real / 2))
         shake = torch.randn(time.shape[1], 1, 1, dtype=torch.complex64) * (0.25 * rng.random() * (speed + 0.5))
         path = time * (drift + time * self.normal(0.02 * speed)) + shake
         turn = self.normal(0.03 * rng.random() ** 3)
-        if rng.random() < 0.07:  # A zoom or a spin so quick that blocks hardly follow it.
+        if rng.random() < 0.1:  # A zoom or a spin so quick that blocks hardly follow it.
             turn = complex(rng.normal(0, 0.03), rng.normal(0, log_uniform(rng, 0.005, 0.25)))
         places = places * torch.exp(time * turn) + path
         if rng.random() < 0.55:
@@ -86,7 +88,7 @@ class SceneMaker:
         middle = complex(rng.uniform(-0.4, 0.4) * still.shape[2], rng.uniform(-0.4, 0.4) * still.shape[1])
         values = look(still, places * complex(scale * np.exp(1j * angle)) + middle)
         if is_photograph:  # There are few, so their colours are varied.
-            hue = rng.uniform(0, 2 * math.pi) * (rng.random() < 0.5)
+            hue = rng.uniform(0, 2 * math.pi) * (rng.random() < 0.3)
             chroma = torch.complex(values[1], values[2]) * complex(rng.uniform(0.5, 1.2) * np.exp(1j * hue))
             values = torch.stack([values[0], chroma.real, chroma.imag]) * rng.uniform(0.85, 1.25)
         return values
@@ -167,13 +169,19 @@ class SceneMaker:
             liveliness = blurred(detail.abs(), 1.5, 1.5) * (0.65 * rng.random() ** 1.5)
             luma = luma + liveliness * grain(luma, *[rng.uniform(0.3, 1)] * 2)
             luma = luma + detail * (torch.randn(frames, 1, 1) * (0.2 * rng.random() ** 2))
+        if rng.random() < 0.12:  # Behind a colour mosaic, fine patterns get false colours.
+            alternating = torch.stack([1 - 2 * (x % 2), 1 - 2 * (y % 2)])[:, None] * luma
+            video[1:] += blurred(alternating.flatten(0, 1), 1.3, 1.3).view_as(alternating) * rng.uniform(0.2, 1.2)
         return [plane.clamp(4, 250) for plane in (luma, video[1] + 128, video[2] + 128)]
 
 
 def retake(video: Planes, rng: np.random.Generator, subsampling: Subsampling) -> Planes:
     """The scene mirrored, reversed and subsampled at random. Drawing one costs more than all else, so it is reused."""
     axes = [axis for axis in range(3) if rng.random() < 0.5]
-    luma, chroma = video[0].flip(axes), shrunk(torch.cat([plane.flip(axes) for plane in video[1:]]), subsampling)
+    luma, chroma = video[0].flip(axes), torch.cat([plane.flip(axes) for plane in video[1:]])
+    if subsampling[0] and rng.random() < 0.3:  # Chroma lies on the left pixel of its two, and not between them.
+        chroma = (chroma + torch.cat([chroma[..., :1], chroma[..., :-1]], 2)) / 2
+    chroma = shrunk(chroma, subsampling)
     if rng.random() < 0.5:  # Chroma has often been subsampled and compressed before.
         width = rng.uniform(0.6, 1.8)
         chroma = blurred(chroma, width / (1 << subsampling[0]), width / (1 << subsampling[1]))

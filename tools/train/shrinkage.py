@@ -2,10 +2,11 @@
 
 import math
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from weights_file import Kind, Layer, StoredNetwork
 
 VALUES = 512
 CONTEXT = 32
@@ -21,14 +22,18 @@ def neighbor_sums(bands: Tensor) -> Tensor:
     return (padded[..., :-2, 1:-1] + padded[..., 2:, 1:-1] + padded[..., 1:-1, :-2] + padded[..., 1:-1, 2:]).flatten(-2)
 
 
-class Network(nn.Module):
+class Network(StoredNetwork):
+    purpose = "shrinkage"
+
     def __init__(self) -> None:
         super().__init__()
         self.input = nn.Linear(VALUES + CONTEXT, HIDDEN)
         self.residual = nn.Linear(HIDDEN, HIDDEN)
         self.output = nn.Linear(HIDDEN, OUTPUTS)
+        self.local = nn.Linear(5, 8)  # Each band has its own row.
         # It starts as a soft threshold on a coefficient's energy and its neighbours'.
-        self.local = nn.Parameter(torch.tensor([0.7, 0.7, 0, 0, 0]).repeat(8, 1, 1))
+        self.local.weight.data[:] = torch.tensor([0.7, 0.7, 0, 0, 0])
+        nn.init.zeros_(self.local.bias)
         nn.init.zeros_(self.output.weight)
         nn.init.zeros_(self.output.bias)
         nn.init.constant_(self.output.bias[:VALUES], -2.5)
@@ -40,23 +45,14 @@ class Network(nn.Module):
         hidden = functional.relu(self.input(torch.cat([energy.flatten(1) - ENERGY_CENTER, context], 1)))
         outputs = self.output(hidden + functional.relu(self.residual(hidden)))
         neighbors = neighbor_sums(energy) * self.neighbor_shares
-        logits = outputs[:, :VALUES].view_as(energy)
+        logits = outputs[:, :VALUES].view_as(energy) + self.local.bias[:, None]
         for index, term in enumerate((energy, neighbors, energy[:, :1], neighbors[:, :1], energy[:, 1:].mean(1, True))):
-            logits = logits + self.local[:, :, index] * term
+            logits = logits + self.local.weight[:, index, None] * term
         weights = torch.exp(math.log(MAX_WEIGHT) * torch.sigmoid(outputs[:, VALUES : VALUES + 8]))
         gains = torch.sigmoid(logits)
         if not self.training:
             gains = gains.maximum(1 - MOST_REMOVED / coefficients.abs())
         return gains, weights + (weights.round() - weights).detach()
 
-    def stored(self) -> list[Tensor]:
-        layers = (self.input, self.residual, self.output)
-        return [*(part for layer in layers for part in (layer.weight, layer.bias)), self.local]
-
-    def export(self) -> bytes:
-        """The parameters in half precision, as the library embeds them."""
-        return nn.utils.parameters_to_vector(self.stored()).detach().cpu().numpy().astype("<f2").tobytes()
-
-    def load(self, exported: bytes) -> None:
-        values = np.frombuffer(exported, "<f2").astype(np.float32)
-        nn.utils.vector_to_parameters(torch.as_tensor(values, device=self.local.device), self.stored())
+    def layers(self) -> list[Layer]:
+        return [Layer(Kind.DENSE, module) for module in (self.input, self.residual, self.output, self.local)]

@@ -3,6 +3,7 @@
 
 import argparse
 import contextlib
+import itertools
 import multiprocessing
 import os
 import queue
@@ -147,6 +148,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=0.008, help="Muon's at its peak; it falls to zero")
     parser.add_argument("--batch", type=int, default=32, help="clips in a step")
     parser.add_argument("--pool", type=int, default=14000, help="clips to keep; each takes 4.3 MB")
+    parser.add_argument("--reuse", type=float, default=60, help="steps wait, so that a clip is seen about so often")
     arguments = parser.parse_args()
 
     # The processes start before CUDA does, which a fork does not survive.
@@ -162,10 +164,16 @@ def main() -> None:
     if not arguments.afresh:
         network.load(arguments.weights.read_bytes())
     network.to(device)
-    pool.collect(arguments.batch)
+    pool.collect(arguments.pool // 30)
     matrices: list[Tensor] = [part for part in network.parameters() if part.dim() == 2]
     trainer = Trainer(network, lambda: loss_of(network, pool.batch(arguments.batch)), matrices, steps=2)
-    train({arguments.output or arguments.weights: trainer}, arguments.rate, started + arguments.seconds, pool.collect)
+    seen = itertools.count(step=trainer.steps * arguments.batch)
+    train(
+        {arguments.output or arguments.weights: trainer},
+        arguments.rate,
+        started + arguments.seconds,
+        lambda: pool.collect(int(next(seen) / arguments.reuse)),
+    )
 
 
 if __name__ == "__main__":

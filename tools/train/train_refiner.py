@@ -4,6 +4,7 @@
 import functools
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -11,16 +12,18 @@ from torch import Tensor
 
 import common
 import refiner
-from examples import FeatureTap, Pool
+from examples import Examples, FeatureTap
+from pool import Pool
 from refiner import SITE_LUMA, SITE_VALUES, SIZES, Refiner
+from supply import Supply
 from trainer import Trainer, train
 
 # Errors are counted in apparent levels, so that dim video counts like any other. Below this mean square they are under
 # the rounding of 8-bit video, and are not worth chasing.
 NEGLIGIBLE_ERROR = 0.08
-# Nor are those below this share of the noise's variance. Flat scenes would otherwise outweigh detailed ones.
-NEGLIGIBLE_SHARE = 0.02
-CHROMA_SHARE = 0.65
+# Nor are those below these shares of the noise's variance. Flat scenes would otherwise outweigh detailed ones.
+NEGLIGIBLE_LUMA_SHARE, NEGLIGIBLE_CHROMA_SHARE = 0.02, 0.007
+CHROMA_SHARE = 0.75
 # A lost star, or a ghost from another frame, is seen far more than its squared error says.
 CONSPICUOUS_WEIGHT = 4.5
 # A stuck pixel's trail keeps its place on the screen, where the eye adds it up. This weighs errors on the bright side.
@@ -37,7 +40,8 @@ def loss_of(network: Refiner, taught_share: Tensor, features: Tensor, errors: Te
     by way of the teacher's result instead, in the frames that the teacher does not harm.
     """
     variances = refiner.apparent_variances(features)
-    negligible = NEGLIGIBLE_ERROR + variances.mean((1, 2)) * NEGLIGIBLE_SHARE
+    luma, chroma = variances.mean((1, 2)).unbind(1)
+    negligible = NEGLIGIBLE_ERROR + torch.stack([luma * NEGLIGIBLE_LUMA_SHARE, chroma * NEGLIGIBLE_CHROMA_SHARE], 1)
     squared_units = variances + 1
     errors, is_conspicuous, is_trail, taught = errors.float().split([SITE_VALUES, 1, SITE_LUMA, SITE_VALUES], -1)
 
@@ -60,11 +64,11 @@ def loss_of(network: Refiner, taught_share: Tensor, features: Tensor, errors: Te
     return luma + CHROMA_SHARE * chroma, gains.mean(0)
 
 
-def make_trainer(network: Refiner, pool: Pool, batch: int, steps: int, taught_share: float) -> Trainer:
-    share = torch.tensor(taught_share, device=pool.filled.device)
+def make_trainer(network: Refiner, next_batch: Callable[[], Examples], steps: int, taught_share: float) -> Trainer:
+    share = torch.tensor(taught_share, device=network.square.weight.device)
     compiled = torch.compile(functools.partial(loss_of, network), dynamic=False, disable=not share.is_cuda)
     hidden: list[Tensor] = [layer.module.weight for layer in network.layers()[:-1]]
-    return Trainer(network, lambda: compiled(share, *pool.batch(batch)), hidden, steps)
+    return Trainer(network, lambda: compiled(share, *next_batch()), hidden, steps)
 
 
 def load_refiner(size: str, folder: Path | None, device: torch.device) -> Refiner:
@@ -83,10 +87,8 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=0.0015, help="Muon's at its peak; it falls to zero")
     parser.add_argument("--batch", type=int, default=16, help="frames in a step")
     parser.add_argument("--side", type=int, default=256, help="of the frames, a multiple of 16")
-    parser.add_argument("--pool", type=int, default=24000, help="frames to keep; each takes 2.1 MB at a side of 256")
-    parser.add_argument("--teacher", type=Path, help="a TorchScript network to learn from, if not the large refiner")
-    parser.add_argument("--taught", type=float, nargs=2, default=(0.6, 0.2), help="the teacher's share in each loss")
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES, help="the refiners to train")
+    parser.add_argument("--pool", type=int, default=14000, help="frames to keep; each takes 4.3 MB at a side of 256")
+    parser.add_argument("--taught", type=float, default=0.6, help="the large refiner's share in the small one's loss")
     arguments = parser.parse_args()
     output = arguments.output or arguments.weights
     output.mkdir(parents=True, exist_ok=True)
@@ -94,21 +96,18 @@ def main() -> None:
     # Streams that share one of the default 8 hardware queues would wait for each other.
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
     torch.backends.cudnn.benchmark = True
+    supply = Supply(arguments.side, arguments.seed)
     device, scenes = common.prepare(arguments)
-    if arguments.teacher:
-        teacher = torch.jit.load(arguments.teacher, device)
-    else:
-        large = load_refiner("large", arguments.weights, device)
-        teacher = torch.compile(large, dynamic=False, disable=device.type != "cuda")
-    pool, trainers = Pool(arguments.pool, arguments.side, device, teacher), {}
-    for size, steps, share in zip(SIZES, (2, 1), arguments.taught, strict=True):
-        if size not in arguments.sizes:
-            continue
-        network = load_refiner(size, None if arguments.afresh else arguments.weights, device)
-        trainers[output / f"{size}.bin"] = make_trainer(network, pool, arguments.batch, steps, share)
+    small, large = (load_refiner(size, None if arguments.afresh else arguments.weights, device) for size in SIZES)
+    teacher = torch.compile(large, dynamic=False, disable=device.type != "cuda")
+    pool = Pool(arguments.pool, arguments.side, device, teacher)
+    trainers = {
+        output / "small.bin": make_trainer(small, lambda: pool.batch(0, arguments.batch), 2, arguments.taught),
+        output / "large.bin": make_trainer(large, lambda: pool.batch(1, arguments.batch), 1, 0.0),
+    }
 
-    with pool.supplied(scenes, FeatureTap(arguments.tap)):
-        pool.collect(arguments.pool // 40)
+    with pool.supplied(supply, scenes, FeatureTap(arguments.tap)):
+        pool.collect(arguments.pool // 16)
         print(f"training starts after {time.monotonic() - started:.0f} s", flush=True)
         train(trainers, arguments.rate, started + arguments.seconds, pool.collect)
 

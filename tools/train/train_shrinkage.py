@@ -20,10 +20,10 @@ from shrinkage import Network
 
 LENGTH, SIDE = 12, 192
 # The network is too small to be best at everything, and the refiner follows it for the harder kinds of noise.
-MIX = {"plain": 0.36, "varied": 0.27, "encoded": 0.2, "coded": 0.14, "clean": 0.03}
+MIX = {"plain": 0.29, "varied": 0.25, "photons": 0.08, "encoded": 0.16, "coded": 0.19, "clean": 0.03}
 # Errors below this mean square are under the rounding of 8-bit video, and are not worth chasing.
 NEGLIGIBLE_ERROR = 0.05
-CHROMA_SHARE = 0.3
+CHROMA_SHARE = 0.45
 
 
 def make_clips(scenes: SceneMaker, tap: Tap, count: int) -> list[Clip]:

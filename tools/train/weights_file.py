@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 VERSION = 1
+START, DESCRIPTION = struct.Struct("<4sI16sI"), struct.Struct("<3I")
 
 
 class Kind(IntEnum):
@@ -29,12 +31,18 @@ class Layer(NamedTuple):
     def description(self) -> bytes:
         sums, inputs = self.module.weight.shape[:2]
         sums_an_output = {Kind.UP: 4, Kind.GATED_SQUARE: 2, Kind.GATED_POINT: 2}.get(self.kind, 1)
-        return struct.pack("<3I", self.kind, inputs, sums // sums_an_output)
+        return DESCRIPTION.pack(self.kind, inputs, sums // sums_an_output)
 
 
 def header(purpose: str, layers: Sequence[Layer]) -> bytes:
-    start = struct.pack("<4sI16sI", b"AVDW", VERSION, purpose.encode(), len(layers))
+    start = START.pack(b"AVDW", VERSION, purpose.encode(), len(layers))
     return start + b"".join(layer.description() for layer in layers)
+
+
+def split(exported: bytes) -> tuple[bytes, NDArray[np.float32]]:
+    """The header, and all the values."""
+    size = START.size + DESCRIPTION.size * START.unpack_from(exported)[-1]
+    return exported[:size], np.frombuffer(exported, "<f2", offset=size).astype(np.float32)
 
 
 def stored(layers: Sequence[Layer]) -> list[Tensor]:
@@ -56,9 +64,8 @@ class StoredNetwork(nn.Module):
         return header(self.purpose, self.layers()) + values.cpu().numpy().astype("<f2").tobytes()
 
     def load(self, exported: bytes) -> None:
-        start, parts = header(self.purpose, self.layers()), stored(self.layers())
-        if not exported.startswith(start):
+        (start, values), parts = split(exported), stored(self.layers())
+        if start != header(self.purpose, self.layers()):
             raise ValueError("the weights are those of a network of another shape")
-        values = torch.as_tensor(np.frombuffer(exported, "<f2", offset=len(start)).astype(np.float32))
-        for part, flat in zip(parts, values.split([part.numel() for part in parts]), strict=True):
+        for part, flat in zip(parts, torch.as_tensor(values).split([part.numel() for part in parts]), strict=True):
             part.copy_(flat.view(part.shape))

@@ -30,7 +30,7 @@ void pair_frame(const PairingJob& job, ThreadPool& pool) {
 
 void find_flows(const FlowJob& job, ThreadPool& pool) {
   for_pixels(pool, job.sides[0].flows[0], 0, [&](int x, int y) {
-    const BlockTracker tracker(job.center, x, y);
+    const BlockTracker tracker(job, x, y);
     for (const FlowJob::Side& side : job.sides) tracker.follow(side);
   });
 }

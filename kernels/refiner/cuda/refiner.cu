@@ -29,7 +29,7 @@ AVD_KERNEL(kFlowThreads, 8) find_flows(const __grid_constant__ FlowJob job) {
   const FlowJob::Side& side = job.sides[blockIdx.y];
   const Extent& blocks = side.flows[0];
   const int block = lesser(thread_x() / kFlowLanes, blocks.width * blocks.height - 1);  // Spare lanes repeat the last.
-  BlockTracker(job.center, block % blocks.width, block / blocks.width).follow(side);
+  BlockTracker(job, block % blocks.width, block / blocks.width).follow(side);
 }
 
 /// What the sites of a block of threads share. They lie in `kWarps` rows from (left, top) on.

@@ -24,9 +24,11 @@ void share_delay(Setup& setup, int delay) {
   };
   // Without one later frame, dirt is hard to tell from something that has just come into view.
   setup.dirt_reach.after = setup.options.dirt > 0 ? grant(1) : 0;
-  // The refiner's neighbours lie at powers of two.
-  const int half = lesser(setup.refiner_reach.after, delay / 2);
-  setup.refiner_reach.after = grant(static_cast<int>(std::bit_floor(static_cast<unsigned>(half))));
+  // A refiner's neighbours lie at powers of two.
+  if (const int refiners = refiner_count(setup.options); refiners > 0) {
+    const auto each = static_cast<unsigned>(lesser(setup.refiner_reach.after, delay / 2 / refiners));
+    setup.refiner_reach.after = grant(static_cast<int>(std::bit_floor(each)) * refiners) / refiners;
+  }
   const int ahead = grant(setup.temporal_radius);
   // A frame waits for the later references that write to it.
   setup.write_reach.before = grant(setup.write_reach.before);
@@ -47,7 +49,7 @@ Setup::Setup(const VideoFormat& video_format, const Options& given, int field_in
       pyramid_levels(is_temporal() ? options.motion.pyramid_levels.value_or(default_pyramid_levels(format)) : 2),
       confidence_threshold_cost(static_cast<std::uint32_t>(options.motion.confidence_threshold_8bit * kCostPerLevel)),
       // Video in which every frame is shown three times still fills its groups, and shown twice, loses nothing.
-      read_reach{3 * temporal_radius, 3 * temporal_radius} {
+      read_reach{3 * temporal_radius - temporal_radius / 4, 3 * temporal_radius} {
   if (options.algorithm == Algorithm::nl4d) write_reach = {2 * temporal_radius, 2 * temporal_radius};
   if (has_refiner(options) && is_temporal()) refiner_reach = {kFlowReach, kFlowReach};
   if (options.max_delay) share_delay(*this, *options.max_delay);

@@ -54,7 +54,7 @@ struct Setup {
   // Searches skip repeated frames, so each has a cap in input frames. All are 0 where frames are treated alone.
   Reach read_reach;     ///< From a reference frame to a frame that lends it patches.
   Reach write_reach;    ///< From a reference frame to a frame whose output it changes.
-  Reach refiner_reach;  ///< From a frame to the neighbours that the refiner sees.
+  Reach refiner_reach;  ///< From a frame to the neighbours that each refiner sees.
   /// From a frame to the two that its dirt is judged against, however frames are denoised.
   Reach dirt_reach{4, 4};
 

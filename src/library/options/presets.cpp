@@ -12,12 +12,12 @@ namespace {
 // and not by memory, so it needs no parts.
 // clang-format off
 constexpr std::array<PresetValues, 4> kPresets{{
-    //                  NL4D                                            NLMeans
-    //                  frames step parts learned refiner               frames patch search
-    {Preset::veryfast, {4,     8,   3,    false,  RefinerSize::none},  {0,     2,    3}},
-    {Preset::fast,     {4,     8,   3,    true,   RefinerSize::none},  {0,     2,    3}},
-    {Preset::medium,   {4,     8,   3,    true,   RefinerSize::small}, {2,     4,    2}},
-    {Preset::slow,     {4,     3,   1,    true,   RefinerSize::large}, {4,     3,    2}},
+    //                  NL4D                                NLMeans
+    //                  frames step parts learned refiners  frames patch search
+    {Preset::veryfast, {4,     8,   3,    false,  0},       {0,     2,    3}},
+    {Preset::fast,     {4,     8,   3,    true,   0},       {0,     2,    3}},
+    {Preset::medium,   {4,     8,   3,    true,   1},       {2,     4,    2}},
+    {Preset::slow,     {4,     4,   1,    true,   2},       {4,     3,    2}},
 }};
 // clang-format on
 

@@ -5,8 +5,6 @@
 
 namespace avdenoise {
 
-enum class RefinerSize { none, small, large };
-
 /// All that a preset chooses. An option that is given overrides the value of the same name.
 struct PresetValues {
   struct Nl4d {
@@ -16,7 +14,7 @@ struct PresetValues {
     /// Into how many parts the filter's work is cut for the cache. Each costs a frame's accumulators and groups.
     int schedule_parts;
     bool has_learned_shrinkage;  ///< Otherwise coefficients are thresholded.
-    RefinerSize refiner;
+    int refiners;                ///< The small network, and then the large one, which corrects the small one's frames.
   };
   struct NlMeans {
     int temporal_radius;
@@ -52,8 +50,10 @@ inline bool keeps_wide_range(const VideoFormat& format, const Options& options) 
   return denoises && format.bit_depth == kFloatDepth && options.output_bit_depth.value_or(kFloatDepth) == kFloatDepth;
 }
 
-inline bool has_refiner(const Options& options) {
-  return options.algorithm == Algorithm::nl4d && preset_values(options.preset).nl4d.refiner != RefinerSize::none;
+inline int refiner_count(const Options& options) {
+  return options.algorithm == Algorithm::nl4d ? preset_values(options.preset).nl4d.refiners : 0;
 }
+
+inline bool has_refiner(const Options& options) { return refiner_count(options) > 0; }
 
 }  // namespace avdenoise

@@ -35,9 +35,11 @@ const Filter* add_filters(Chain& chain, const Analysis& analysis) {
   if (context.setup.strengths == Strengths{}) return nullptr;
   if (options.algorithm == Algorithm::nlmeans) return &chain.append(make_nlmeans(context, analysis));
   if (options.algorithm == Algorithm::bilateral) return &chain.append(make_bilateral(context, analysis));
-  if (!has_refiner(options)) return &chain.append(make_nl4d(context, analysis, context.setup.strengths));
-  const Filter& first = chain.append(make_nl4d(context, analysis, strengths_before_refiner(context.setup)));
-  return &chain.append(make_refiner(context, analysis, chain.add<Pairing>(analysis, first)));
+  const Filter* last = &chain.append(make_nl4d(context, analysis));
+  for (int place = 0; place < refiner_count(options); ++place) {
+    last = &chain.append(make_refiner(context, analysis, chain.add<Pairing>(analysis, *last), place));
+  }
+  return last;
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ void expect_warnings_match_pictures(const std::string& context, ColorModel model
 TEST(IdleOptions, WithNl4d) {
   for (const std::string context : {"", "temporal_radius=0", "strength=0", "chroma_strength=0", "luma_strength=0",
                                     "luma_strength=1 chroma_strength=1", "luma_strength=0 chroma_sigma=8",
-                                    "luma_strength=0 chroma_sigma=8 prefilter=bilateral sigma=1"}) {
+                                    "luma_strength=0 chroma_sigma=8 prefilter=bilateral sigma=3"}) {
     expect_warnings_match_pictures("preset=fast temporal_radius=1 " + context);
   }
 }

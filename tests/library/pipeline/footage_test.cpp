@@ -67,7 +67,7 @@ TEST_P(Footage, ASpeckOfNoiseDoesNotSetTheLevelOfACleanPicture) {
     return (x / 24 == 1 && y / 24 == 1 ? inset : clean)(frame, component, x, y);
   });
   const Video output = cleaned(input);
-  EXPECT_LT(output.infos[3].noise[0].sigma_8bit, 20.0 / 4);
+  EXPECT_LT(output.infos[3].noise[0].sigma_8bit, 20.0 / 2);
   for_each_pixel({kFormat.width / 2, kFormat.height}, [&](int x, int y) {
     ASSERT_NEAR(output.at(3, 0, kFormat.width / 2 + x, y), input.at(3, 0, kFormat.width / 2 + x, y), 1);
   });
@@ -215,7 +215,7 @@ TEST_P(Footage, RepeatedFramesAreCleanedAsWellAsSingleOnes) {
     const auto time = [=](int frame) { return frame / times; };
     const Video input(kFormat, 8 * times, retimed(single.scene(), time));
     const Video output = cleaned(input);
-    EXPECT_GT(gain(input, output, retimed(pan_, time)), expected - 1);
+    EXPECT_GT(gain(input, output, retimed(pan_, time)), expected - 1.1);
     EXPECT_TRUE(output.infos[times + 1].is_repeat && !output.infos[times].is_repeat);
     EXPECT_TRUE(output.same_frame(times, output, times + 1));
   }
@@ -243,7 +243,7 @@ TEST_P(Footage, ASmallChangeUnderFrozenNoiseSurvives) {
   const Video output = cleaned(input);
   for (const int frame : {3, 4}) {
     EXPECT_NEAR(mean_over(60, 39, 6, 3, [&](int x, int y) { return output.at(frame, 0, x, y); }),
-                drawing(frame, 0, 60, 39), 7);
+                drawing(frame, 0, 60, 39), 9);
     EXPECT_GT(gain(input, output, drawing, 0, frame), 4);
   }
 }

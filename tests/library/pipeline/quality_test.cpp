@@ -14,14 +14,14 @@ using Gains = std::array<double, 4>;
 /// What the CPU backend gains. The test prints these rows, so renew them from its output when the picture improves.
 // clang-format off
 const std::map<std::string, Gains> kRecordedGains{
-    {"nl4d_veryfast", {10.79, 15.60, 7.51, 11.81}},
-    {"nl4d_fast", {11.50, 17.15, 7.67, 12.69}},
-    {"nl4d_medium", {12.22, 17.35, 8.41, 12.81}},
-    {"nl4d_slow", {12.31, 17.40, 8.57, 12.63}},
-    {"nlmeans_fast", {6.95, 13.02, 2.95, 7.98}},
-    {"nlmeans_medium", {9.13, 16.08, 5.41, 11.68}},
-    {"nlmeans_slow", {8.89, 16.36, 5.35, 12.12}},
-    {"bilateral", {6.47, 12.66, 2.97, 8.10}},
+    {"nl4d_veryfast", {10.74, 15.67, 7.45, 11.64}},
+    {"nl4d_fast", {11.49, 17.15, 7.65, 12.72}},
+    {"nl4d_medium", {12.18, 17.27, 8.39, 12.66}},
+    {"nl4d_slow", {12.48, 17.27, 8.46, 12.72}},
+    {"nlmeans_fast", {7.01, 13.06, 2.52, 8.31}},
+    {"nlmeans_medium", {9.15, 16.09, 5.31, 11.71}},
+    {"nlmeans_slow", {8.93, 16.36, 5.15, 12.15}},
+    {"bilateral", {6.58, 12.69, 3.06, 8.21}},
 };
 // clang-format on
 /// A loss of twice this cannot pass. The backends and the instruction sets differ by far less.

@@ -74,10 +74,15 @@ TEST_P(AnyRange, AtTheDefaultRadiusAndAtNone) {
   expect_to_equal_the_whole_run({.preset = Preset::veryfast, .temporal_radius = 0});
 }
 
+TEST_P(AnyRange, TheDefaultReachesNoFurtherThan36Frames) {
+  EXPECT_LE(Denoiser(kFormat, {.device = device()}).reach(), 36);
+}
+
 TEST_P(AnyRange, WithACappedDelayAndDither) {
   for (const int delay : {0, 3}) {
     expect_to_equal_the_whole_run({.temporal_radius = 2, .output_bit_depth = 8, .max_delay = delay, .dither = true});
   }
+  expect_to_equal_the_whole_run({.preset = Preset::slow, .temporal_radius = 1, .max_delay = 5});
 }
 
 TEST_P(AnyRange, WithRepairs) {

@@ -2,6 +2,12 @@
 
 namespace avdenoise {
 
+Filter::Filter(const StageContext& context, const Analysis& analysis, int later_refiners)
+    : Stage(context), analysis_(analysis), later_refiners_(later_refiners) {
+  for (int plane = 0; plane < setup_.plane_count; ++plane)
+    strengths_[plane] = greater(setup_.strengths[plane], least_strength());
+}
+
 void Filter::lay_out(Arenas& arenas, int kept) {
   slots_.resize(kept);
   slot_numbers_.resize(kept);
@@ -26,6 +32,8 @@ void Filter::process(std::int64_t frame) {
 }
 
 bool Filter::is_needed(std::int64_t first, std::int64_t last) const {
+  first -= std::int64_t{later_refiners_} * setup_.refiner_reach.after;
+  last += std::int64_t{later_refiners_} * setup_.refiner_reach.before;
   const Timeline& timeline = analysis_.timeline();
   const auto may_repeat = [&](std::int64_t frame) {
     return frame >= timeline.decided_end() || timeline.source(frame) != frame;

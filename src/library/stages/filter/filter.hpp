@@ -8,9 +8,9 @@ namespace avdenoise {
 /// corrections and costs no work.
 class Filter : public Stage {
  public:
-  Filter(const StageContext& context, const Analysis& analysis) : Filter(context, analysis, context.setup.strengths) {}
-  Filter(const StageContext& context, const Analysis& analysis, const Strengths& strengths)
-      : Stage(context), analysis_(analysis), strengths_(strengths) {}
+  /// `later_refiners` work on its result in turn. They need every plane filtered in full, so only the last filter
+  /// applies a strength below 1.
+  Filter(const StageContext& context, const Analysis& analysis, int later_refiners = 0);
 
   void lay_out(Arenas& arenas, int kept) final;
   void process(std::int64_t frame) final;
@@ -30,13 +30,19 @@ class Filter : public Stage {
   /// It is called in place of `correct` where no output needs the frame's own corrections.
   virtual void pass_unneeded(std::int64_t /*frame*/, const CorrectionPlanes& /*corrections*/) {}
 
-  /// Whether an output needs the last filter's corrections for any source frame from `first` to `last`.
+  /// Whether an output needs its corrections for any source frame from `first` to `last`, itself or through a refiner.
   [[nodiscard]] bool is_needed(std::int64_t first, std::int64_t last) const;
+  [[nodiscard]] float strength_of(std::int64_t source, int plane) const {
+    return greater(analysis_.demand.filter_strength(source, plane), least_strength());
+  }
 
   Analysis analysis_;
-  Strengths strengths_;
+  Strengths strengths_{};
 
  private:
+  [[nodiscard]] float least_strength() const { return later_refiners_ > 0 ? 1 : 0; }
+
+  int later_refiners_;
   Ring<CorrectionPlanes> slots_;     ///< Source frames take these in turn.
   Ring<std::int64_t> slot_numbers_;  ///< For each frame, repeats included.
   std::int64_t source_count_ = 0;

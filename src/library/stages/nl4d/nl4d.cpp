@@ -20,8 +20,8 @@ int schedule_parts(const Setup& setup) {
 /// frames are numbered in order, and hold an accumulator only from their first writer until then.
 class Nl4d final : public Filter {
  public:
-  Nl4d(const StageContext& context, const Analysis& analysis, const Strengths& strengths)
-      : Filter(context, analysis, strengths),
+  Nl4d(const StageContext& context, const Analysis& analysis)
+      : Filter(context, analysis, refiner_count(context.setup.options)),
         densest_step_(reference_step(setup_.options.preset, 1)),
         scale_(accumulator_scale(densest_step_, setup_.temporal_radius)),
         parts_(schedule_parts(setup_)),
@@ -107,19 +107,13 @@ class Nl4d final : public Filter {
   /// The accumulators take their turns all the same. `add_reference` saves the work.
   void pass_unneeded(std::int64_t frame, const CorrectionPlanes& corrections) override { correct(frame, corrections); }
 
-  /// Whether a reference writes to a frame that an output needs, itself or as a neighbour in the refiner.
+  /// Whether a reference writes to a frame that an output needs.
   [[nodiscard]] bool is_useful(const Window& window) const {
     int first = 0;
     int last = window.count - 1;
     while (!is_written(window, first)) ++first;
     while (!is_written(window, last)) --last;
-    return is_needed(window.frames[first] - setup_.refiner_reach.after,
-                     window.frames[last] + setup_.refiner_reach.before);
-  }
-
-  /// The refiner takes a first pass at full strength or more, and applies a lower strength itself.
-  [[nodiscard]] float strength_of(std::int64_t reference, int plane) const {
-    return greater(analysis_.demand.filter_strength(reference, plane), has_refiner(setup_.options) ? 1.F : 0.F);
+    return is_needed(window.frames[first], window.frames[last]);
   }
 
   void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
@@ -335,8 +329,8 @@ class Nl4d final : public Filter {
 
 }  // namespace
 
-std::unique_ptr<Filter> make_nl4d(const StageContext& context, const Analysis& analysis, const Strengths& strengths) {
-  return std::make_unique<Nl4d>(context, analysis, strengths);
+std::unique_ptr<Filter> make_nl4d(const StageContext& context, const Analysis& analysis) {
+  return std::make_unique<Nl4d>(context, analysis);
 }
 
 }  // namespace avdenoise

@@ -5,6 +5,6 @@
 namespace avdenoise {
 
 /// Collaborative filtering along motion.
-std::unique_ptr<Filter> make_nl4d(const StageContext& context, const Analysis& analysis, const Strengths& strengths);
+std::unique_ptr<Filter> make_nl4d(const StageContext& context, const Analysis& analysis);
 
 }  // namespace avdenoise

@@ -1,19 +1,22 @@
 #include "src/library/stages/nl4d/shrinkage.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "kernels/device/embedded_file.hpp"
-#include "kernels/device/half.hpp"
 #include "kernels/device/require.hpp"
+#include "src/library/chain/weights_file.hpp"
 
-// Half-precision numbers: for each layer its weights, output by output, and its biases; then each band's local weights.
 AVD_EMBED_FILE(avdenoise_shrinkage, "shrinkage.bin");
 
 namespace avdenoise {
 namespace {
 
-constexpr std::size_t kStoredValues =
-    (kNetworkInputs + 1 + kHiddenUnits + 1) * kHiddenUnits + (kHiddenUnits + 1) * kNetworkOutputs + kGroupSize * 5;
+/// The last layer has one output for each band, and makes the local terms of its logits.
+constexpr std::array<StoredLayer, 4> kLayers{{{StoredLayer::Kind::dense, kNetworkInputs, kHiddenUnits},
+                                              {StoredLayer::Kind::dense, kHiddenUnits, kHiddenUnits},
+                                              {StoredLayer::Kind::dense, kHiddenUnits, kNetworkOutputs},
+                                              {StoredLayer::Kind::dense, 5, kGroupSize}}};
 
 template <class Layer>
 void read_layer(const std::uint16_t*& next, Layer& layer) {
@@ -29,8 +32,9 @@ void read_layer(const std::uint16_t*& next, Layer& layer) {
 
 std::unique_ptr<Trained> unpack() {
   auto result = std::make_unique<Trained>();
-  require(avdenoise_shrinkage().size() == kStoredValues * sizeof(Half), "the shrinkage network's weights are not ours");
-  const auto* next = reinterpret_cast<const Half*>(avdenoise_shrinkage().data());
+  const WeightsFile file = read_weights_file(avdenoise_shrinkage(), "shrinkage");
+  require(std::ranges::equal(file.layers, kLayers), "the shrinkage network's weights are for other layers");
+  const Half* next = file.values.data();
   read_layer(next, result->network.input);
   read_layer(next, result->network.residual);
   read_layer(next, result->network.output);
@@ -39,6 +43,7 @@ std::unique_ptr<Trained> unpack() {
       *weight = from_half(*next++);
     }
   }
+  for (int i = 0; i < kGroupValues; ++i) result->network.output.biases[i] += from_half(next[i / kPatchArea]);
   return result;
 }
 

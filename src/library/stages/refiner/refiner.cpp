@@ -2,6 +2,7 @@
 
 #include "kernels/device/require.hpp"
 #include "kernels/refiner/output.hpp"
+#include "src/library/options/presets.hpp"
 #include "src/library/stages/refiner/strips.hpp"
 #include "src/library/stages/refiner/unet.hpp"
 #include "src/library/stages/refiner/weights.hpp"
@@ -20,14 +21,12 @@ Strips strips_for(const UNet& whole) {
 
 class Refiner final : public Filter {
  public:
-  Refiner(const StageContext& context, const Analysis& analysis, const Pairing& pairs)
-      : Filter(context, analysis),
+  Refiner(const StageContext& context, const Analysis& analysis, const Pairing& pairs, int place)
+      : Filter(context, analysis, refiner_count(context.setup.options) - 1 - place),
         pairs_(pairs),
         radius_(lesser(setup_.temporal_radius, kFlowReach)),
-        network_(refiner_weights(setup_.options.preset), padded_sites(setup_.extents[0].width),
-                 padded_sites(setup_.extents[0].height)),
-        strips_(strips_for(network_)),
-        sites_(grid(2)) {
+        network_(refiner_weights(place), padded_sites(setup_.extents[0].width), padded_sites(setup_.extents[0].height)),
+        strips_(strips_for(network_)) {
     network_.resize(network_.input().width, strips_.height);
     require(network_.input().channels == feature::kCount && network_.output_channels() == kRefinerOutputs,
             "the refiner's weights are for other features");
@@ -51,20 +50,21 @@ class Refiner final : public Filter {
   [[nodiscard]] Extent grid(int side) const {
     return aligned_extent(divide_up(setup_.extents[0].width, side), divide_up(setup_.extents[0].height, side));
   }
+  [[nodiscard]] Extent sites() const { return grid(2); }
 
   void lay_out_scratch(Arena& arena) override {
     network_.lay_out(arena);
     units_ = arena.take<SiteUnits>(static_cast<std::size_t>(network_.input().width) * network_.input().height);
     for (Plane<Flow>& flow : flows_) flow = arena.plane<Flow>(grid(kFlowBlockSide));
     if (!resizes_chroma()) return;
-    for (Plane<float>& plane : chroma_refinements_) plane = arena.plane<float>(sites_);
+    for (Plane<float>& plane : chroma_refinements_) plane = arena.plane<float>(sites());
   }
 
   /// Whether chroma's refinements are not of its own size. The planes of a tiny frame are padded beyond the sites.
   [[nodiscard]] bool resizes_chroma() const {
     const Extent& chroma = setup_.extents[1];
     return setup_.plane_count > 1 && (setup_.chroma_scale.shift_x != 1 || setup_.chroma_scale.shift_y != 1 ||
-                                      chroma.width != sites_.width || chroma.height != sites_.height);
+                                      chroma.width != sites().width || chroma.height != sites().height);
   }
 
   void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
@@ -84,7 +84,7 @@ class Refiner final : public Filter {
     const Subsampling enlargement{1 - setup_.chroma_scale.shift_x, 1 - setup_.chroma_scale.shift_y};
     for (int plane = 0; plane < setup_.plane_count; ++plane) {
       if (strengths_[plane] == 0) continue;
-      const float strength = analysis_.demand.filter_strength(frame, plane);
+      const float strength = strength_of(frame, plane);
       if (plane == 0 || !resizes_chroma()) {
         mix.targets[plane] = {corrections[plane], strength};
         continue;
@@ -107,7 +107,7 @@ class Refiner final : public Filter {
 
     mix.input = network_.run_body(backend, queue);
     mix.first_row = strip.first_kept;
-    mix.end_row = lesser(strip.kept_end, sites_.height);
+    mix.end_row = lesser(strip.kept_end, sites().height);
     mix.top = strip.top;
     backend.run(queue, mix);
   }
@@ -116,7 +116,7 @@ class Refiner final : public Filter {
   void align_neighbors(std::int64_t frame, FeatureJob& features) const {
     const Window window = analysis_.timeline().window(frame, radius_, setup_.refiner_reach, Timeline::Ends::stop);
     if (window.count == 1) return;
-    FlowJob job{.center = pairs_[frame].luma};
+    FlowJob job{.center = pairs_[frame].luma, .noise = features.noise};
     for (int index = 0; index < 2; ++index) {
       FlowJob::Side& side = job.sides[index];
       for (int step = 0; step < kFlowSteps; ++step) side.flows[step] = flows_[2 * step + index];
@@ -138,7 +138,6 @@ class Refiner final : public Filter {
   int radius_;
   UNet network_;
   Strips strips_;
-  Extent sites_;
   SiteUnits* units_ = nullptr;
   std::array<Plane<Flow>, kNeighbors> flows_;
   std::array<Plane<float>, 2> chroma_refinements_;  ///< Only where they are resized.
@@ -146,14 +145,9 @@ class Refiner final : public Filter {
 
 }  // namespace
 
-std::unique_ptr<Filter> make_refiner(const StageContext& context, const Analysis& analysis, const Pairing& pairs) {
-  return std::make_unique<Refiner>(context, analysis, pairs);
-}
-
-Strengths strengths_before_refiner(const Setup& setup) {
-  Strengths strengths{};
-  for (int plane = 0; plane < setup.plane_count; ++plane) strengths[plane] = greater(setup.strengths[plane], 1.F);
-  return strengths;
+std::unique_ptr<Filter> make_refiner(const StageContext& context, const Analysis& analysis, const Pairing& pairs,
+                                     int place) {
+  return std::make_unique<Refiner>(context, analysis, pairs, place);
 }
 
 }  // namespace avdenoise

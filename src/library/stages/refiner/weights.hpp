@@ -1,11 +1,10 @@
 #pragma once
 
-#include "avdenoise/options.hpp"
 #include "src/library/chain/weights_file.hpp"
 
 namespace avdenoise {
 
-/// The weights file that was embedded at build time: the large network's for `slow`, and otherwise the small one's.
-WeightsFile refiner_weights(Preset preset);
+/// Of the refiner at this place in the chain: the small one for 0, and the large one for 1.
+WeightsFile refiner_weights(int place);
 
 }  // namespace avdenoise

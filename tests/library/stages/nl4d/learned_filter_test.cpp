@@ -125,7 +125,8 @@ class PlainGroup {
     }
     for (const Member& member : group_.members) inputs.push_back(member.frame == target_.reference);
     for (const Member& member : group_.members) inputs.push_back(1.0 * member.uncertainty / kFullUncertainty);
-    for (const int f : {0, 1, 8, 9, 18, 36, 63}) inputs.push_back(0.4 * std::log(target_.noise->spectrum[f] + 0.01));
+    for (const int f : {0, 1, 8, 18, 36, 63}) inputs.push_back(0.4 * std::log(target_.noise->spectrum[f] + 0.01));
+    inputs.push_back(2 * target_.noise->codec_share);
     inputs.push_back(target_.plane > 0);
 
     Values hidden = dense(job_.network->input, inputs, true);
@@ -188,6 +189,7 @@ class LearnedFilter : public StageTest {
     NoiseModel* noise = copy_of(NoiseModel{.sigma_8bit = test.sigma});
     noise->measured_sigma_8bit = test.sigma * test.measured_share;
     noise->temporal_correlation = 0.2F;
+    noise->codec_share = 0.3F;
     for (float& variance : noise->spectrum) variance = static_cast<float>(random(50, 150)) / 100;
     for (float& variance : noise->brightness_curve) variance = static_cast<float>(random(70, 130)) / 100;
     Group* groups = buffer<Group>(test.group_count);

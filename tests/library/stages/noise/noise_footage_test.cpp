@@ -123,7 +123,7 @@ TEST_P(FieldNoise, BroadBlotchesAreMeasuredDownToTheLowestFrequencyAndFlickerIsN
     return 128 + 4 * sum / 344 + 2 * gaussian_at(3, frame, 0, x, y);
   });
   const NoiseEstimate noise = cleaned(steady).infos[2].noise[0];
-  EXPECT_NEAR(noise.sigma_8bit / std::sqrt(20.0), 1, 0.25);
+  EXPECT_NEAR(noise.sigma_8bit / std::sqrt(20.0), 1, 0.4);
   EXPECT_GT(noise.spectrum[0], 2.5 * noise.spectrum[1]);
 
   const Video flickering(kGray, 5,

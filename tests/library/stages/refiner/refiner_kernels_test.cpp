@@ -38,15 +38,18 @@ class RefinerKernels : public LayerTest {
     return result;
   }
 
-  /// Both sides see `frame_at(distance)`, and every hop is `hop`.
+  /// Both sides see `frame_at(distance)`, and every hop is `hop`. `contrast` is the picture's, over the ordinary.
   template <class FrameAt>
-  FlowJob flows_for(FrameAt frame_at, Match hop) {
+  FlowJob flows_for(FrameAt frame_at, Match hop, float contrast = 1) {
     const auto luma_at = [&](int distance) {
       return paired(
                  77, 54, {1, 1}, [&](int, int x, int y) { return frame_at(distance, x, y); }, [] { return 0; })
           .paired.luma;
     };
-    FlowJob job{.center = luma_at(0)};
+    const Plane<NoiseModel> noise = filled<NoiseModel>({1, 1, 1}, [&](int, int) {
+      return NoiseModel{.sigma_8bit = 3 * contrast, .contrast_gain = 1 / square(contrast)};
+    });
+    FlowJob job{.center = luma_at(0), .noise = noise.data};
     for (FlowJob::Side& side : job.sides) {
       side.step_count = kFlowSteps;
       side.hops.fill(filled<Match>({10, 7, 10}, [&](int, int) { return hop; }));
@@ -106,6 +109,15 @@ TEST_P(RefinerKernels, FlowIsFoundToAFractionOfAPixelUnderAChangeOfBrightness) {
   }
 }
 
+TEST_P(RefinerKernels, FlowIsFoundInADimPictureToo) {
+  constexpr float kContrast = 1.F / 64;
+  const FlowJob job =
+      flows_for([](int distance, int x,
+                   int y) { return 9 + 30 * kContrast * (std::sin((x - 0.3 * distance) / 2) + std::sin(y / 2.0)); },
+                {}, kContrast);
+  for_each_pixel({7, 5}, [&](int x, int y) { ASSERT_NEAR(job.sides[1].flows[0].row(y + 1)[x + 1].dx, 0.3, 0.05); });
+}
+
 TEST_P(RefinerKernels, FlowStaysOnTheStripeThatItStartsFrom) {
   const FlowJob job =
       flows_for([](int distance, int x, int) { return 120 + 40 * std::sin(1.3 * (x - 3 * distance)); }, {.dx = 3});
@@ -163,14 +175,17 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
     const auto compressed = [](double v) {
       return std::clamp(0.7 * v / std::sqrt(1 + std::abs(v) / 3), -127 / 16.0, 127 / 16.0);
     };
-    const auto difference = [&](double value, int i) {
-      return std::clamp((value - site_value(job.center, x, y, i, false)) / unit(i), -127 / 16.0, 127 / 16.0);
+    const auto gain = [](int i, bool is_noisy) { return i >= 4 && !is_noisy ? 4 : 1; };
+    const auto difference = [&](double value, int i, bool is_noisy) {
+      return std::clamp((value - site_value(job.center, x, y, i, false)) * gain(i, is_noisy) / unit(i), -127 / 16.0,
+                        127 / 16.0);
     };
 
     std::array<double, 96> plain{};
     for (int i = 0; i < 6; ++i) {
-      plain[i] = compressed((site_value(job.center, x, y, i, false) - means[std::max(i - 3, 0)]) / unit(i));
-      plain[6 + i] = difference(site_value(job.center, x, y, i, true), i);
+      plain[i] =
+          compressed((site_value(job.center, x, y, i, false) - means[std::max(i - 3, 0)]) * gain(i, false) / unit(i));
+      plain[6 + i] = difference(site_value(job.center, x, y, i, true), i, true);
     }
     for (int n = 0; n < 6; ++n) {
       const FeatureJob::Neighbor& neighbor = job.neighbors[n];
@@ -206,7 +221,7 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
       const bool is_relit = std::abs(relit(other) - own) < 1.5 * std::abs(other - own);
       for (int i = 0; i < 12; ++i) {
         const double level = site_value(neighbor.frame, x, y, i % 6, i >= 6, dx, dy);
-        plain[12 + 12 * n + i] = share * difference(is_relit && i % 6 < 4 ? relit(level) : level, i % 6);
+        plain[12 + 12 * n + i] = share * difference(is_relit && i % 6 < 4 ? relit(level) : level, i % 6, i >= 6);
       }
     }
     // Luma's sigma is twice the measured one, and U's is two thirds of it.

@@ -1,0 +1,140 @@
+"""Clips for the refiners, made while training runs. The device draws the scenes, and the CPU's cores do the rest.
+
+A network soon knows a clip that it has seen some tens of times, so the supply of new ones bounds what it can learn.
+"""
+
+import math
+import mmap
+import multiprocessing
+import os
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from fields import Planes, log_uniform, pick
+from footage import LARGEST_MASTER, USUAL_MIX, choose_subsampling, make_footage, mastered
+
+LENGTH = 14
+FRAMES_TAKEN = 4
+TAKES = 4  # Clips that are made of each scene.
+GIVEN_SIGMA_SHARE = 0.08
+PROCESSES = max((os.cpu_count() or 1) - 3, 1)
+Note = TypeVar("Note")
+
+
+class Setting(NamedTuple):
+    """The product's options, in the order in which the tap takes them."""
+
+    temporal_radius: int = 4
+    max_delay: int = 1000
+
+
+SETTING_ODDS = {
+    Setting(): 0.88,
+    Setting(max_delay=0): 0.06,
+    Setting(max_delay=2): 0.01,
+    Setting(temporal_radius=0): 0.02,
+    Setting(temporal_radius=1): 0.015,
+    Setting(temporal_radius=2): 0.015,
+}
+
+
+class Task(NamedTuple):
+    """What to do with a clip. The pairs are for luma and for chroma."""
+
+    frames: list[int]  # Those that become examples.
+    setting: Setting
+    sigmas: tuple[float, float]  # As a user gives them, or 0.
+    overstatements: tuple[float, float]  # The same over the true ones.
+    has_stuck_pixels: bool
+
+
+class Clip(NamedTuple):
+    """But for `noisy`, it has only the frames of its task."""
+
+    task: Task
+    noisy: Planes
+    target: Planes
+    has_particle: Tensor  # For each site.
+    is_stuck: Tensor  # For each pixel of luma.
+
+
+class Channel(Generic[Note]):
+    """Carries tensors and a note between processes, in memory that they share. Make it before they fork."""
+
+    def __init__(self, slots: int, size: int) -> None:
+        self.slots = torch.frombuffer(mmap.mmap(-1, 4 * slots * size), dtype=torch.float).view(slots, size)
+        context = multiprocessing.get_context("fork")
+        self.free, self.full = context.Queue(), context.Queue()
+        for slot in range(slots):
+            self.free.put(slot)
+
+    def send(self, tensors: Sequence[Tensor], note: Note, timeout: float | None = None) -> None:
+        """Raises `queue.Empty` if no slot comes free in time."""
+        slot, sizes = self.free.get(timeout=timeout), [tensor.numel() for tensor in tensors]
+        for place, tensor in zip(self.slots[slot, : sum(sizes)].split(sizes), tensors, strict=True):
+            place.view(tensor.shape).copy_(tensor)
+        self.full.put((slot, [tensor.shape for tensor in tensors], note))
+
+    def receive(self, device: torch.device, timeout: float | None = None) -> tuple[list[Tensor], Note]:
+        """Raises `queue.Empty` if nothing comes in time."""
+        slot, shapes, note = self.full.get(timeout=timeout)
+        sizes = [math.prod(shape) for shape in shapes]
+        values = self.slots[slot, : sum(sizes)].to(device, copy=True)
+        self.free.put(slot)
+        return [part.view(shape) for part, shape in zip(values.split(sizes), shapes, strict=True)], note
+
+
+def choose_overstatements(rng: np.random.Generator) -> tuple[float, float]:
+    if rng.random() > GIVEN_SIGMA_SHARE:
+        return 0, 0
+    ratio = log_uniform(rng, 0.8, 1.25) if rng.random() < 0.6 else log_uniform(rng, 0.1, 5)
+    return [(ratio, ratio * log_uniform(rng, 0.7, 1.4)), (ratio, 0), (0, ratio)][rng.choice(3, p=[0.8, 0.1, 0.1])]
+
+
+def make_clip(scene: Planes, rng: np.random.Generator) -> Clip:
+    footage = make_footage(scene, rng, choose_subsampling(rng), USUAL_MIX, stuck_share=0.15)
+    noisy, length = footage.noisy(), len(footage.target[0])
+    # Most frames of real video are far from a cut.
+    odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0
+    frames = rng.choice(length, min(FRAMES_TAKEN, (length + 1) // 2), False, odds / odds.sum()).tolist()
+    ratios = choose_overstatements(rng)
+    luma, chroma = (
+        r and r * float((noisy[i] - footage.target[i]).square().mean().sqrt()) for i, r in enumerate(ratios)
+    )
+    return Clip(
+        Task(frames, pick(rng, SETTING_ODDS), (luma, chroma), ratios, footage.stuck is not None),
+        noisy,
+        [plane[frames] for plane in footage.target],
+        functional.max_pool2d(footage.is_particle[frames].float(), 2),
+        torch.zeros_like(noisy[0][0]) if footage.stuck is None else (footage.stuck != 0).float(),
+    )
+
+
+class Supply:
+    """Processes that turn the scenes that they are sent into clips. Make it before CUDA starts, since it forks."""
+
+    def __init__(self, side: int, seed: int) -> None:
+        self.side = side
+        self.scenes: Channel[None] = Channel(4, 3 * LENGTH * math.ceil(side * LARGEST_MASTER + 8) ** 2)
+        self.clips: Channel[Task] = Channel(2 * PROCESSES, (3 * LENGTH + 4 * FRAMES_TAKEN + 1) * side**2)
+        for index in range(PROCESSES):
+            multiprocessing.get_context("fork").Process(target=self.work, args=([seed, index],), daemon=True).start()
+
+    def work(self, seed: list[int]) -> None:
+        torch.set_num_threads(1)
+        rng = np.random.default_rng(seed)
+        torch.default_generator.manual_seed(int(rng.integers(1 << 31)))
+        while True:
+            scene = mastered(self.scenes.receive(torch.device("cpu"))[0], rng, self.side, self.side)
+            for _ in range(TAKES):
+                clip = make_clip(scene, rng)
+                self.clips.send([*clip.noisy, *clip.target, clip.has_particle, clip.is_stuck], clip.task)
+
+    def next_clip(self, device: torch.device, timeout: float) -> Clip:
+        tensors, task = self.clips.receive(device, timeout)
+        return Clip(task, tensors[:3], tensors[3:6], *tensors[6:])
