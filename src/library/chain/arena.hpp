@@ -17,6 +17,7 @@ class Arena {
   T* take(std::size_t count) {
     T* part = base_ == nullptr ? nullptr : reinterpret_cast<T*>(base_ + bytes_);
     bytes_ += round_up(count * sizeof(T), kAlignment);
+    most_bytes_ = greater(most_bytes_, bytes_);
     return part;
   }
 
@@ -34,7 +35,10 @@ class Arena {
   }
   Plane<std::uint8_t> proxy(int width, int height) { return bordered<std::uint8_t>(width, height, kProxyBorder); }
 
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  /// Hands out the same memory again.
+  void rewind() { bytes_ = 0; }
+  /// The most that has been handed out at once.
+  [[nodiscard]] std::size_t bytes() const { return most_bytes_; }
 
   static std::size_t element_count(const Extent& extent) {
     return static_cast<std::size_t>(extent.stride) * round_up(extent.height, kPatchSide);
@@ -45,6 +49,7 @@ class Arena {
 
   std::byte* base_;
   std::size_t bytes_ = 0;
+  std::size_t most_bytes_ = 0;
 };
 
 /// Calls `lay_out(arena)` twice: to learn the size, with null parts, and then with the memory that it returns.

@@ -66,6 +66,13 @@ struct Setup {
   }
   /// How much smaller a plane is than luma.
   [[nodiscard]] Subsampling scale_of(int plane) const { return plane == 0 ? Subsampling{} : chroma_scale; }
+  /// Whether any chroma has exactly one pixel for each of the refiner's sites. A tiny frame's planes are padded beyond
+  /// them.
+  [[nodiscard]] bool has_chroma_of_sites() const {
+    return plane_count == 1 ||
+           (chroma_scale.shift_x == 1 && chroma_scale.shift_y == 1 &&
+            extents[1].width == divide_up(extents[0].width, 2) && extents[1].height == divide_up(extents[0].height, 2));
+  }
   [[nodiscard]] bool is_temporal() const { return temporal_radius > 0; }
   /// The slots of a ring that spans `frames` frames of a long video.
   [[nodiscard]] int ring_size(int frames) const { return lesser(frames, options.max_frames.value_or(frames)); }

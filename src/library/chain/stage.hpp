@@ -50,6 +50,8 @@ struct StageContext {
 struct Arenas {
   Arena device;
   Arena host;  ///< For results that the host reads back, and for what the device has no room for.
+  /// Device memory that all filters share, for what the filter queue has done with before the next filter starts.
+  Arena transient{nullptr};
 
   /// For a ring that `step` moves to the host.
   Arena& at(const Setup& setup, Saving step) { return setup.saving >= step ? host : device; }

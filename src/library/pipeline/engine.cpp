@@ -51,7 +51,7 @@ Engine::Engine(const VideoFormat& format, const Options& options, DeviceInfo dev
                     ResampleOptions{.filter = options.resize->filter});
   }
   allocate(savings_for(this->device().device));
-  Arenas arenas{Arena(device_memory_.get()), Arena(host_memory_.get())};
+  Arenas arenas{Arena(device_memory_.get()), Arena(host_memory_.get()), Arena(device_memory_.get() + lasting_bytes_)};
   lay_out(arenas);
 
   for (Output& output : outputs_) {
@@ -117,7 +117,8 @@ MemoryNeeds Engine::rebuild(Saving saving) {
   build_chains(given.format, given.options, saving);
   Arenas measured{Arena(nullptr), Arena(nullptr)};
   lay_out(measured);
-  return {measured.device.bytes(), measured.host.bytes()};
+  lasting_bytes_ = measured.device.bytes();
+  return {lasting_bytes_ + measured.transient.bytes(), measured.host.bytes()};
 }
 
 void Engine::lay_out(Arenas& arenas) {

@@ -83,6 +83,7 @@ class Engine final : public Pipeline {
   NoiseNetwork* estimator_ = nullptr;
   Buffer device_memory_{nullptr, nullptr};
   Buffer host_memory_{nullptr, nullptr};
+  std::size_t lasting_bytes_ = 0;  ///< Of the device's memory, those before the transient arena.
   std::int64_t next_step_ = 0;
   std::int64_t finished_end_ = 0;
   std::int64_t pulled_end_ = 0;

@@ -9,16 +9,20 @@ Filter::Filter(const StageContext& context, const Analysis& analysis, int later_
 }
 
 void Filter::lay_out(Arenas& arenas, int kept) {
-  slots_.resize(kept);
+  // A refiner that resizes no chroma reads them only as they are paired, which follows at once.
+  const bool is_only_paired = later_refiners_ > 0 && setup_.has_chroma_of_sites();
+  slots_.resize(is_only_paired ? 1 : kept);
   slot_numbers_.resize(kept);
+  arenas.transient.rewind();
   // Corrections that are used at once need one slot, which is not worth moving.
-  Arena& arena = kept > 1 ? arenas.at(setup_, Saving::corrections) : arenas.device;
+  Arena& arena = is_only_paired ? arenas.transient : kept > 1 ? arenas.at(setup_, Saving::corrections) : arenas.device;
   for (CorrectionPlanes& planes : slots_) {
     for (int plane = 0; plane < setup_.plane_count; ++plane) {
       if (strengths_[plane] > 0) planes[plane] = arena.plane<float>(setup_.extents[plane]);
     }
   }
   lay_out_scratch(arenas.device);
+  lay_out_transients(arenas.transient);
 }
 
 void Filter::process(std::int64_t frame) {

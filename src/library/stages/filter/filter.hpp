@@ -23,6 +23,8 @@ class Filter : public Stage {
 
   /// Takes the buffers that the filter needs besides its results. It is called twice, as by `allocate_arena`.
   virtual void lay_out_scratch(Arena& /*arena*/) {}
+  /// The same for those that keep nothing from one call of `correct` to the next.
+  virtual void lay_out_transients(Arena& /*arena*/) {}
   /// Enqueues the work that fills `corrections` for a source frame.
   virtual void correct(std::int64_t frame, const CorrectionPlanes& corrections) = 0;
   /// It is called for a repeat, in place of `correct`.

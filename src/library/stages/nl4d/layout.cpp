@@ -22,6 +22,12 @@ ReferenceGrid reference_grid(const Extent& plane, int step, std::int64_t phase) 
   return grid;
 }
 
+int most_references(const Extent& plane, int step) {
+  int most = 0;
+  for (int phase = 0; phase < 8; ++phase) most = greater(most, reference_grid(plane, step, phase).count());
+  return most;
+}
+
 int nominal_patch_count(int step, int temporal_radius) {
   // Pulling patches inside adds one to the overlap along each axis, or two in the smallest planes.
   return square(divide_up(kPatchSide, step) + 2) * (2 * temporal_radius + kGroupSize);

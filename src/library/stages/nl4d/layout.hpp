@@ -10,6 +10,8 @@ int reference_step(Preset preset, int different_frames);
 
 /// The grid that covers every pixel of `plane`. It moves with `phase`, so that successive frames' seams differ.
 ReferenceGrid reference_grid(const Extent& plane, int step, std::int64_t phase);
+/// The most patches that such a grid has, in any phase.
+int most_references(const Extent& plane, int step);
 
 /// The most patches that cover one pixel when nothing piles up: each frame in reach lays one grid over it, and its
 /// own frame's groups may be spatial matches throughout.

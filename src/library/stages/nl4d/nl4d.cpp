@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "src/library/options/presets.hpp"
+#include "src/library/stages/nl4d/group_ring.hpp"
 #include "src/library/stages/nl4d/layout.hpp"
 #include "src/library/stages/nl4d/schedule.hpp"
 #include "src/library/stages/nl4d/shrinkage.hpp"
@@ -26,7 +27,7 @@ class Nl4d final : public Filter {
         scale_(accumulator_scale(densest_step_, setup_.temporal_radius)),
         parts_(schedule_parts(setup_)),
         accumulators_(setup_.ring_size(2 * setup_.temporal_radius + parts_)),
-        group_slots_(setup_.ring_size(parts_ + 1)),
+        filtered_(setup_.ring_size(parts_ + 1)),
         grouped_(context.backend.make_fence()),
         schedule_(parts_, {}, {}) {}
 
@@ -44,7 +45,7 @@ class Nl4d final : public Filter {
   void start() override {
     schedule_ = {parts_, blank_job(),
                  [this](const FilterJob& job) { context_.backend.run(context_.queues.filter, job); }};
-    for (GroupSlot& slot : group_slots_) slot.filtered = context_.backend.make_fence();
+    for (std::unique_ptr<Fence>& fence : filtered_) fence = context_.backend.make_fence();
     if (network_ != nullptr) {
       context_.backend.copy_bytes(context_.queues.filter, network_, &trained().network, sizeof(ShrinkageNetwork));
     }
@@ -136,10 +137,6 @@ class Nl4d final : public Filter {
     std::array<Accumulator, kColorPlanes> planes;
     std::uint16_t* weights = nullptr;  ///< Those of all planes, which lie together.
   };
-  struct GroupSlot {
-    std::array<Group*, 2> groups{};  ///< Luma's and chroma's.
-    std::unique_ptr<Fence> filtered;
-  };
 
   template <class Visit>
   void for_filtered_planes(Visit visit) const {
@@ -175,13 +172,17 @@ class Nl4d final : public Filter {
       });
       weight_bytes_ = arena.bytes() - start;
     }
-    for (GroupSlot& slot : group_slots_) {
-      for (int set = 0; set <= group_set(setup_.plane_count - 1); ++set) {
-        const Extent& plane = setup_.extents[set];
-        slot.groups[set] = arena.take<Group>(static_cast<std::size_t>(plane.width / densest_step_ + 1) *
-                                             (plane.height / densest_step_ + 1));
-      }
+    const int usual_step = reference_step(setup_.options.preset, setup_.ring_size(2 * setup_.temporal_radius + 1));
+    groups_.lay_out(arena, filtered_.size(), most_groups(usual_step), most_groups(densest_step_));
+  }
+
+  /// Of a reference frame, in luma's set and chroma's.
+  [[nodiscard]] std::size_t most_groups(int step) const {
+    std::size_t count = 0;
+    for (int set = 0; set <= group_set(setup_.plane_count - 1); ++set) {
+      count += most_references(setup_.extents[set], step);
     }
+    return count;
   }
 
   void clear(std::uint32_t* data, int plane) const {
@@ -263,7 +264,7 @@ class Nl4d final : public Filter {
 
   void release_groups() {
     for (; released_count_ < schedule_.finished_count(); ++released_count_) {
-      group_slots_[released_count_].filtered->signal(context_.queues.filter);
+      filtered_[released_count_]->signal(context_.queues.filter);
     }
   }
 
@@ -271,21 +272,22 @@ class Nl4d final : public Filter {
   void add_reference(std::int64_t frame) {
     const Queues& queues = context_.queues;
     const std::int64_t number = schedule_.added_count();
-    schedule_.finish(number + 1 - parts_);
-    release_groups();
-
     const Window window = window_of(frame);
+    auto [groups, awaited_count] = groups_.take(number, most_groups(grid_for(window, 0).step));
+    schedule_.finish(greater(number + 1 - parts_, awaited_count));
+    release_groups();
+    if (awaited_count > 0) filtered_[awaited_count - 1]->hold(queues.matching);
+
     const NoiseModel* models = analysis_.noise.models(frame, queues.filter);
-    GroupSlot& slot = group_slots_[number];
     FilterSchedule::Reference reference;
-    slot.filtered->hold(queues.matching);
     GroupingJob grouping{.set_count = 0};
     int grouped_set = -1;
     const bool has_groups = is_useful(window);
     for_filtered_planes([&](int plane) {
       const int set = group_set(plane);
       if (set != grouped_set) {
-        grouping.sets[grouping.set_count++] = make_group_job(window, set, slot.groups[set]);
+        grouping.sets[grouping.set_count++] = make_group_job(window, set, groups);
+        groups += grouping.sets[grouping.set_count - 1].grid.count();
         grouped_set = set;
       }
 
@@ -294,7 +296,7 @@ class Nl4d final : public Filter {
                 .plane = plane,
                 .reference = window.center,
                 .number = number,
-                .groups = slot.groups[set],
+                .groups = grouping.sets[grouping.set_count - 1].groups,
                 .group_count = !has_groups ? 0 : grouping.sets[grouping.set_count - 1].grid.count(),
                 .noise = models + plane,
                 .strength = strength_of(frame, plane)};
@@ -317,7 +319,8 @@ class Nl4d final : public Filter {
   int parts_;
   Ring<Accumulators> accumulators_;
   std::size_t weight_bytes_ = 0;
-  Ring<GroupSlot> group_slots_;  ///< One is filled while the others are filtered.
+  GroupRing groups_;                       ///< One reference's are found while those of the others are filtered.
+  Ring<std::unique_ptr<Fence>> filtered_;  ///< For each of those references.
   std::array<WindowCache, kColorPlanes> caches_;
   ShrinkageNetwork* network_ = nullptr;
   std::unique_ptr<Fence> grouped_;

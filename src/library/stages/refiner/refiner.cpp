@@ -39,7 +39,7 @@ class Refiner final : public Filter {
                           {&analysis_.scenes, before, after},
                           {&analysis_.noise}},
                 .writes_in_order = true};
-    if (resizes_chroma()) needs.reads.push_back({&pairs_.first()});
+    if (!setup_.has_chroma_of_sites()) needs.reads.push_back({&pairs_.first()});
     return needs;
   }
 
@@ -52,19 +52,16 @@ class Refiner final : public Filter {
   }
   [[nodiscard]] Extent sites() const { return grid(2); }
 
-  void lay_out_scratch(Arena& arena) override {
-    network_.lay_out(arena);
-    units_ = arena.take<SiteUnits>(static_cast<std::size_t>(network_.input().width) * network_.input().height);
+  void lay_out_transients(Arena& arena) override {
+    network_.lay_out_maps(arena);
     for (Plane<Flow>& flow : flows_) flow = arena.plane<Flow>(grid(kFlowBlockSide));
-    if (!resizes_chroma()) return;
-    for (Plane<float>& plane : chroma_refinements_) plane = arena.plane<float>(sites());
   }
 
-  /// Whether chroma's refinements are not of its own size. The planes of a tiny frame are padded beyond the sites.
-  [[nodiscard]] bool resizes_chroma() const {
-    const Extent& chroma = setup_.extents[1];
-    return setup_.plane_count > 1 && (setup_.chroma_scale.shift_x != 1 || setup_.chroma_scale.shift_y != 1 ||
-                                      chroma.width != sites().width || chroma.height != sites().height);
+  void lay_out_scratch(Arena& arena) override {
+    network_.lay_out_weights(arena);
+    units_ = arena.take<SiteUnits>(static_cast<std::size_t>(network_.input().width) * network_.input().height);
+    if (setup_.has_chroma_of_sites()) return;
+    for (Plane<float>& plane : chroma_refinements_) plane = arena.plane<float>(sites());
   }
 
   void correct(std::int64_t frame, const CorrectionPlanes& corrections) override {
@@ -85,7 +82,7 @@ class Refiner final : public Filter {
     for (int plane = 0; plane < setup_.plane_count; ++plane) {
       if (strengths_[plane] == 0) continue;
       const float strength = strength_of(frame, plane);
-      if (plane == 0 || !resizes_chroma()) {
+      if (plane == 0 || setup_.has_chroma_of_sites()) {
         mix.targets[plane] = {corrections[plane], strength};
         continue;
       }

@@ -66,9 +66,9 @@ void UNet::list_steps() {
     require(fits && level >= 0 && level < kMostLevels && (!first.is_gated() || first.outputs == last.inputs),
             "the refiner's layers are out of order");
     if (is_pair) latest[level] = twin_of(latest[level]);
-    if (first.kind == down && level == 1) {
-      require(maps_[first_of(1)].channels == 0, "the refiner may descend only once");
-      skipped_ = map;
+    if (first.kind == down) {
+      require(level > std::ssize(skipped_), "the refiner may descend only once");
+      skipped_.push_back(map);
     }
     join(map, first.inputs);
     join(latest[level], last.outputs);
@@ -80,18 +80,21 @@ void UNet::list_steps() {
   join(map, layers[head].inputs);
 }
 
-void UNet::lay_out(Arena& arena) {
-  weights_ = arena.take<std::byte>(offsets_.back());
-  // While the lower levels run, one of the top level's maps holds nothing. Those of the second level take its place.
-  const int idle = twin_of(skipped_);
-  const std::size_t second_level = maps_[first_of(1)].size() + maps_[first_of(1) + 1].size();
-  for (int map = 0; map < std::ssize(maps_); ++map) {
-    if (level_of(map) != 1)
-      maps_[map].data = arena.take<Piece>(greater(maps_[map].size(), map == idle ? second_level : 0));
+void UNet::lay_out_maps(Arena& arena) {
+  maps_[kInput].data = arena.take<Piece>(maps_[kInput].size());
+  // While the lower levels run, one of a level's two maps holds nothing, and they take its place.
+  std::vector<std::size_t> offsets(maps_.size());
+  std::size_t first = 0;
+  std::size_t end = 0;
+  for (int level = 0; level <= std::ssize(skipped_); ++level) {
+    const int kept = level < std::ssize(skipped_) ? skipped_[level] : first_of(level);
+    offsets[kept] = first;
+    offsets[twin_of(kept)] = first += maps_[kept].size();
+    end = greater(end, first + maps_[twin_of(kept)].size());
   }
-  if (maps_[idle].data == nullptr) return;
-  maps_[first_of(1)].data = maps_[idle].data;
-  maps_[first_of(1) + 1].data = maps_[idle].data + maps_[first_of(1)].size();
+  Piece* const pieces = arena.take<Piece>(end);
+  for (int map = first_of(0); map < std::ssize(maps_) && pieces != nullptr; ++map)
+    maps_[map].data = pieces + offsets[map];
 }
 
 void UNet::upload(Backend& backend, Queue queue) {

@@ -23,14 +23,15 @@ class UNet {
   /// for layers that do not fit together.
   UNet(WeightsFile file, int width, int height);
 
-  /// Changes the size. Call this before `lay_out`.
+  /// Changes the size. Call this before `lay_out_maps`.
   void resize(int width, int height);
   /// How far beyond a band of output rows its inputs reach, where its edges are at multiples of 8. So is the result.
   [[nodiscard]] int margin() const;
 
-  /// Takes the device memory for the weights and the maps.
-  void lay_out(Arena& arena);
-  /// Call this once, after `lay_out`, and drain the backend afterwards.
+  void lay_out_weights(Arena& arena) { weights_ = arena.take<std::byte>(offsets_.back()); }
+  /// The maps keep nothing from one run to the next.
+  void lay_out_maps(Arena& arena);
+  /// Call this once, after `lay_out_weights`, and drain the backend afterwards.
   void upload(Backend& backend, Queue queue);
 
   /// The map for the caller to fill before each run. It is left intact.
@@ -63,7 +64,7 @@ class UNet {
   WeightsFile file_;
   std::vector<FeatureMap> maps_;
   std::vector<Step> steps_;
-  int skipped_ = first_of(0);         ///< The top level's map that waits for the lower levels.
+  std::vector<int> skipped_;          ///< For each level but the lowest, its map that waits for those below.
   std::vector<std::size_t> offsets_;  ///< Of each packed layer, and of their end.
   std::vector<std::byte> host_weights_;
   std::byte* weights_ = nullptr;

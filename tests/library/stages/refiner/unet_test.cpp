@@ -32,10 +32,14 @@ class UNetRun : public StageTest {
     const std::unique_ptr<Backend> backend = make_backend(device(), threads);
     const Queue queue = backend->make_queue(false);
     UNet network(design.file(), width, height);
+    const auto lay_out = [&](Arena& arena) {
+      network.lay_out_weights(arena);
+      network.lay_out_maps(arena);
+    };
     Arena measure(nullptr);
-    network.lay_out(measure);
+    lay_out(measure);
     Arena arena(buffer<std::byte>(measure.bytes()));
-    network.lay_out(arena);
+    lay_out(arena);
     network.upload(*backend, queue);
     backend->drain();
 
