@@ -5,6 +5,7 @@
 #include "kernels/device/watched_backend.hpp"
 #include "kernels/noise/window.hpp"
 #include "kernels/refiner/output.hpp"
+#include "src/library/options/presets.hpp"
 #include "src/library/pipeline/engine.hpp"
 #include "tools/train/clip.hpp"
 
@@ -73,12 +74,12 @@ extern "C" AVDENOISE_API void* avdenoise_open_features(int width, int height, in
                                                        int is_slow, int temporal_radius, int max_delay, int is_on_gpu,
                                                        void* stream) {
   const Device device{is_on_gpu != 0 ? DeviceKind::cuda : DeviceKind::cpu};
-  auto backend = std::make_unique<FeatureBackend>(device, Queue{stream}, is_slow != 0);
   const Options options{.preset = is_slow != 0 ? Preset::slow : Preset::medium,
                         .temporal_radius = temporal_radius,
                         .device = device,
                         .frames_in_flight = 0,
                         .max_delay = max_delay};
+  auto backend = std::make_unique<FeatureBackend>(device, Queue{stream}, refiner_count(options) == 2);
   const Clip clip{width, height, 0, {chroma_shift_x, chroma_shift_y}};
   return new FeatureTap{backend.get(), clip, Engine(clip.format(), options, {device}, std::move(backend))};
 }

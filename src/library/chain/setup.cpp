@@ -48,7 +48,7 @@ Setup::Setup(const VideoFormat& video_format, const Options& given, int field_in
       temporal_radius(temporal_radius_for(options)),
       pyramid_levels(is_temporal() ? options.motion.pyramid_levels.value_or(default_pyramid_levels(format)) : 2),
       confidence_threshold_cost(static_cast<std::uint32_t>(options.motion.confidence_threshold_8bit * kCostPerLevel)),
-      // Video in which every frame is shown three times still fills its groups, and shown twice, loses nothing.
+      // Video in which every frame is shown three times still has seven others to fill a group.
       read_reach{3 * temporal_radius - temporal_radius / 4, 3 * temporal_radius} {
   if (options.algorithm == Algorithm::nl4d) write_reach = {2 * temporal_radius, 2 * temporal_radius};
   if (has_refiner(options) && is_temporal()) refiner_reach = {kFlowReach, kFlowReach};

@@ -51,7 +51,10 @@ inline bool keeps_wide_range(const VideoFormat& format, const Options& options) 
 }
 
 inline int refiner_count(const Options& options) {
-  return options.algorithm == Algorithm::nl4d ? preset_values(options.preset).nl4d.refiners : 0;
+  const int wanted = options.algorithm == Algorithm::nl4d ? preset_values(options.preset).nl4d.refiners : 0;
+  // A few later frames gain more in one refiner than shared between two.
+  const int delay = options.max_delay.value_or(0);
+  return delay > 0 && delay < 8 && wanted > 1 ? 1 : wanted;
 }
 
 inline bool has_refiner(const Options& options) { return refiner_count(options) > 0; }

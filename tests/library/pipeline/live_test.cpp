@@ -41,6 +41,7 @@ TEST_P(Live, ThePastHelpsAndEachLaterFrameHelpsMore) {
   const double from_the_past = gain_with({.max_delay = 0});
   EXPECT_GT(from_the_past, gain_with({.temporal_radius = 0}) + 1.5);
   EXPECT_GT(gain_with({.max_delay = 4}), from_the_past + 0.3);
+  EXPECT_GT(gain_with({.preset = Preset::slow, .max_delay = 3}), gain_with({.max_delay = 3}) - 0.02);
 }
 
 TEST_P(Live, ACutIsFoundWithoutLookingAhead) {

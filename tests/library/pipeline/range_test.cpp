@@ -82,7 +82,7 @@ TEST_P(AnyRange, WithACappedDelayAndDither) {
   for (const int delay : {0, 3}) {
     expect_to_equal_the_whole_run({.temporal_radius = 2, .output_bit_depth = 8, .max_delay = delay, .dither = true});
   }
-  expect_to_equal_the_whole_run({.preset = Preset::slow, .temporal_radius = 1, .max_delay = 5});
+  expect_to_equal_the_whole_run({.preset = Preset::slow, .temporal_radius = 1, .max_delay = 8});
 }
 
 TEST_P(AnyRange, WithRepairs) {
