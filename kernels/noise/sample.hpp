@@ -50,16 +50,14 @@ class BlockSampler {
  public:
   using Block = noise_block::Block;
 
-  /// Scratch space, which they share.
+  /// Scratch space, which they share. On a GPU, its size sets how much other work has to make way.
   struct alignas(16) Work {
     Block center;
-    std::array<Block, 2> differences;  ///< The center less each other frame.
-    Block own;                         ///< The energies of the center frame,
-    Block near;                        ///< of differences between adjacent frames,
-    Block far;                         ///< of the difference over two frames,
-    Block sum;                         ///< and of the frames' sum.
-    Block picture;
-    Block difference;
+    std::array<Block, 2> differences;       ///< The center less each other frame.
+    Block own;                              ///< The energies of the center frame,
+    Block near;                             ///< of differences between adjacent frames,
+    Block far;                              ///< of the difference over two frames,
+    Block sum;                              ///< and of the frames' sum.
     std::array<float, kPatchSide> padding;  ///< With it, the blocks of a warp use different banks.
   };
 
@@ -169,23 +167,25 @@ class BlockSampler {
   }
 
   AVD_SHARED void compare_frames() {
+    if (job_.other_count > 0) compare_with_others();
     find_energies(work_.own, work_.center);
+    if (job_.other_count > 0) return;
     pair_energies_.fill(mean_of(work_.own));
-    if (job_.other_count == 0) {
-      noise_block::update(work_.near, [&](int i) { return work_.far[i] = work_.sum[i] = work_.own[i]; });
-      return;
-    }
+    noise_block::update(work_.near, [&](int i) { return work_.far[i] = work_.sum[i] = work_.own[i]; });
+  }
+
+  AVD_SHARED void compare_with_others() {
     const auto frames = static_cast<float>(job_.other_count + 1);
-    Block& picture = work_.picture;
+    // These two borrow blocks that are filled later.
+    Block& picture = work_.own;
+    Block& difference = work_.sum;
     noise_block::update(picture, [&](int i) {
       return work_.center[i] - (work_.differences[0][i] + work_.differences[1][i]) * ((frames - 1) / (2 * frames));
     });
-    find_energies(work_.sum, picture, frames);
     noise_block::update(work_.near, [](int /*i*/) { return 0.F; });
     // The third pair is that of the outer frames.
     AVD_NO_UNROLL
     for (int pair = 0; pair < 3; ++pair) {
-      Block& difference = work_.difference;
       copy(difference, work_.differences[pair % 2]);
       if (pair == 2 && job_.other_count == 2) {
         noise_block::update(difference, [&](int i) { return difference[i] - work_.differences[1][i]; });
@@ -196,6 +196,7 @@ class BlockSampler {
       pair_energies_ = {pair_energies_[1], mean_of(work_.far)};
       noise_block::update(work_.near, [&](int i) { return work_.near[i] + work_.far[i] / 2; });
     }
+    find_energies(work_.sum, picture, frames);
   }
 
   AVD_SHARED void describe_spectra() {
@@ -269,14 +270,15 @@ class BlockSampler {
   /// and some blocks unchanged.
   AVD_SHARED void describe_codec_grid() {
     const noise_block::Point at = noise_block::on_codec_grid(target_.extent, at_);
-    Block& block = work_.picture;
+    // No other feature needs the blocks by now.
+    Block& block = work_.own;
     Block& energies = work_.far;
     load(block, target_.center, at);
     find_energies(energies, block);
     put_three_bands(energies);
     put_power_means(energies);
     for (const float step : noise_block::steps_on_grid(target_.center, target_.extent, at)) put_energy(square(step));
-    Block& unmoved = work_.difference;
+    Block& unmoved = work_.sum;
     load(unmoved, other(0), at);
     noise_block::update(unmoved, [&](int i) { return (block[i] - unmoved[i]) * std::sqrt(0.5F); });
     find_energies(energies, unmoved);
@@ -306,7 +308,7 @@ class BlockSampler {
   noise_block::Point at_{};
   int origin_ = 0;
   std::array<noise_block::Move, 2> moves_;
-  std::array<float, 2> pair_energies_;
+  std::array<float, 2> pair_energies_{};
   float per_energy_ = 0;
 };
 

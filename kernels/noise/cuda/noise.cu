@@ -42,7 +42,7 @@ struct BlockTeam {
 };
 
 /// Eight lanes sample one block of pixels. The grid's height is the plane.
-AVD_KERNEL(kSampleThreads, 8) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
+AVD_KERNEL(kSampleThreads, 10) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
   __shared__ BlockSampler::Work work[kSampleThreads / kPatchSide];
   BlockSampler(job, blockIdx.y, thread_x() / kPatchSide, work[threadIdx.x / kPatchSide]).run();
 }
