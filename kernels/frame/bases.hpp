@@ -19,7 +19,8 @@ struct Bases {
   using Tile = std::array<std::array<std::uint16_t, 4>, kPatchArea / 2>;
   using Tiles = std::array<Tile, kPhases * kPhases>;  ///< [phase down * kPhases + phase across]
   alignas(256) Tiles forward_tiles;                   ///< `by_frequency` down, and across.
-  Tiles inverse_tiles;                                ///< `by_position` across, and down, each under the window.
+  /// `by_position` across, and down, each under the window. The rows of the latter are in the order 0 4 1 5 2 6 3 7.
+  Tiles inverse_tiles;
 };
 
 }  // namespace avdenoise

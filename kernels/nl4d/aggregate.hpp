@@ -1,5 +1,6 @@
 #pragma once
 
+#include "avdenoise/device.hpp"
 #include "kernels/frame/plane.hpp"
 
 namespace avdenoise {
@@ -14,10 +15,17 @@ AVD_SHARED constexpr int window_tap(int position) {
 }
 inline constexpr int kMaxWindow = 16;
 
+/// Where the sum of a pixel lies. The CPU keeps the plane's rows. A GPU cuts it into columns as wide as a patch, and
+/// lays them end to end, so that a patch touches a third fewer cache lines.
+AVD_SHARED int place_of_sum(DeviceKind device, const Extent& plane, int x, int y) {
+  if (device != DeviceKind::cuda) return y * plane.stride + x;
+  return (x & -kPatchSide) * round_up(plane.height, kPatchSide) + y * kPatchSide + (x & (kPatchSide - 1));
+}
+
 /// One frame's plane of fixed-point sums. Both parts have the plane's extent. Either may wrap, and `NormalizeJob` can
 /// tell where.
 struct Accumulator {
-  /// Of correction in levels x weight x window x scale, in two's complement.
+  /// Of correction in levels x weight x window x scale, in two's complement, each at its `place_of_sum`.
   std::uint32_t* sums = nullptr;
   /// Of the weights of the patches whose first pixel is here. They are spread by the window when normalising.
   /// Their plane is followed by a 32-bit total for each cell of 8x8 weights, which cannot wrap.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/device/dense.hpp"
 #include "kernels/nl4d/group.hpp"
 #include "kernels/nl4d/tuning.hpp"
 
@@ -22,7 +23,7 @@ struct PatchScore {
 /// The best match in each frame. It is apart from the search's other state, which can then stay in a GPU's registers.
 struct Candidates {
   std::array<Member, kMaxWindowFrames> members;
-  std::array<std::uint32_t, kMaxWindowFrames> costs;
+  std::array<std::uint32_t, kMaxWindowFrames> costs{};
 };
 
 /// A backend's way to find sums of squared differences from one reference patch. Each pointer is to a patch's first
@@ -143,12 +144,12 @@ class GroupSearch {
     const int own = (sum_ + kPatchArea / 2) / kPatchArea * kPatchArea;
     int as_they_are = 0;
     int when_relit = 0;
-    AVD_NO_UNROLL
+    AVD_UNROLL_BY(3)
     for (int frame = 0; frame < job_.frame_count; ++frame) {
-      if ((kept_ >> frame & 1) == 0) continue;
-      const int sum = candidates_.members[frame].brightness * kPatchArea;
-      as_they_are += magnitude(sum - own);
-      when_relit += magnitude(relit(frame, sum) - own);
+      const int is_kept = static_cast<int>(kept_ >> frame & 1);
+      const int sum = is_kept != 0 ? candidates_.members[frame].brightness * kPatchArea : 0;
+      as_they_are += is_kept * magnitude(sum - own);
+      when_relit += is_kept * magnitude(relit(frame, sum) - own);
     }
     return 2 * when_relit < nl4d_tuning::kRelitSpreadHalves * as_they_are;
   }
@@ -281,17 +282,15 @@ class GroupSearch {
   AVD_SHARED void find_worst() {
     std::uint32_t worst_key = 0;
     worst_cost_ = 0;
-    AVD_NO_UNROLL
+    AVD_UNROLL_BY(3)
     for (int frame = 0; frame < job_.frame_count; ++frame) {
-      if ((kept_ >> frame & 1) == 0) continue;
       const std::uint32_t distance = magnitude(frame - job_.reference);
-      const std::uint32_t key =
-          candidates_.costs[frame] * nl4d_tuning::kDistanceCostParts + distance * (1 + job_.noise_patch_cost);
-      if (key > worst_key) {
-        worst_key = key;
-        worst_ = frame;
-        worst_cost_ = candidates_.costs[frame];
-      }
+      const std::uint32_t cost = candidates_.costs[frame];
+      const std::uint32_t key = cost * nl4d_tuning::kDistanceCostParts + distance * (1 + job_.noise_patch_cost);
+      const bool is_worse = ((kept_ >> frame & 1) != 0) & (key > worst_key);
+      worst_key = is_worse ? key : worst_key;
+      worst_ = is_worse ? frame : worst_;
+      worst_cost_ = is_worse ? cost : worst_cost_;
     }
   }
   [[nodiscard]] AVD_SHARED bool is_worst_poor() const { return worst_cost_ > job_.poor_patch_cost; }

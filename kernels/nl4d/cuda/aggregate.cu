@@ -40,7 +40,8 @@ AVD_KERNEL(kBlock.x * kBlock.y) normalize(const __grid_constant__ NormalizeJob j
 
   uint4 sums[kRows];
   const auto sums_at = [&](int row) {
-    return reinterpret_cast<uint4*>(target.accumulator.sums + (top + row) * plane.stride + x);
+    return reinterpret_cast<uint4*>(target.accumulator.sums + place_of_sum(DeviceKind::cuda, plane, x, top) +
+                                    row * kPatchSide);
   };
   AVD_UNROLL
   for (int row = 0; row < kRows; ++row) sums[row] = *sums_at(row);

@@ -28,7 +28,9 @@ struct alignas(16) MemberNotes {
 
   Table<const Sample*> samples;
   Table<std::uint32_t*> sums;
-  Table<std::uint32_t> tiles;  ///< The number of the matrices for the member's phases.
+  /// From the lowest bit: a byte for the number of the matrices for the member's phases, a bit for each of its columns
+  /// whose sums lie apart from those of the first, and the inverse of its gain in half precision.
+  Table<std::uint32_t> traits;
   Table<std::uint32_t> posted;
 };
 
@@ -52,9 +54,16 @@ class GroupWarp {
     const FilterJob::Frame& frame = target.frames[own.frame];
     relit_lanes_ = __ballot_sync(kWholeWarp, own.is_relit());
     written_lanes_ = __ballot_sync(kWholeWarp, frame.accumulator.sums != nullptr && own_group() < count_);
-    own_entry(notes.samples) = frame.samples + offset_of(own);
-    own_entry(notes.sums) = frame.accumulator.sums + offset_of(own);
-    own_entry(notes.tiles) = own.phase_y() * kPhases + own.phase_x();
+    const Sample* patch = frame.samples + offset_of(own);
+    const Exposure exposure = target.exposure_of(own);
+    own_entry(notes.samples) = patch;
+    own_entry(notes.sums) = frame.accumulator.sums + place_of_sum(DeviceKind::cuda, target.extent, own.x, own.y);
+    own_entry(notes.traits) = (own.phase_y() * kPhases + own.phase_x()) | (0xFF0000U >> own.x % kPatchSide & 0xFF00) |
+                              word_of(twice(1 / exposure.gain)) << 16;
+    const int middle = own_place() == 0 ? __ldg(patch + (target.extent.stride + 1) * (kPatchSide / 2)) : 0;
+    origin_ = in_levels(__shfl_sync(kWholeWarp, middle, 0, kGroupSize));
+    gain_ = exposure.gain;
+    mean_change_ = mean_coefficient_change(exposure, origin_);
     __syncwarp();
   }
 
@@ -100,25 +109,23 @@ class GroupWarp {
     const Across<const Sample*> patches = notes_.samples[group];
     Across<int2> samples;
     AVD_UNROLL
-    for (int k = 0; k < kGroupSize; ++k) samples[k] = {__ldg(upper(patches[k])), __ldg(lower(patches[k]))};
+    for (int k = 0; k < kGroupSize; ++k) samples[k] = {own_sample(patches[k], 0), own_sample(patches[k], 1)};
     const Across<uint2> matrices = matrices_of(group, job_.bases->forward_tiles);
-    const auto levels = [](int sample) { return static_cast<float>(sample) * (1.F / kSamplesPerLevel); };
-    const float origin = levels(__shfl_sync(kWholeWarp, samples[0].x, kWarpSize / 2 + 2));
+    const float origin = from_member(origin_, group, 0);
     Coefficients result;
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) {
       const float2 both =
-          sandwich(matrices[k], pack_halves({levels(samples[k].x) - origin, levels(samples[k].y) - origin}));
+          sandwich(matrices[k], pack_halves({in_levels(samples[k].x) - origin, in_levels(samples[k].y) - origin}));
       result.even[k] = both.x;
       result.odd[k] = both.y;
     }
+    // Relighting the samples instead would be cheaper, but their offset would leak into the other frequencies.
     if (bits_of(group, relit_lanes_) != 0) {
-      const Exposure exposure = target_.exposure_of(own_member());
-      const float own_change = mean_coefficient_change(exposure, origin);
       AVD_UNROLL
       for (int k = 0; k < kGroupSize; ++k) {
-        const float gain = from_member(exposure.gain, group, k);
-        const float change = from_member(own_change, group, k);
+        const float gain = from_member(gain_, group, k);
+        const float change = from_member(mean_change_, group, k);
         result.even[k] = result.even[k] * gain + (lane_ == 0 ? change : 0);
         result.odd[k] *= gain;
       }
@@ -132,21 +139,20 @@ class GroupWarp {
   __device__ __forceinline__ void scatter(int group, const Across<__half2>& corrections,
                                           const Across<float>& weights) const {
     const Across<uint2> matrices = matrices_of(group, job_.bases->inverse_tiles);
-    Across<__half2> members = inverse_haar(corrections, twice);
-    if (bits_of(group, relit_lanes_) != 0) {
-      const float own_factor = 1 / target_.exposure_of(own_member()).gain;
-      AVD_UNROLL
-      for (int k = 0; k < kGroupSize; ++k) members[k] *= twice(from_member(own_factor, group, k));
-    }
+    const Across<__half2> members = inverse_haar(corrections, twice);
+    const Across<std::uint32_t> traits = notes_.traits[group];
     const Across<std::uint32_t*> sums = notes_.sums[group];
+    const int near_place = lane_ % 4 * kPatchSide + lane_ / 4;
+    const int far_place = near_place + place_of_sum(DeviceKind::cuda, target_.extent, kPatchSide, 0) - kPatchSide;
     const auto add_member = [&](int k) {
-      const float2 patch = sandwich(matrices[k], word_of(members[k]));
+      const float2 patch = sandwich(matrices[k], word_of(members[k] * __high2half2(pair_of(traits[k]))));
       const auto amount = [&](float windowed, int row) {
         const auto limit = static_cast<float>(kMaxCorrection * window_tap(lane_ / 4) * window_tap(row));
         return __float2int_rn(clamped(windowed, -limit, limit) * weights[k]);
       };
-      add(upper(sums[k]), amount(patch.x, lane_ % 4 * 2));
-      add(lower(sums[k]), amount(patch.y, lane_ % 4 * 2 + 1));
+      std::uint32_t* upper_sum = sums[k] + ((traits[k] & 0x100 << lane_ / 4) == 0 ? near_place : far_place);
+      add(upper_sum, amount(patch.x, lane_ % 4));
+      add(upper_sum + kPatchArea / 2, amount(patch.y, lane_ % 4 + kPatchSide / 2));
     };
     // Most groups write all their members. That case has no branch for each member, so that their work can overlap.
     if (const unsigned written = bits_of(group, written_lanes_); written == kWholeGroup) {
@@ -173,6 +179,9 @@ class GroupWarp {
  private:
   static constexpr unsigned kWholeGroup = (1 << kGroupSize) - 1;
 
+  static __device__ __forceinline__ float in_levels(int sample) {
+    return static_cast<float>(sample) * (1.F / kSamplesPerLevel);
+  }
   [[nodiscard]] __device__ int offset_of(const Member& member) const {
     return member.y * target_.extent.stride + member.x;
   }
@@ -190,23 +199,18 @@ class GroupWarp {
     asm volatile("red.global.add.u32 [%0], %1;" : : "l"(address), "r"(amount));
   }
 
-  /// The lane's two pixels of a patch. Patches are held transposed, so that each access covers four whole rows.
-  template <class T>
-  [[nodiscard]] __device__ __forceinline__ T* upper(T* patch) const {
-    return patch + (lane_ % 4 * 2 * target_.extent.stride + lane_ / 4);
-  }
-  template <class T>
-  [[nodiscard]] __device__ __forceinline__ T* lower(T* patch) const {
-    return patch + ((lane_ % 4 * 2 + 1) * target_.extent.stride + lane_ / 4);
+  /// One of the lane's two samples of a patch. Patches are held transposed, so that each access covers four whole rows.
+  [[nodiscard]] __device__ __forceinline__ int own_sample(const Sample* patch, int which) const {
+    return __ldg(patch + ((lane_ % 4 * 2 + which) * target_.extent.stride + lane_ / 4));
   }
 
   /// The lane's part of each member's two matrices.
   [[nodiscard]] __device__ __forceinline__ Across<uint2> matrices_of(int group, const Bases::Tiles& tiles) const {
-    const Across<std::uint32_t> numbers = notes_.tiles[group];
+    const Across<std::uint32_t> traits = notes_.traits[group];
     const auto* own_parts = reinterpret_cast<const uint2(*)[kWarpSize]>(&tiles[0][lane_]);
     Across<uint2> matrices;
     AVD_UNROLL
-    for (int k = 0; k < kGroupSize; ++k) matrices[k] = __ldg(own_parts[numbers[k]]);
+    for (int k = 0; k < kGroupSize; ++k) matrices[k] = __ldg(own_parts[__byte_perm(traits[k], 0, 0x4440)]);
     return matrices;
   }
 
@@ -225,7 +229,10 @@ class GroupWarp {
   MemberNotes& notes_;
   int lane_;
   int count_;
-  uint2 own_;  ///< The lane's member, packed. As a `Member` it would take a register for each field.
+  uint2 own_;          ///< The lane's member, packed. As a `Member` it would take a register for each field.
+  float origin_;       ///< The level that is taken from the samples of the lane's group.
+  float gain_;         ///< Of the lane's member.
+  float mean_change_;  ///< What relighting adds to its first coefficient.
   unsigned relit_lanes_;
   unsigned written_lanes_;  ///< A bit for each lane whose member's frame has an accumulator.
 };

@@ -8,11 +8,13 @@
 namespace avdenoise::cuda::shrinkage {
 
 constexpr int kTileGroups = 8;
-/// Turing's shared memory holds one block, which may then have all the registers.
-#if __CUDA_ARCH__ >= 800
-constexpr int kBlocksAtOnce = 2;
-#else
+/// As many blocks as the shared memory holds share out the registers: one on Turing, and two on a later GeForce.
+#if __CUDA_ARCH__ < 800
 constexpr int kBlocksAtOnce = 1;
+#elif __CUDA_ARCH__ == 800 || (__CUDA_ARCH__ >= 900 && __CUDA_ARCH__ < 1200)
+constexpr int kBlocksAtOnce = 3;
+#else
+constexpr int kBlocksAtOnce = 2;
 #endif
 
 /// A row of half-precision values for each of the block's groups, two to a word. Rows are an odd number of 16 bytes
@@ -50,10 +52,11 @@ struct Panel {
   }
 };
 
-/// `kCount` successive panels of a layer, which share each load of the inputs.
+/// `kCount` successive panels of a layer, which share each load of the inputs. If it `waits` for the whole block to
+/// have written those, it asks for its first weights before.
 template <int kCount, class Layer, int kValues>
 __device__ __forceinline__ std::array<Panel, kCount> apply(const Layer& layer, const Activations<kValues>& inputs,
-                                                           int first_panel, int lane) {
+                                                           int first_panel, int lane, bool waits) {
   std::array<Panel, kCount> results;
   AVD_UNROLL
   for (int i = 0; i < kCount; ++i) {
@@ -64,12 +67,21 @@ __device__ __forceinline__ std::array<Panel, kCount> apply(const Layer& layer, c
       second = biases.y;
     });
   }
+  const auto weights_of = [&](int panel, int k) {
+    return reinterpret_cast<const uint4*>(layer.tiles[first_panel + panel][k]) + lane;
+  };
+  constexpr int kEarly = 4 / kCount;
+  // These are plain loads, since the compiler would move those of `__ldg` past the barrier.
+  uint4 early[kCount][kEarly];
+  AVD_UNROLL
+  for (int i = 0; i < kCount * kEarly; ++i) early[i % kCount][i / kCount] = *weights_of(i % kCount, i / kCount);
+  if (waits) __syncthreads();
   AVD_UNROLL
   for (int k = 0; k < Layer::kInputs / kTileInputs; k += 2) {
     uint4 weights[kCount][2];
     AVD_UNROLL
     for (int i = 0; i < 2 * kCount; ++i) {
-      weights[i / 2][i % 2] = __ldg(reinterpret_cast<const uint4*>(layer.tiles[first_panel + i / 2][k + i % 2]) + lane);
+      weights[i / 2][i % 2] = k < kEarly ? early[i / 2][k + i % 2] : __ldg(weights_of(i / 2, k + i % 2));
     }
     AVD_UNROLL
     for (int tile = 0; tile < kGroupsPerBlock / kTileGroups; ++tile) {
@@ -89,12 +101,10 @@ __device__ __forceinline__ void run_network(const ShrinkageNetwork& network, Act
                                             Activations<kHiddenUnits>& hidden) {
   const int warp = warp_in_block();
   const int lane = threadIdx.x % kWarpSize;
-  __syncthreads();
-  Panel first = apply<1>(network.input, values, warp, lane)[0];
+  Panel first = apply<1>(network.input, values, warp, lane, true)[0];
   first.for_pairs(lane, [](int, int, float& a, float& b) { a = fmaxf(a, 0), b = fmaxf(b, 0); });
   first.store(hidden, warp, lane);
-  __syncthreads();
-  Panel second = apply<1>(network.residual, hidden, warp, lane)[0];
+  Panel second = apply<1>(network.residual, hidden, warp, lane, true)[0];
   second.for_pairs(lane, [&](int group, int output, float& a, float& b) {
     const float2 before = unpack_halves(hidden.rows[group][(warp * kPanelWidth + output) / 2]);
     a = fmaxf(a, 0) + before.x;
@@ -102,16 +112,15 @@ __device__ __forceinline__ void run_network(const ShrinkageNetwork& network, Act
   });
   __syncthreads();
   second.store(hidden, warp, lane);
-  __syncthreads();
   constexpr int kPanelsAtOnce = 2;
   AVD_NO_UNROLL
   for (int panel = kPanelsAtOnce * warp; panel < kGroupValues / kPanelWidth; panel += kPanelsAtOnce * kWarps) {
-    auto panels = apply<kPanelsAtOnce>(network.output, hidden, panel, lane);
+    auto panels = apply<kPanelsAtOnce>(network.output, hidden, panel, lane, panel == kPanelsAtOnce * warp);
     AVD_UNROLL
     for (int i = 0; i < kPanelsAtOnce; ++i) panels[i].store(values, panel + i, lane);
   }
   constexpr int kWeightsPanel = kGroupValues / kPanelWidth;
-  if (warp == 0) apply<1>(network.output, hidden, kWeightsPanel, lane)[0].store(values, kWeightsPanel, lane);
+  if (warp == 0) apply<1>(network.output, hidden, kWeightsPanel, lane, false)[0].store(values, kWeightsPanel, lane);
   __syncthreads();
 }
 
@@ -121,8 +130,9 @@ using Ratios = Across<__half2>;
 /// log(1 + c^2 / 2) - `center`. The squares need single precision.
 __device__ __forceinline__ __half2 log_energies(__half2 ratios, float center) {
   constexpr float kLog2 = std::numbers::ln2_v<float>;
-  const auto of = [&](float ratio) { return __log2f(2 + square(ratio)) * kLog2 - (kLog2 + center); };
-  return __floats2half2_rn(of(__low2float(ratios)), of(__high2float(ratios)));
+  const auto of = [&](float ratio) { return __log2f(2 + square(ratio)); };
+  return __hfma2(__floats2half2_rn(of(__low2float(ratios)), of(__high2float(ratios))), twice(kLog2),
+                 twice(-kLog2 - center));
 }
 
 /// Writes the lane's share of its group's context to `row`. `variance` is that of its band, at the spectrum's mean.
@@ -195,7 +205,7 @@ struct SharedMemory {
 };
 static_assert(sizeof(SharedMemory) == kSharedBytes);
 
-/// Each warp transforms four groups and holds them in registers, the block runs the network on all 32 at once, and
+/// Each warp transforms four groups, the block runs the network on all 32 at once, and
 /// each warp finishes its own. The weights come through the caches, once a block.
 AVD_KERNEL(kWarps * kWarpSize, kBlocksAtOnce) shrink_groups(const __grid_constant__ FilterJob job, const __grid_constant__ PairedWeights local_weights) {
   extern __shared__ SharedMemory shared[];
@@ -211,15 +221,15 @@ AVD_KERNEL(kWarps * kWarpSize, kBlocksAtOnce) shrink_groups(const __grid_constan
   write_context(target, warp, variance, rows[warp.own_group()]);
   warp.post(__float_as_uint(inverse));
   const float2 inverse_spectrum{rsqrtf(warp.spectrum().x), rsqrtf(warp.spectrum().y)};
-  // Unrolled, these loops would overflow the instruction cache. Registers cannot be indexed, so the groups rotate.
-  Ratios held[kGroupsPerWarp]{};
-  const auto rotate = [&](const Ratios& last) {
-    AVD_UNROLL
-    for (int i = 1; i < kGroupsPerWarp; ++i) held[i - 1] = held[i];
-    held[kGroupsPerWarp - 1] = last;
-  };
+  // Unrolled, these loops would overflow the instruction cache. The ratios wait in local memory, which leaves registers
+  // for more blocks.
+  struct alignas(16) Kept {
+    Ratios ratios;
+  } kept[kGroupsPerWarp];
   AVD_NO_UNROLL
-  for (int group = 0; group < kGroupsPerWarp; ++group) rotate(describe(warp, group, inverse_spectrum, rows[group]));
+  for (int group = 0; group < kGroupsPerWarp; ++group) {
+    kept[group].ratios = describe(warp, group, inverse_spectrum, rows[group]);
+  }
 
   run_network(*job.network, values, hidden);
 
@@ -233,8 +243,8 @@ AVD_KERNEL(kWarps * kWarpSize, kBlocksAtOnce) shrink_groups(const __grid_constan
       __floats2half2_rn(sqrtf(warp.spectrum().x) * strength.share, sqrtf(warp.spectrum().y) * strength.share);
   AVD_NO_UNROLL
   for (int group = 0; group < warp.count(); ++group) {
-    shrink(warp, group, held[0], rows[group], local_weights, strength, deviations, static_cast<float>(job.scale));
-    rotate(held[kGroupsPerWarp - 1]);
+    const Ratios ratios = kept[group].ratios;
+    shrink(warp, group, ratios, rows[group], local_weights, strength, deviations, static_cast<float>(job.scale));
   }
 }
 

@@ -16,11 +16,13 @@ void fill_tiles(Bases& bases) {
     for (int i = 0; i < kPatchArea; ++i) {
       const int row = i / kPatchSide;
       const int column = i % kPatchSide;
-      const auto tap = static_cast<float>(window_tap(row));
+      const auto windowed = [&](int phase, int position) {
+        return to_half(bases.by_position[phase][position][column] * static_cast<float>(window_tap(position)));
+      };
       bases.forward_tiles[tile][i / 2][i % 2] = to_half(bases.by_frequency[down][row][column]);
       bases.forward_tiles[tile][i / 2][2 + i % 2] = to_half(bases.by_frequency[across][row][column]);
-      bases.inverse_tiles[tile][i / 2][i % 2] = to_half(bases.by_position[across][row][column] * tap);
-      bases.inverse_tiles[tile][i / 2][2 + i % 2] = to_half(bases.by_position[down][row][column] * tap);
+      bases.inverse_tiles[tile][i / 2][i % 2] = windowed(across, row);
+      bases.inverse_tiles[tile][i / 2][2 + i % 2] = windowed(down, row / 2 + row % 2 * kPatchSide / 2);
     }
   }
 }

@@ -22,7 +22,7 @@ class Normalize : public StageTest {
     target.accumulator.weights[top * stride + left] += count * weight;
     *target.accumulator.total(target.correction, left / 8, top / 8) += count * weight;
     for_each_pixel({8, 8}, [&](int x, int y) {
-      target.accumulator.sums[(top + y) * stride + left + x] +=
+      target.accumulator.sums[place_of_sum(GetParam(), target.correction, left + x, top + y)] +=
           count * weight * kWindow[x] * kWindow[y] * scaled_correction;
     });
   }
@@ -54,7 +54,7 @@ TEST_P(Normalize, GivesTheWeightedMeanAndClearsTheSums) {
     for_each_pixel(result, [&](int x, int y) {
       const double weight = weights[i][y * result.width + x];
       ASSERT_NEAR(result.row(y)[x], weight > 0 ? sums[i][y * result.width + x] / weight : 0, 1e-4);
-      ASSERT_EQ(job.targets[i].accumulator.sums[y * result.stride + x], 0U);
+      ASSERT_EQ(job.targets[i].accumulator.sums[place_of_sum(GetParam(), result, x, y)], 0U);
     });
   }
 }

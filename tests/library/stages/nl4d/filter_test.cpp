@@ -174,7 +174,10 @@ class Filter : public StageTest {
       for (int frame = 1; frame < kFrames; ++frame) {
         const Accumulator& found = job.targets[i].frames[frame].accumulator;
         for (std::size_t at = 0; at < plain.sums[frame].size(); ++at) {
-          error += square(static_cast<std::int32_t>(found.sums[at]) / 32.0 - plain.sums[frame][at]);
+          const int stride = job.targets[i].extent.stride;
+          const int place = place_of_sum(GetParam(), job.targets[i].extent, static_cast<int>(at) % stride,
+                                         static_cast<int>(at) / stride);
+          error += square(static_cast<std::int32_t>(found.sums[place]) / 32.0 - plain.sums[frame][at]);
           size += square(plain.sums[frame][at]) + 1e-2;
           weight_error += std::abs(found.weights[at] - plain.weights[frame][at]);
           weight += plain.weights[frame][at];
@@ -282,8 +285,9 @@ TEST(Bases, InverseTilesUndoTheForwardOnesUnderTheWindow) {
       EXPECT_NEAR(entry(bases.forward_tiles, 1, a, b), bases.by_frequency[across][a][b], 1e-3);
       for (int matrix = 0; matrix < 2; ++matrix) {
         float dot = 0;
+        const int row = matrix == 0 ? a % 4 * 2 + a / 4 : a;
         for (int k = 0; k < 8; ++k)
-          dot += entry(bases.inverse_tiles, 1 - matrix, a, k) * entry(bases.forward_tiles, matrix, k, b);
+          dot += entry(bases.inverse_tiles, 1 - matrix, row, k) * entry(bases.forward_tiles, matrix, k, b);
         EXPECT_NEAR(dot, a == b ? kWindow[a] : 0, 1e-2);
       }
     });

@@ -240,8 +240,9 @@ class LearnedFilter : public StageTest {
         for (int pixel = 0; pixel < kPatchArea; ++pixel) {
           const double factor = weight * window_tap(pixel % 8) * window_tap(pixel / 8) * kScale;
           const double expected = std::clamp<double>(plain.corrections[k][pixel], -kMaxCorrection, kMaxCorrection);
-          const double apart =
-              std::abs(static_cast<std::int32_t>(found.sums[plain.offset(k, pixel)]) - expected * factor);
+          const int place =
+              place_of_sum(GetParam(), target.extent, group.members[k].x + pixel % 8, group.members[k].y + pixel / 8);
+          const double apart = std::abs(static_cast<std::int32_t>(found.sums[place]) - expected * factor);
           error += square(std::max(apart - 0.5, 0.0) / factor);  // Sums are rounded to integers.
           size += square(expected) + square(0.1 * target.noise->sigma_8bit);
         }
@@ -281,7 +282,8 @@ TEST_P(LearnedFilter, AnUnusableVarianceStillGivesBoundedCorrections) {
       const int weight = found.weights[corner];
       ASSERT_TRUE(weight >= 1 && weight <= kMaxWeight) << weight;
       for_each_pixel({kPatchSide, kPatchSide}, [&](int x, int y) {
-        const auto sum = static_cast<std::int32_t>(found.sums[corner + y * target.extent.stride + x]);
+        const auto sum =
+            static_cast<std::int32_t>(found.sums[place_of_sum(GetParam(), target.extent, member.x + x, member.y + y)]);
         EXPECT_LE(std::abs(static_cast<double>(sum)), weight * kMaxWindow * kMaxCorrection * kScale);
       });
     }
