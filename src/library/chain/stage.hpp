@@ -25,8 +25,8 @@ struct Queues {
         upload(backend.make_queue(!filter_goes_first)),
         download(backend.make_queue(!filter_goes_first)) {}
 
-  Queue analysis;  ///< Ingest, the prefilter and the pyramid.
-  Queue motion;    ///< Motion, and the statistics of each pair of frames.
+  Queue analysis;  ///< Ingest, the prefilter, the pyramid and its coarse motion.
+  Queue motion;    ///< The fine motion, and the statistics of each pair of frames.
   /// Frames take these in turn, because measuring one frame's noise takes longer than filtering it.
   std::array<Queue, 2> noise;
   Queue matching;  ///< NL4D's search for groups, and the dirt repair's choice of vectors.

@@ -1,5 +1,7 @@
 #include "src/library/stages/motion/motion.hpp"
 
+#include "src/library/options/presets.hpp"
+
 namespace avdenoise {
 
 Needs MotionStage::needs() const {
@@ -25,13 +27,19 @@ void MotionStage::start() {
 }
 
 void MotionStage::process(std::int64_t frame) {
+  const Queues& queues = context_.queues;
   Fence& fence = analyzed(frame);
-  fence.signal(context_.queues.analysis);
-  if (!is_compared(frame)) return;
-  fence.hold(context_.queues.motion);
-  estimate_motion(frame);
+  if (!is_compared(frame)) return fence.signal(queues.analysis);
+  // Each level waits for the one above. On a busy GPU, the whole chain on one queue would take longer than a frame of
+  // the quickest presets. So the analysis queue takes the coarse levels, unless the repairs keep it busy.
+  const int fine_levels = has_repairs(setup_.options) ? setup_.pyramid_levels : kCutPyramidLevel;
+  estimate_motion(frame, setup_.pyramid_levels - 1, fine_levels, queues.analysis);
+  context_.backend.clear(queues.analysis, pairs_[frame].statistics, sizeof(PairStatistics));
+  fence.signal(queues.analysis);
+  fence.hold(queues.motion);
+  estimate_motion(frame, fine_levels - 1, 0, queues.motion);
   count_statistics(frame);
-  fence.signal(context_.queues.motion);
+  fence.signal(queues.motion);
 }
 
 PairSummary MotionStage::summary(std::int64_t frame) const {
@@ -40,19 +48,17 @@ PairSummary MotionStage::summary(std::int64_t frame) const {
   return summarize(*pairs_[frame].host_statistics, cells.width * cells.height);
 }
 
-void MotionStage::estimate_motion(std::int64_t frame) const {
-  Level parent{};
-  for (int index = setup_.pyramid_levels - 1; index >= 0; --index) {
+void MotionStage::estimate_motion(std::int64_t frame, int coarsest, int finest, Queue queue) const {
+  for (int index = coarsest; index >= finest; --index) {
+    const Level parent = index + 1 < setup_.pyramid_levels ? pairs_[frame].levels[index + 1] : Level{};
     const Level& level = pairs_[frame].levels[index];
     const ProxyPlane now = pyramids_[frame].levels[index];
     const ProxyPlane before = pyramids_[frame - 1].levels[index];
-    context_.backend.run(context_.queues.motion,
-                         MotionJob{.directions = {{{now, before, parent.to_previous, level.to_previous},
-                                                   {before, now, parent.from_previous, level.from_previous}}},
-                                   .block_size = setup_.options.motion.block_size,
-                                   .coarsest_radius = setup_.options.motion.search_radius,
-                                   .is_quick = index == 0 && search_ == Search::quick});
-    parent = level;
+    context_.backend.run(queue, MotionJob{.directions = {{{now, before, parent.to_previous, level.to_previous},
+                                                          {before, now, parent.from_previous, level.from_previous}}},
+                                          .block_size = setup_.options.motion.block_size,
+                                          .coarsest_radius = setup_.options.motion.search_radius,
+                                          .is_quick = index == 0 && search_ == Search::quick});
   }
 }
 
@@ -67,7 +73,6 @@ void MotionStage::count_statistics(std::int64_t frame) const {
   std::copy(samples_[frame].begin(), samples_[frame].end(), job.current.begin());
   std::copy(samples_[frame - 1].begin(), samples_[frame - 1].end(), job.previous.begin());
   for (int level = 0; level <= kCutPyramidLevel; ++level) job.to_previous[level] = pair.levels[level].to_previous;
-  backend.clear(queue, pair.statistics, sizeof(PairStatistics));
   backend.run(queue, job);
   backend.copy_bytes(queue, pair.host_statistics, pair.statistics, sizeof(PairStatistics));
 }

@@ -49,7 +49,8 @@ class MotionStage final : public Stage {
   };
 
   [[nodiscard]] bool is_compared(std::int64_t frame) const { return setup_.is_temporal() && frame > context_.first; }
-  void estimate_motion(std::int64_t frame) const;
+  /// For the levels from `coarsest` down to `finest`.
+  void estimate_motion(std::int64_t frame, int coarsest, int finest, Queue queue) const;
   void count_statistics(std::int64_t frame) const;
 
   const SampleStage& samples_;
