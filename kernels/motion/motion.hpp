@@ -48,6 +48,20 @@ AVD_SHARED std::uint32_t match_uncertainty(std::uint32_t cost, std::uint32_t noi
   return 2 * kFullUncertainty * ratio_squared / (square(256U) + ratio_squared);
 }
 
+/// Bit i from the top is set where key i differs from all before it.
+template <std::size_t kCount>
+AVD_SHARED std::uint32_t distinct_keys(const std::array<int, kCount>& keys) {
+  std::uint32_t distinct = 0;
+  AVD_UNROLL
+  for (std::size_t i = 0; i < kCount; ++i) {
+    bool is_new = true;
+    AVD_UNROLL
+    for (std::size_t j = 0; j < i; ++j) is_new = is_new && keys[j] != keys[i];
+    distinct |= static_cast<std::uint32_t>(is_new) << (31 - i);
+  }
+  return distinct;
+}
+
 /// A backend's way to find sums of absolute differences between one block of a proxy and places in another.
 template <class Matcher>
 concept MatchesBlocks = requires(Matcher matcher, ProxyPlane from, ProxyPlane to, int x, int y, int size, int levels) {
@@ -194,21 +208,15 @@ class BlockSearch {
     return inside(2 * parent.dx, 2 * parent.dy);
   }
 
-  /// Bit i from the top is set where seed i differs from all before it.
   [[nodiscard]] AVD_SHARED std::uint32_t distinct_seeds() const {
-    std::uint32_t distinct = 1U << 31;
-    if (is_coarsest()) return distinct;
+    if (is_coarsest()) return 1U << 31;
     std::array<int, kSeeds> keys{};
     AVD_UNROLL
     for (int i = 1; i < kSeeds; ++i) {
       const Match vector = seed(i);
       keys[i] = vector.dy * 65536 + vector.dx;
-      bool is_new = true;
-      AVD_UNROLL
-      for (int j = 0; j < i; ++j) is_new = is_new && keys[j] != keys[i];
-      distinct |= static_cast<std::uint32_t>(is_new) << (31 - i);
     }
-    return distinct;
+    return distinct_keys(keys);
   }
 
   AVD_SHARED void try_square(Match center, Match seed, int radius) {

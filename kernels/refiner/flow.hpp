@@ -81,23 +81,19 @@ class BlockTracker {
     Flow nearer;
     AVD_NO_UNROLL
     for (int step = 0; step < side.step_count; ++step) {
-      const int seed_count = step == 0 ? 6 : 2;
-      const auto seed = [&](int index) {
-        return step == 0 ? near_seed(side.hops[0], index) : far_seed(side, step, nearer, index);
-      };
-      const Flow first_seed = seed(0);
+      const Flow continued{2 * nearer.dx, 2 * nearer.dy};
+      const Flow chained = step == 0 ? Flow{} : chained_seed(side, step, nearer);
+      // A bit for each seed that is yet to be tried, from the top.
+      std::uint32_t left =
+          step == 0 ? distinct_near_seeds(side.hops[0]) : (is_close(chained, continued) ? 2U : 3U) << 30;
       Flow best{.mismatch = kLargestMismatch};
-      Flow from = first_seed;
       AVD_NO_UNROLL
-      for (int index = 0; Trackers::for_any_group(index < seed_count);) {
+      while (Trackers::for_any_group(left != 0)) {
+        const int index = left == 0 ? 0 : 31 - top_bit(left);
+        const Flow from = step == 0 ? near_seed(side.hops[0], index) : index == 0 ? continued : chained;
         const Flow found = improved(side.frames[step], from);
-        if (index < seed_count && found.mismatch < refiner_tuning::kBetterSeed * best.mismatch) best = found;
-        const Flow last_seed = from;
-        AVD_NO_UNROLL
-        while (++index < seed_count) {
-          from = seed(index);
-          if (!is_close(from, first_seed) && !is_close(from, last_seed)) break;
-        }
+        if (left != 0 && found.mismatch < refiner_tuning::kBetterSeed * best.mismatch) best = found;
+        left &= ~(1U << (31 - index));
       }
       nearer = improved(side.frames[step], best);
       if (Trackers::rank() == 0) side.flows[step].row(block_y_)[block_x_] = nearer;
@@ -108,6 +104,7 @@ class BlockTracker {
   using Trackers = LaneGroup<kFlowLanes>;
   static constexpr int kSide = kFlowBlockSide;
   static constexpr int kColumns = kSide / Trackers::kSize;  ///< Of each thread.
+  static constexpr int kNearSeeds = 6;
   static constexpr float kLargestMismatch = 1e6F;
   template <int kTerms>
   using Sums = std::array<Lanes, kTerms>;
@@ -148,13 +145,22 @@ class BlockTracker {
 
   /// The vector of the block's own cell, those of the four cells beside it, and no motion.
   [[nodiscard]] AVD_SHARED Flow near_seed(const MotionField& field, int index) const {
-    if (index == 5) return {};
+    if (index == kNearSeeds - 1) return {};
     return hop(field, {}, ((index == 2) - (index == 1)) * kCellSide, ((index == 4) - (index == 3)) * kCellSide);
   }
 
-  /// The nearer vector continued at the same speed, or along the pipeline's fields.
-  [[nodiscard]] AVD_SHARED Flow far_seed(const FlowJob::Side& side, int step, Flow nearer, int index) const {
-    if (index == 0) return {2 * nearer.dx, 2 * nearer.dy};
+  [[nodiscard]] AVD_SHARED std::uint32_t distinct_near_seeds(const MotionField& field) const {
+    std::array<int, kNearSeeds> keys{};
+    AVD_UNROLL
+    for (int i = 0; i < kNearSeeds; ++i) {
+      const Flow seed = near_seed(field, i);
+      keys[i] = static_cast<int>(seed.dy) * 65536 + static_cast<int>(seed.dx);
+    }
+    return distinct_keys(keys);
+  }
+
+  /// The nearer neighbour's vector, continued along the pipeline's fields.
+  [[nodiscard]] AVD_SHARED Flow chained_seed(const FlowJob::Side& side, int step, Flow nearer) const {
     AVD_NO_UNROLL
     for (int distance = 1 << (step - 1); distance < 1 << step; ++distance) nearer = hop(side.hops[distance], nearer);
     return nearer;

@@ -4,7 +4,7 @@
 // saves about 2 us for each kernel of a long chain.
 namespace avdenoise::cuda {
 
-/// A kernel with `LaunchShape::starts_early` must call this before it touches global memory.
+/// A kernel with `LaunchShape::starts_early` must call this before it touches global memory, but for a prefetch.
 __device__ __forceinline__ void await_earlier_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");

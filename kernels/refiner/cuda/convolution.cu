@@ -11,11 +11,24 @@ __device__ __forceinline__ int2 corner_of_tile(int rows, bool runs_upwards) {
   return {static_cast<int>(blockIdx.x) * kStripColumns, tile_row * rows};
 }
 
+/// The weights have left the cache since the last frame, so the first blocks share out the asking for them.
+__device__ __forceinline__ void prefetch_weights(const ConvolutionJob& job) {
+  constexpr int kSectorBytes = 32;
+  const std::size_t offset =
+      (std::size_t{blockIdx.y * gridDim.x + blockIdx.x} * kThreads + own_thread()) * kSectorBytes;
+  for (const PackedLayer* layer : {&job.first, &job.second}) {
+    if (offset < layer->block_offset(layer->panels, 0)) prefetch(layer->weights + offset);
+    if (offset < layer->panels * sizeof(PanelScaling))
+      prefetch(reinterpret_cast<const std::byte*>(layer->scalings) + offset);
+  }
+}
+
 /// The gated activations go in the shared memory after the tile.
 AVD_KERNEL(kThreads, 4) convolve_square(const __grid_constant__ ConvolutionJob job, int rows) {
   const int2 corner = corner_of_tile(rows, job.runs_upwards);
   const Tile<1> tile{shared_pieces(), rows};
   const Tile<0> hidden{tile.pieces + job.input.planes() * tile.plane_size(), rows};
+  prefetch_weights(job);
   await_earlier_kernel();
   tile.fill(job.input, corner.x, corner.y);
   admit_next_kernel();
@@ -33,6 +46,7 @@ AVD_KERNEL(kThreads, 4) convolve_square(const __grid_constant__ ConvolutionJob j
 AVD_KERNEL(kThreads, 4) convolve_down(const __grid_constant__ ConvolutionJob job, int rows) {
   const int2 corner = corner_of_tile(rows, job.runs_upwards);
   const Tile<0> tile{shared_pieces(), rows};
+  prefetch_weights(job);
   await_earlier_kernel();
   tile.fill<2>(job.input, 2 * corner.x, 2 * corner.y);
   admit_next_kernel();
@@ -48,6 +62,7 @@ AVD_KERNEL(kThreads, 4) convolve_up(const __grid_constant__ ConvolutionJob job, 
   const int2 corner = corner_of_tile(rows, job.runs_upwards);
   const Tile<0> tile{shared_pieces(), rows};
   const Tile<0> before{tile.pieces + job.input.planes() * tile.plane_size(), rows};
+  prefetch_weights(job);
   await_earlier_kernel();
   before.start_filling<2>(job.output, 2 * corner.x, 2 * corner.y);
   tile.fill(job.input, corner.x, corner.y);
