@@ -28,7 +28,7 @@ TEST_F(Previews, NoSideFileReplacesAPictureUnasked) {
     expect_refusal("in.mkv out.mkv " + option, 1, "--overwrite");
   }
   EXPECT_TRUE(read("photo.png") == photograph);
-  denoise("in.mkv out.mkv --preview photo.png --overwrite");
+  EXPECT_FALSE(contains(denoise("in.mkv --preview photo.png --overwrite"), "no effect"));
   denoise("in.mkv --preview photo.png");
   output_of("ffmpeg -v error -xerror -err_detect crccheck+explode -i photo.png -f null -");
 }
@@ -47,6 +47,8 @@ TEST_F(Previews, BothSidesGoThroughTheResizeAndTheGraphAfterDenoising) {
   EXPECT_GT(right_side(), 252);
   EXPECT_LT(red_shown("--vf-after negate,crop=32:32:96:0 --resize 128x96"), 8);
   EXPECT_FALSE(contains(denoise("in.mkv --preview p.png --vf-after negate --resize 128x96"), "warning"));
+  for (const std::string frame : {"0", "1", "2"})
+    EXPECT_GT(red_shown("--vf-after negate,fps=10 --preview-frame " + frame), 252) << frame;
   EXPECT_TRUE(contains(denoise("in.mkv --preview p.png --vf-after select=0"), "the preview is without it"));
 }
 

@@ -256,8 +256,8 @@ class Parser {
     }
     for (const CLI::Option* option : app_.get_options()) {
       const std::string name = option->get_name();
-      const bool is_used = (name == "--overwrite" && has("--preview-video")) ||
-                           (has("--vf-after") && (name == "--vf-after" || name.starts_with("--resize")));
+      const bool is_used =
+          name == "--overwrite" || (has("--vf-after") && (name == "--vf-after" || name.starts_with("--resize")));
       if (option->get_group() == kOutputGroup && !is_used) warn(name, "on a preview");
     }
     warn("--hwdec", "on a preview");

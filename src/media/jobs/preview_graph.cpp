@@ -23,13 +23,19 @@ FrameRange PreviewGraph::start(FrameRange shown, PairSink sink) {
   sink_ = std::move(sink);
   for (Side& side : sides_) {
     side.graph.connect(output().format.bit_depth, [this, &side](VideoItem item) {
-      if (is_shown(*item.frame)) side.waiting.push_back(std::move(item.picture));
+      if (!is_shown(*item.frame, !side.has_shown)) return;
+      side.waiting.push_back(std::move(item.picture));
+      side.has_shown = true;
     });
   }
-  // A deinterlacer needs the frames round one. Another graph may move times, so all that it gives is shown.
-  const int margin = sides_.front().graph.has_short_memory() ? kGraphMemoryFrames / 2 : 0;
-  if (margin == 0) start_ = std::numeric_limits<double>::lowest();
-  return {std::max<std::int64_t>(shown.first - margin, 0), shown.end + margin};
+  // A deinterlacer needs the frames round one.
+  constexpr int kMargin = kGraphMemoryFrames / 2;
+  if (sides_.front().graph.has_short_memory())
+    return {std::max<std::int64_t>(shown.first - kMargin, 0), shown.end + kMargin};
+  // Another graph may move times, so its first frame is shown whenever it comes. It may also drop some, as `fps` does.
+  constexpr int kMostDropped = 10;
+  start_ = std::numeric_limits<double>::lowest();
+  return {shown.first, std::max(shown.end, shown.first + kMostDropped)};
 }
 
 void PreviewGraph::push(const Picture& before, VideoItem after) {
@@ -48,14 +54,14 @@ void PreviewGraph::push(const Picture& before, VideoItem after) {
 void PreviewGraph::flush() {
   for (Side& side : sides_) side.graph.end_input();
   hand_on();
-  if (!has_shown_ && start_) throw NothingToShow();
+  if (start_ && !(sides_.front().has_shown && sides_.back().has_shown)) throw NothingToShow();
 }
 
-bool PreviewGraph::is_shown(const AVFrame& frame) const {
+bool PreviewGraph::is_shown(const AVFrame& frame, bool may_be_late) const {
   // A quarter of a frame covers the rounding between the two time bases.
   const double seconds =
       static_cast<double>(frame.pts) * av_q2d(output().time_base) + 0.25 / av_q2d(output().frame_rate);
-  return start_ && seconds >= *start_ && !(end_ && seconds >= *end_);
+  return start_ && seconds >= *start_ && (may_be_late || !end_ || seconds < *end_);
 }
 
 void PreviewGraph::hand_on() {
@@ -63,7 +69,6 @@ void PreviewGraph::hand_on() {
   std::deque<Picture>& after = sides_.back().waiting;
   for (; !before.empty() && !after.empty(); before.pop_front(), after.pop_front()) {
     sink_(before.front(), after.front());
-    has_shown_ = true;
   }
 }
 

@@ -35,9 +35,10 @@ class PreviewGraph {
 
     AfterGraph graph;
     std::deque<Picture> waiting;
+    bool has_shown = false;
   };
 
-  [[nodiscard]] bool is_shown(const AVFrame& frame) const;
+  [[nodiscard]] bool is_shown(const AVFrame& frame, bool may_be_late) const;
   void hand_on();
 
   VideoProperties input_;
@@ -48,7 +49,6 @@ class PreviewGraph {
   std::optional<double> start_;
   std::optional<double> end_;
   PairSink sink_;
-  bool has_shown_ = false;
 };
 
 }  // namespace avdenoise::media
