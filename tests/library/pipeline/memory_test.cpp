@@ -31,13 +31,13 @@ VideoFormat at_depth(VideoFormat format, int bit_depth) {
 }
 
 TEST(MemoryNeeds, OfThePresetsAreWithinTheirBudgets) {
-  // Streams and events take about this much more.
-  constexpr int kMargin = 5;
-  EXPECT_LE(device_mib(kFullHd, {.preset = Preset::veryfast}), 600 - kMargin);
-  EXPECT_LE(device_mib(kFullHd, {.preset = Preset::fast}), 600 - kMargin);
-  EXPECT_LE(device_mib(kFullHd, {.preset = Preset::medium}), 1024 - kMargin);
+  // A GPU rounds an allocation up to this.
+  constexpr int kMargin = 2;
+  EXPECT_LE(device_mib(kFullHd, {.preset = Preset::veryfast}), 550 - kMargin);
+  EXPECT_LE(device_mib(kFullHd, {.preset = Preset::fast}), 550 - kMargin);
+  EXPECT_LE(device_mib(kFullHd, {.preset = Preset::medium}), 800 - kMargin);
   EXPECT_LE(device_mib(kFullHd, {.preset = Preset::slow}), 1536 - kMargin);
-  EXPECT_LE(device_mib(kUltraHd, {.preset = Preset::medium}), 3584 - kMargin);
+  EXPECT_LE(device_mib(kUltraHd, {.preset = Preset::medium}), 3072 - kMargin);
 }
 
 TEST(MemoryNeeds, AreForACardWithRoomToSpare) {
