@@ -6,6 +6,13 @@
 
 namespace avdenoise::cuda::filter {
 
+/// The code for RTX 50 would spill with the registers of five blocks.
+#if __CUDA_ARCH__ >= 1200
+constexpr int kBlocksAtOnce = 4;
+#else
+constexpr int kBlocksAtOnce = 5;
+#endif
+
 /// Energies are held in this unit and cut at 1, which keeps them finite. An energy of 1 lifts its neighbours over the
 /// threshold too, so the cut changes nothing.
 constexpr float kEnergyUnit = 64;
@@ -13,7 +20,7 @@ constexpr float kEnergyUnit = 64;
 __device__ __forceinline__ float half_root(float value) { return lesser(sqrtf(value), kLargestHalf); }
 
 /// A warp takes a group from samples to accumulators without leaving its registers.
-AVD_KERNEL(kWarps * kWarpSize, 5) threshold_groups(const __grid_constant__ FilterJob job) {
+AVD_KERNEL(kWarps * kWarpSize, kBlocksAtOnce) threshold_groups(const __grid_constant__ FilterJob job) {
   __shared__ MemberNotes notes[kWarps];
   const BlockShare share(job, kGroupsPerBlock);
   const FilterJob::Target& target = job.targets[share.target];
