@@ -31,9 +31,6 @@ jobs:
           key: ${{ matrix.system }}-${{ hashFiles('tools/packaging/*.sh') }}
       - run: tools/package ${{ matrix.system }}
       - run: tests/download/${{ matrix.system }}.sh
-      - name: Gather FFmpeg's source, which the GPL asks for
-        if: matrix.system == 'linux'
-        run: tar -C /cache/sources -cf dist/ffmpeg-source.tar ffmpeg
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.system }}

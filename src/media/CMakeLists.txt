@@ -10,9 +10,10 @@ avdenoise_add_layer(avdenoise_media_system STATIC FOLDERS system)
 # The arithmetic of --grain-table needs no FFmpeg.
 avdenoise_add_layer(avdenoise_media_grain STATIC FOLDERS grain USES ${fmt_target})
 
-# Nor do image files.
+# Nor do image files. TIFF_EXTRA_LIBRARIES is for the codecs that a static libtiff needs.
 avdenoise_add_layer(avdenoise_media_image STATIC FOLDERS image USES ${fmt_target})
-target_link_libraries(avdenoise_media_image PRIVATE TIFF::TIFF OpenEXR::OpenEXR PNG::PNG JPEG::JPEG)
+target_link_libraries(avdenoise_media_image PRIVATE TIFF::TIFF ${TIFF_EXTRA_LIBRARIES} OpenEXR::OpenEXR PNG::PNG
+                                                    JPEG::JPEG)
 
 # Each layer can use only those before it in this list.
 set(below avdenoise_media_system avdenoise_media_grain avdenoise_media_image avdenoise_static avdenoise_text)

@@ -8,7 +8,7 @@ use_system linux
 mkdir "$scratch/a folder"
 tar -xf "$root"/dist/avdenoise-*-linux-x86_64.tar.xz -C "$scratch/a folder" --strip-components=1
 install_wheel manylinux_2_28_x86_64 manylinux_2_27_x86_64
-AVDENOISE_PROGRAM="$scratch/a folder/bin/avdenoise" "$python/bin/python" -B -m unittest discover -s "$here" -p program_test.py
+test_program "$scratch/a folder/bin/avdenoise"
 
 say "Starting with other libraries of the same names on LD_LIBRARY_PATH"
 mkdir "$scratch/impostors"

@@ -1,14 +1,21 @@
-"""The program of an unpacked download. AVDENOISE_PROGRAM is its path."""
+"""The program of an unpacked download. AVDENOISE_PROGRAM is its path, and Wine runs it if it is for Windows."""
 
+import contextlib
 import os
+import pty
 import signal
 import subprocess
 import tempfile
+import termios
 import time
 import unittest
 from pathlib import Path
 
-COMMAND = [os.environ["AVDENOISE_PROGRAM"], "--preset", "veryfast"]
+PROGRAM = os.environ["AVDENOISE_PROGRAM"]
+IS_WINDOWS = PROGRAM.endswith(".exe")
+COMMAND = [*(["wine"] if IS_WINDOWS else []), PROGRAM, "--preset", "veryfast"]
+SEPARATOR = "\\" if IS_WINDOWS else "/"
+windows_only = unittest.skipUnless(IS_WINDOWS, "this is for Windows")
 # Every byte that a stream in text mode would change or stop at.
 VIDEO = b"YUV4MPEG2 W16 H16 F25:1 Cmono\n" + (b"FRAME\n" + b"\r\n\x1a\n" * 64) * 3
 
@@ -49,7 +56,7 @@ class Program(unittest.TestCase):
     def test_each_kind_of_image_is_written_and_read(self):
         for extension in ("png", "jpg", "tif", "exr", "dpx"):
             with self.subTest(extension):
-                pattern = f"{extension}/%03d.{extension}"
+                pattern = f"{extension}{SEPARATOR}%03d.{extension}"
                 (self.folder / extension).mkdir()
                 self.denoise("in.mkv", pattern)
                 self.denoise(pattern, f"{extension}.mkv", "--depth", "16")
@@ -70,10 +77,51 @@ class Program(unittest.TestCase):
         self.denoise(f"{name}.mkv", f"{name}.tif", "--frames", "0:1")
         self.denoise(f"{name}.tif", f"{name}.png")
         self.assertIn("映画 🎬.png", self.denoise(f"{name}.tif", f"{name}.png", status=1).decode())
+        self.denoise(f"{name}.mkv", f"{name}%d.exr")
+        self.denoise(f"{name}%d.exr", f"{name}.mp4", "--resume")
+        self.assertEqual(self.video_of(f"{name}.mp4")[-2:], ",5")
+        self.assertFalse((self.folder / f"{name}.mp4.parts").exists())
+
+    def test_a_name_that_starts_with_a_slash_is_no_option(self):
+        self.denoise(self.folder / "in.mkv", self.folder / "out.mkv")
+        self.assertTrue(self.video_of("out.mkv").endswith(",5"))
 
     def test_the_input_is_not_replaced_under_another_name(self):
         os.link(self.folder / "in.mkv", self.folder / "link.mkv")
         self.assertIn(b"would overwrite", self.denoise("in.mkv", "link.mkv", "--overwrite", status=2))
+
+    @windows_only
+    def test_wildcards_are_expanded(self):
+        (self.folder / "é.mkv").write_bytes((self.folder / "in.mkv").read_bytes())
+        self.denoise("--output-dir", "out", ".\\*.mkv")
+        self.assertEqual(sorted(os.listdir(self.folder / "out")), ["in.mkv", "é.mkv"])
+
+    @windows_only
+    def test_names_that_differ_only_in_case_are_one_file(self):
+        self.assertIn(b"would overwrite", self.denoise("in.mkv", "IN.MKV", "--overwrite", status=2))
+        self.denoise("in.mkv", "out.mkv", "--report", "OUT.mkv", status=2)
+
+    @windows_only
+    def test_the_work_is_kept_if_the_old_output_is_open(self):
+        (self.folder / "out.mkv").write_text("old")
+        (self.folder / "run.bat").write_text(f'"{PROGRAM}" in.mkv out.mkv --overwrite <out.mkv'.replace("/", "\\"))
+        self.assertIn(b"out.new.mkv", self.output_of("wine", "cmd", "/c", "run.bat", status=1))
+        self.assertEqual((self.folder / "out.mkv").read_text(), "old")
+        self.assertTrue(self.video_of("out.new.mkv").endswith(",5"))
+
+    def test_a_terminal_gets_a_progress_bar(self):
+        ours, theirs = pty.openpty()
+        termios.tcsetwinsize(theirs, (24, 100))
+        shown = b""
+        command = [*COMMAND, "in.mkv", "é.mkv"]
+        with subprocess.Popen(command, cwd=self.folder, stdin=theirs, stdout=theirs, stderr=theirs) as run:
+            os.close(theirs)
+            with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):  # Its end is an error.
+                while chunk := terminal.read(4096):
+                    shown += chunk
+        self.assertEqual(run.returncode, 0)
+        self.assertIn("é.mkv", shown.decode())
+        self.assertRegex(shown, rb"\[#+")
 
     def test_ctrl_c_leaves_the_old_output_and_nothing_else(self):
         old = (self.folder / "in.mkv").read_bytes()

@@ -9,6 +9,7 @@ use_wine
 unzip -q "$root"/dist/avdenoise-*-windows-x86_64.zip -d "$scratch"
 mv "$scratch"/avdenoise-* "$scratch/tree"
 cd "$scratch/tree"
+test_program "$PWD/bin/avdenoise.exe"
 
 say "Programs from Debian's MinGW, which has another C and C++ library than ours"
 /usr/bin/x86_64-w64-mingw32-gcc-posix "$root/examples/host_frames.c" -Iinclude lib/avdenoise.lib -o bin/c.exe

@@ -13,6 +13,13 @@ set_target_properties(avdenoise_cli PROPERTIES OUTPUT_NAME avdenoise)
 target_link_libraries(avdenoise_cli PRIVATE avdenoise_cli_flags avdenoise_media CLI11::CLI11 ${fmt_target}
                                             nlohmann_json::nlohmann_json)
 
+if(WIN32)
+  enable_language(RC)
+  target_sources(avdenoise_cli PRIVATE windows/resources.rc)
+  target_include_directories(avdenoise_cli PRIVATE $<$<COMPILE_LANGUAGE:RC>:${CMAKE_CURRENT_SOURCE_DIR}/windows>)
+  target_link_options(avdenoise_cli PRIVATE LINKER:--stack,0x800000) # Each thread gets as much as on Linux.
+endif()
+
 include(GNUInstallDirs)
 install(TARGETS avdenoise_cli)
 if(NOT CMAKE_CROSSCOMPILING)

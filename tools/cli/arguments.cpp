@@ -70,6 +70,7 @@ class Parser {
     app_.get_formatter()->column_width(kHelpColumn);
     app_.footer(fmt::format("Examples:\n  {}\n\nExit status: {}", fmt::join(kExamples, "\n  "), kExitStatuses));
     app_.set_help_flag();
+    app_.allow_windows_style_options(false);  // A name may start with a slash there too.
     app_.add_option("files", files_);
     for (const FlagGroup& group : flag_groups()) {
       for (const Flag& flag : group.flags) {

@@ -46,3 +46,11 @@ build_avdenoise() {
     -DVapourSynth_INCLUDE_DIR="$("$python/bin/python" -c 'import vapoursynth; print(vapoursynth.get_include())')" "$@"
   cmake --build "$build" --parallel "$jobs" -- -k 0
 }
+
+# Packs the archives of the libraries that are under the GPL, for whoever passes the download on.
+pack_sources() {
+  local package
+  for package in "${gpl_libraries[@]}"; do debian_source "$package" >/dev/null; done
+  tar --directory "$cache/sources" --sort=name --owner=0 --group=0 --numeric-owner --create \
+    --file "$root/dist/$name-gpl-sources.tar" "${gpl_libraries[@]}"
+}

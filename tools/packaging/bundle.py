@@ -16,9 +16,9 @@ OLDEST_GLIBC = (2, 28)
 # What every such system has. Any other library must be in the download.
 SYSTEM_LIBRARIES = {
     "linux": r"(lib(c|m|dl|rt|pthread|gcc_s)|ld-linux-x86-64)\.so\.\d",
-    "windows": r"(api-ms-win-crt-.*|kernel32|advapi32|cfgmgr32|python3)\.dll",
+    "windows": r"(api-ms-win-crt-.*|kernel32|advapi32|bcrypt|cfgmgr32|python3)\.dll",
 }
-# The packages whose code is compiled into every one of our own binaries, by the environment that holds them.
+# The environments that a download takes code from, and their packages that are compiled into each of our own binaries.
 COMPILED_IN = {
     "linux": {"linux-tools": ["libstdcxx-devel_linux-64"]},
     "windows": {
@@ -26,11 +26,11 @@ COMPILED_IN = {
             "libstdcxx-devel_win-64",
             "mingw-w64-ucrt-x86_64-crt-git",
             "mingw-w64-ucrt-x86_64-winpthreads-git",
-        ]
+        ],
+        "windows-runtime": [],
     },
 }
 IN_LIBRARY = ["fmtlib", "highway"]
-IN_PROGRAM = ["cli11", "ffmpeg", "nlohmann-json3", "nv-codec-headers"]
 CUDA_HEADERS = ["cuda-cccl_linux-64", "cuda-nvtx-dev"]
 
 
@@ -95,7 +95,9 @@ class Bundler:
 
     def gather_libraries(self, program: Path, folder: Path) -> set[Path]:
         """Copies all that the program loads into the folder, and returns the originals."""
-        places = [self.cache / self.system / "lib", self.tools / "lib"]
+        built = self.cache / self.system
+        places = [built / "bin", built / "lib", self.tools / "lib", self.tools / "x86_64-w64-mingw32/lib"]
+        places.append(self.cache / "windows-runtime/Library/bin")
         folder.mkdir(exist_ok=True)
         originals = set()
         waiting = [program]
@@ -110,8 +112,10 @@ class Bundler:
                 originals.add(original.resolve())
                 run(self.tool("strip"), "--strip-unneeded", "-o", folder / name, original)
                 waiting.append(folder / name)
-            # The usual RUNPATH would let LD_LIBRARY_PATH put an older library of the same name in the place of ours.
-            run("patchelf", "--force-rpath", "--set-rpath", f"$ORIGIN/{os.path.relpath(folder, binary.parent)}", binary)
+            if self.system == "linux":
+                # The usual RUNPATH would let LD_LIBRARY_PATH put another library of the same name in the place of ours.
+                search_path = f"$ORIGIN/{os.path.relpath(folder, binary.parent)}"
+                run("patchelf", "--force-rpath", "--set-rpath", search_path, binary)
         return originals
 
     def write_notices(self, folder: Path, built: list[str], libraries: set[Path]) -> None:
@@ -134,13 +138,13 @@ class Bundler:
         introduction = (ROOT / "tools/packaging/sources.md").read_text()
         (folder / "SOURCES.md").write_text(introduction + "\n".join(sorted(rows)) + "\n")
 
-    def complete_tree(self, tree: Path) -> None:
+    def complete_tree(self, tree: Path, built: list[str]) -> None:
         is_linux = self.system == "linux"
         for library in tree.rglob("*.so*" if is_linux else "*.dll"):
             if not library.is_symlink():
                 self.make_standalone(library)
-        libraries = self.gather_libraries(tree / "bin/avdenoise", tree / "lib/avdenoise") if is_linux else set()
-        self.write_notices(tree / "licenses", IN_LIBRARY + IN_PROGRAM if is_linux else IN_LIBRARY, libraries)
+        program, folder = ("bin/avdenoise", "lib/avdenoise") if is_linux else ("bin/avdenoise.exe", "bin")
+        self.write_notices(tree / "licenses", built, self.gather_libraries(tree / program, tree / folder))
         shutil.copy(ROOT / "LICENSE", tree / "licenses")
         shutil.copytree(ROOT / "tools/packaging", tree / "licenses/build-scripts")
 
@@ -170,9 +174,10 @@ def main() -> None:
     parser.add_argument("system", choices=SYSTEM_LIBRARIES)
     for name in ("cache", "build", "tree", "wheel-folder"):
         parser.add_argument(f"--{name}", type=Path, required=True)
+    parser.add_argument("--built", nargs="+", required=True, help="the packages that were built from source")
     arguments = parser.parse_args()
     bundler = Bundler(arguments.system, arguments.cache.resolve())
-    bundler.complete_tree(arguments.tree)
+    bundler.complete_tree(arguments.tree, arguments.built)
     bundler.make_wheel(arguments.build, arguments.tree, arguments.wheel_folder)
 
 

@@ -4,7 +4,6 @@
 
 cache=${AVDENOISE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/avdenoise}
 jobs=${AVDENOISE_JOBS:-$(nproc)}
-debian_release=trixie
 
 say() { echo "== $*, after $SECONDS s" >&2; }
 fail() {
@@ -24,9 +23,11 @@ conda_environment() {
   echo "$*" >"$folder/.packages"
 }
 
-# apt-get for the sources of $debian_release, from this machine's own mirror. The system's lists stay as they are.
+# apt_for_sources RELEASE ARGUMENTS...: apt-get for a release's sources, from this machine's own mirror. The system's
+# lists stay as they are.
 apt_for_sources() {
-  local state=$cache/apt mirror
+  local release=$1 state=$cache/apt/$1 mirror
+  shift
   local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
     -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state" -o APT::Sandbox::User=root)
   if [[ -z $(find "$state/updated" -mtime -1 2>/dev/null) ]]; then
@@ -34,19 +35,20 @@ apt_for_sources() {
     mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)}
     [[ -n $mirror ]] || fail "This machine has no Debian mirror. Set DEBIAN_MIRROR to the address of one."
     mkdir -p "$state/lists/partial"
-    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $debian_release main" >"$state/sources.list"
+    echo "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main" >"$state/sources.list"
     "${apt[@]}" update --error-on=any
     touch "$state/updated"
   fi
   "${apt[@]}" "$@"
 }
 
-# Prints the path of the .dsc of a Debian source package, which lists its archives and their checksums.
+# debian_source [RELEASE/]PACKAGE: prints the path of its .dsc, which lists its archives and their checksums.
 debian_source() {
-  local folder=$cache/sources/$1
+  local folder=$cache/sources/$1 release=trixie
+  [[ $1 != */* ]] || release=${1%/*}
   if [[ ! -d $folder ]]; then
     mkdir -p "$folder.part"
-    (cd "$folder.part" && apt_for_sources source --only-source --download-only "$1" >&2)
+    (cd "$folder.part" && apt_for_sources "$release" source --only-source --download-only "${1#*/}" >&2)
     mv "$folder.part" "$folder"
   fi
   echo "$folder"/*.dsc

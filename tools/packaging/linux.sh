@@ -22,7 +22,10 @@ use_linux() {
 
 build_linux_libraries() {
   "$root/tools/dev/install-packages" --only patchelf xz-utils
-  third_party nv-codec-headers ffmpeg highway fmtlib cli11 nlohmann-json3
+  program_libraries=(nv-codec-headers ffmpeg highway fmtlib cli11 nlohmann-json3)
+  third_party "${program_libraries[@]}"
+  # Debian 12 has the releases that conda-forge built. Its patches are among the download's notices.
+  gpl_libraries=(ffmpeg bookworm/x264 bookworm/x265)
 }
 
 pack_linux() {

@@ -43,7 +43,10 @@ const char* folder_separators() { return "/\\:"; }
 /// means setting this bit in the process's own record, which is undocumented, and on which Go's programs rely too.
 void allow_long_paths() {
   constexpr BYTE kIsLongPathAware = 0x80;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"  // GCC takes the offset in a segment for an address near null.
   NtCurrentTeb()->ProcessEnvironmentBlock->Reserved2[0] |= kIsLongPathAware;
+#pragma GCC diagnostic pop
 }
 
 std::string resolved_path(const fs::path& path) {

@@ -14,22 +14,18 @@ namespace {
 std::set<std::wstring>& temporary_paths = *new std::set<std::wstring>;
 std::mutex& mutex = *new std::mutex;
 
-void remove_temporary_files() {
-  mutex.lock();  // For good, so that no other thread can start a file behind it.
-  for (const std::wstring& path : temporary_paths) DeleteFileW(path.c_str());
-}
-
-/// Windows calls this on a thread of its own, and after FALSE ends the process. A file that is open goes then.
+/// Windows calls this on a thread of its own.
 BOOL WINAPI on_console_event(DWORD event) {
-  if (event == CTRL_C_EVENT && postpone_interruption(1)) return TRUE;
-  remove_temporary_files();
-  return FALSE;
+  if (event != CTRL_C_EVENT || !postpone_interruption(1)) end_as_interrupted(1);
+  return TRUE;
 }
 
 }  // namespace
 
+/// A file that is open goes when the process has ended.
 void end_as_interrupted(int /*cause*/) {
-  remove_temporary_files();
+  mutex.lock();  // For good, so that no other thread can start a file behind it.
+  for (const std::wstring& path : temporary_paths) DeleteFileW(path.c_str());
   ExitProcess(CONTROL_C_EXIT);
 }
 
