@@ -69,7 +69,12 @@ struct StuckPixelJob {
   }
 
  private:
-  static constexpr int kLeast = static_cast<int>(hot_pixel_tuning::kLeastLevels) * kSamplesPerLevel;
+  /// By how much a pixel must stand out from a flat ring, where the brighter of the two has this sample.
+  static AVD_SHARED int least_height(int brighter) {
+    using namespace hot_pixel_tuning;
+    return clamped(brighter / 2, static_cast<int>(kLeastDimLevels * kSamplesPerLevel),
+                   static_cast<int>(kLeastLevels * kSamplesPerLevel));
+  }
 
   /// The pixels at one distance from another, in the mean.
   struct PixelRing {
@@ -78,7 +83,8 @@ struct StuckPixelJob {
     float mean = 0;
 
     [[nodiscard]] AVD_SHARED bool is_cleared_by(float value, float range_factor) const {
-      return greater(value - high, low - value) > kLeast + range_factor * (high - low);
+      const auto least = static_cast<float>(least_height(static_cast<int>(greater(value, low))));
+      return greater(value - high, low - value) > least + range_factor * (high - low);
     }
   };
 
@@ -90,12 +96,14 @@ struct StuckPixelJob {
     unsigned bits = 0;
     AVD_VECTOR_LOOP
     for (int i = 0; i < kRun; ++i) {
-      const auto height = [&](int distance) {
+      const auto is_spike = [&](int distance) {
         const int a = first[i - distance], b = first[i + distance];
         const int c = first[i - distance * mean.stride], d = first[i + distance * mean.stride];
-        return greater(first[i] - greater(greater(a, b), greater(c, d)), lesser(lesser(a, b), lesser(c, d)) - first[i]);
+        const int own = first[i], low = lesser(lesser(a, b), lesser(c, d));
+        const int height = greater(own - greater(greater(a, b), greater(c, d)), low - own);
+        return static_cast<unsigned>(height > least_height(greater(own, low)));
       };
-      bits |= static_cast<unsigned>(greater(height(1), height(2)) > kLeast) << i;
+      bits |= (is_spike(1) | is_spike(2)) << i;
     }
     return bits;
   }

@@ -28,6 +28,8 @@ inline constexpr int kFramesAfter = 4;
 inline constexpr float kLeastLevels = 10;
 inline constexpr float kNearRangeFactor = 0.5F;
 inline constexpr float kFarRangeFactor = 1.5F;
+/// In dim data, half the level of the brighter of the two is enough in place of `kLeastLevels`, down to this.
+inline constexpr float kLeastDimLevels = 0.125F;
 /// It has spilled into the near ring if that ring's mean has this share of its height above the far ring's.
 inline constexpr float kSpillShare = 0.08F;
 /// This share of the frames must each show it with this share of its mean height.

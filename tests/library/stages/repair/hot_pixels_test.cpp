@@ -13,11 +13,11 @@ class HotPixelJobs : public RepairJobTest {
  protected:
   /// What is stuck in the middle one of some noisy frames that show `level(frame, x, y)`.
   template <class Level>
-  Plane<StuckRun> stuck_in(Level level) {
+  Plane<StuckRun> stuck_in(Level level, double sigma = 3) {
     FrameStack stack;
     for (int frame = 0; frame < kFrames; ++frame)
       stack.frames[stack.count++] =
-          picture(kWidth, kHeight, [&](int x, int y) { return level(frame, x, y) + gaussian(3); }).data;
+          picture(kWidth, kHeight, [&](int x, int y) { return level(frame, x, y) + gaussian(sigma); }).data;
     const Plane<Sample> mean = zeros<Sample>(kWidth, kHeight);
     run(TemporalMeanJob{stack, mean});
     const StuckPixelJob job{stack, kFrames / 2, mean, uniform(runs_of(mean).width, kHeight, StuckRun{255, 255})};
@@ -53,6 +53,13 @@ TEST_P(HotPixelJobs, HotDeadAndSpilledPixelsAreFoundUpToTheEdges) {
   for_each_pixel({stuck.width * kRun, kHeight}, [&](int x, int y) {
     ASSERT_EQ(kind_at(stuck, x, y), x == 32 && y == 12 ? 2 : is_hot(x, y) || (x == 24 && y == 4)) << x << " " << y;
   });
+}
+
+TEST_P(HotPixelJobs, TheyAreFoundInASensorsRawCountsToo) {
+  const auto counts = [](int x, int y) { return x == 20 && y == 9 ? 900 : x == 11 && y == 5 ? 30 : 112; };
+  const Plane<StuckRun> stuck = stuck_in([&](int, int x, int y) { return counts(x, y) / 256.0; }, 7 / 256.0);
+  for_each_pixel({kWidth, kHeight},
+                 [&](int x, int y) { ASSERT_EQ(kind_at(stuck, x, y), counts(x, y) != 112) << x << " " << y; });
 }
 
 TEST_P(HotPixelJobs, AGlintADriftingStarAndAThinLineAreNotStuck) {
