@@ -78,9 +78,9 @@ class Program(unittest.TestCase):
         self.denoise(f"{name}.tif", f"{name}.png")
         self.assertIn("映画 🎬.png", self.denoise(f"{name}.tif", f"{name}.png", status=1).decode())
         self.denoise(f"{name}.mkv", f"{name}%d.exr")
-        self.denoise(f"{name}%d.exr", f"{name}.mp4", "--resume")
-        self.assertEqual(self.video_of(f"{name}.mp4")[-2:], ",5")
-        self.assertFalse((self.folder / f"{name}.mp4.parts").exists())
+        self.denoise(f"{name}%d.exr", f"{name} 2.mkv", "--resume", "--depth", "16")
+        self.assertEqual(self.video_of(f"{name} 2.mkv")[-2:], ",5")
+        self.assertFalse((self.folder / f"{name} 2.mkv.parts").exists())
 
     def test_a_name_that_starts_with_a_slash_is_no_option(self):
         self.denoise(self.folder / "in.mkv", self.folder / "out.mkv")
