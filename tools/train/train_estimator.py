@@ -29,8 +29,8 @@ from trainer import Trainer, train
 
 LENGTH, FRAMES_TAKEN = 12, 7
 LUMA_CELLS, CHROMA_CELLS = 32, 16  # The most on each side of a grid.
-TAKES = 6  # Clips that are made of each scene.
-SCENES_A_DRAWING = 6
+TAKES = 8  # Clips that are made of each scene.
+SCENES_A_DRAWING = 12
 # The product's temporal radius and its cap on the delay.
 SETTING_ODDS = {(4, 1000): 0.87, (4, 0): 0.07, (0, 1000): 0.06}
 # In a level's loss, variances under these shares of the whole error do not matter, nor those under the rounding of
@@ -148,7 +148,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=0.008, help="Muon's at its peak; it falls to zero")
     parser.add_argument("--batch", type=int, default=32, help="clips in a step")
     parser.add_argument("--pool", type=int, default=14000, help="clips to keep; each takes 4.3 MB")
-    parser.add_argument("--reuse", type=float, default=60, help="steps wait, so that a clip is seen about so often")
+    parser.add_argument("--reuse", type=float, default=40, help="steps wait, so that a clip is seen about so often")
     arguments = parser.parse_args()
 
     # The processes start before CUDA does, which a fork does not survive.
