@@ -102,12 +102,21 @@ class Program(unittest.TestCase):
         self.denoise("in.mkv", "out.mkv", "--report", "OUT.mkv", status=2)
 
     @windows_only
+    def test_images_whose_names_differ_only_in_case_are_not_replaced(self):
+        self.denoise("in.mkv", "s_%03d.png")
+        before = (self.folder / "s_001.png").read_bytes()
+        self.denoise("in.mkv", "s_%03d.PNG", "--resume", "--strength", "0", status=1)
+        self.denoise("s_%03d.png", "S_0%02d.png", "--overwrite", status=2)
+        self.assertEqual((self.folder / "s_001.png").read_bytes(), before)
+
+    @windows_only
     def test_the_work_is_kept_if_the_old_output_is_open(self):
         (self.folder / "out.mkv").write_text("old")
         (self.folder / "run.bat").write_text(f'"{PROGRAM}" in.mkv out.mkv --overwrite <out.mkv'.replace("/", "\\"))
         self.assertIn(b"out.new.mkv", self.output_of("wine", "cmd", "/c", "run.bat", status=1))
         self.assertEqual((self.folder / "out.mkv").read_text(), "old")
         self.assertTrue(self.video_of("out.new.mkv").endswith(",5"))
+        self.assertIn(b"out.new2.mkv", self.output_of("wine", "cmd", "/c", "run.bat", status=1))
 
     def test_a_terminal_gets_a_progress_bar(self):
         ours, theirs = pty.openpty()

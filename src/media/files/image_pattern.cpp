@@ -84,6 +84,7 @@ std::vector<std::int64_t> ImagePattern::existing_numbers() const {
     if (const std::optional<std::int64_t> number = number_of(name)) numbers.push_back(*number);
   }
   std::sort(numbers.begin(), numbers.end());
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());  // A link gives an image a second name.
   return numbers;
 }
 
@@ -121,7 +122,9 @@ std::optional<std::int64_t> ImagePattern::number_of(const std::string& file_name
   if (path.size() <= before_.size() + after_.size()) return std::nullopt;
   std::int64_t number = -1;
   std::from_chars(path.data() + before_.size(), path.data() + path.size() - after_.size(), number);
-  if (number < 0 || number > kLargestNumber || path_of(number) != path) return std::nullopt;
+  if (number < 0 || number > kLargestNumber) return std::nullopt;
+  // Where the file system ignores case, the pattern's name for that number leads to this file all the same.
+  if (path_of(number) != path && !is_same_file(path_of(number), path)) return std::nullopt;
   return number;
 }
 

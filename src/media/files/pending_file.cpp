@@ -18,11 +18,16 @@ void require(bool succeeded, const char* failure) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), failure);
 }
 
-/// Windows does not replace a file that a player has open. The work is then kept beside it, as "out.new.mkv".
+/// Windows does not replace a file that a player has open. The work is then kept beside it, as "out.new.mkv", or
+/// "out.new2.mkv" if that is taken.
 [[noreturn]] void fail_to_rename(const std::string& finished, const fs::path& wanted) {
   const int error = errno;
-  const std::string spare = fs::path(wanted).replace_extension(".new" + wanted.extension().string()).string();
-  const bool is_kept = status_of_file(wanted.string()) && !status_of_file(spare) && rename_file(finished, spare);
+  std::string spare;
+  for (int count = 1; count == 1 || status_of_file(spare); ++count) {
+    const std::string mark = count == 1 ? ".new" : ".new" + std::to_string(count);
+    spare = fs::path(wanted).replace_extension(mark + wanted.extension().string()).string();
+  }
+  const bool is_kept = status_of_file(wanted.string()) && rename_file(finished, spare);
   throw std::system_error(error, std::generic_category(),
                           is_kept ? "the result is in " + spare + ", since this file is in use or protected"
                                   : "cannot name the finished file");
