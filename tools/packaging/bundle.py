@@ -166,6 +166,9 @@ class Bundler:
             self.write_notices(info / "licenses", IN_LIBRARY, set())
             nanobind = next(self.cache.glob("python/lib/python3.12/site-packages/nanobind-*.dist-info/licenses"))
             shutil.copytree(nanobind, info / "licenses" / nanobind.parent.stem)
+            # nanobind holds another's hash map, whose only notice is the comment at the head of its source.
+            robin_map = (nanobind.parents[1] / "nanobind/ext/robin_map/include/tsl/robin_map.h").read_text()
+            (info / "licenses/robin_map.txt").write_text("".join(robin_map.partition("*/")[:2]) + "\n")
             run(sys.executable, "-m", "wheel", "pack", "--dest-dir", destination, top)
 
 

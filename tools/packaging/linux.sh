@@ -29,6 +29,12 @@ build_linux_libraries() {
 }
 
 pack_linux() {
+  # The AV1 codecs' patent licence must come with them, and conda-forge's packages lack it.
+  local codec
+  for codec in aom svt-av1; do
+    tar --extract --file "$(dirname "$(debian_source $codec)")"/*.orig.tar.*z --directory "$tree/licenses/$codec" \
+      --strip-components=1 --wildcards --no-wildcards-match-slash '*/PATENTS*'
+  done
   tar --directory "$build/download" --sort=name --owner=0 --group=0 --numeric-owner --create "$name" |
     xz --threads="$jobs" --x86 --lzma2=preset=6 >"$root/dist/$name.tar.xz"
 }
