@@ -177,7 +177,7 @@ def plot(results: dict[str, Result], title: str, chart: Path) -> None:
     for name, result in results.items():
         color = "tab:blue" if name.startswith("avdenoise") else "dimgray"
         axes.scatter(result.fps, result.psnr, color=color)
-        axes.annotate(name, (result.fps, result.psnr), (6, -3), textcoords="offset points", color=color, size=9)
+        axes.annotate(name, (result.fps, result.psnr), (-6, -3), textcoords="offset points", color=color, ha="right")
     axes.set(xscale="log", xlabel="frames a second", ylabel="luma PSNR (dB)", title=title)
     axes.margins(x=0.2, y=0.1)
     axes.grid(alpha=0.3)
