@@ -41,7 +41,7 @@ class OnOneThread(unittest.TestCase):
         self.expect(read(clip), numbers)
 
     def test_a_seek_takes_what_the_manual_says(self) -> None:
-        reach, delay, lead = 38, 25, 8  # Of `veryfast` on the CPU.
+        reach, delay, lead = 32, 25, 8  # Of `veryfast` on the CPU.
         self.assertEqual(SEEK_INPUTS, list(range(-reach - lead, delay + 1)))
 
     def test_in_order_fetches_each_frame_about_once(self) -> None:
