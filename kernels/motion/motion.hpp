@@ -48,6 +48,10 @@ AVD_SHARED std::uint32_t match_uncertainty(std::uint32_t cost, std::uint32_t noi
   return 2 * kFullUncertainty * ratio_squared / (square(256U) + ratio_squared);
 }
 
+/// A match's vector in one word.
+AVD_SHARED int key_of(const Match& match) { return match.dy * 65536 + static_cast<std::uint16_t>(match.dx); }
+AVD_SHARED Match vector_of(int key) { return {static_cast<std::int16_t>(key), static_cast<std::int16_t>(key >> 16)}; }
+
 /// Bit i from the top is set where key i differs from all before it.
 template <std::size_t kCount>
 AVD_SHARED std::uint32_t distinct_keys(const std::array<int, kCount>& keys) {
@@ -212,10 +216,7 @@ class BlockSearch {
     if (is_coarsest()) return 1U << 31;
     std::array<int, kSeeds> keys{};
     AVD_UNROLL
-    for (int i = 1; i < kSeeds; ++i) {
-      const Match vector = seed(i);
-      keys[i] = vector.dy * 65536 + vector.dx;
-    }
+    for (int i = 1; i < kSeeds; ++i) keys[i] = key_of(seed(i));
     return distinct_keys(keys);
   }
 

@@ -23,7 +23,8 @@ struct PatchScore {
 /// The best match in each frame. It is apart from the search's other state, which can then stay in a GPU's registers.
 struct Candidates {
   std::array<Member, kMaxWindowFrames> members;
-  std::array<std::uint32_t, kMaxWindowFrames> costs{};
+  /// The highest is that of the match that would be dropped first. A frame without a match has 0.
+  alignas(16) std::array<std::uint32_t, round_up(kMaxWindowFrames, 4)> ranks{};
 };
 
 /// A backend's way to find sums of squared differences from one reference patch. Each pointer is to a patch's first
@@ -178,15 +179,20 @@ class GroupSearch {
     };
     Place best = moved(own);
     if (best.cost <= job_.poor_patch_cost) return best;
-    std::uint32_t sides = 0;
+    // A vector within a pixel of its own is not worth a try, and so gets the same key.
+    std::array<int, 5> keys{key_of(own)};
     AVD_UNROLL
     for (int side = 1; side <= 4; ++side) {
       const Match other = match_beside(frame, x, y, side);
-      if (greater(magnitude(other.dx - own.dx), magnitude(other.dy - own.dy)) > 1) sides |= 1U << side;
+      keys[side] = greater(magnitude(other.dx - own.dx), magnitude(other.dy - own.dy)) > 1 ? key_of(other) : keys[0];
     }
     std::uint32_t to_beat = best.cost * nl4d_tuning::kBorrowedCostQuarters / 4;
-    for (; sides != 0; sides ^= 1U << top_bit(sides)) {
-      const Place other = moved(match_beside(frame, x, y, top_bit(sides)));
+    // The last side comes first.
+    std::uint32_t left = distinct_keys<5>({keys[0], keys[4], keys[3], keys[2], keys[1]}) << 1;
+    for (; left != 0; left ^= 1U << top_bit(left)) {
+      const int turn = 31 - top_bit(left);
+      const Place other =
+          moved(vector_of(turn < 2 ? (turn == 0 ? keys[4] : keys[3]) : (turn == 2 ? keys[2] : keys[1])));
       if (other.cost >= to_beat) continue;
       to_beat = other.cost;
       best = other;
@@ -228,7 +234,7 @@ class GroupSearch {
       if (is_refined) found.phases = static_cast<std::uint8_t>(phase(across) | phase(down) << 4);
       found.uncertainty = static_cast<std::uint8_t>(uncertainty);
       candidates_.members[frame] = found;
-      candidates_.costs[frame] = at.cost;
+      candidates_.ranks[frame] = at.cost * nl4d_tuning::kDistanceCostParts + distance_rank(frame);
       least_cost_ = lesser(least_cost_, at.cost);
       kept_ |= 1U << frame;
       ++kept_count_;
@@ -278,24 +284,23 @@ class GroupSearch {
     return kWholePixelPhase + (slope < 0 ? -quarters : quarters);
   }
 
-  /// Finds the kept match that would be dropped first. Of two that cost about the same, that is the further in time.
+  /// Of two matches that cost about the same, the further in time is dropped first.
+  [[nodiscard]] AVD_SHARED std::uint32_t distance_rank(int frame) const {
+    return magnitude(frame - job_.reference) * (1 + job_.noise_patch_cost);
+  }
   AVD_SHARED void find_worst() {
-    std::uint32_t worst_key = 0;
-    worst_cost_ = 0;
-    AVD_UNROLL_BY(3)
-    for (int frame = 0; frame < job_.frame_count; ++frame) {
-      const std::uint32_t distance = magnitude(frame - job_.reference);
-      const std::uint32_t cost = candidates_.costs[frame];
-      const std::uint32_t key = cost * nl4d_tuning::kDistanceCostParts + distance * (1 + job_.noise_patch_cost);
-      const bool is_worse = ((kept_ >> frame & 1) != 0) & (key > worst_key);
-      worst_key = is_worse ? key : worst_key;
-      worst_ = is_worse ? frame : worst_;
-      worst_cost_ = is_worse ? cost : worst_cost_;
+    std::uint32_t highest = 0;
+    AVD_UNROLL
+    for (int frame = 0; frame < kMaxWindowFrames; ++frame) {
+      worst_ = candidates_.ranks[frame] > highest ? frame : worst_;
+      highest = greater(highest, candidates_.ranks[frame]);
     }
+    worst_cost_ = highest == 0 ? 0 : (highest - distance_rank(worst_)) / nl4d_tuning::kDistanceCostParts;
   }
   [[nodiscard]] AVD_SHARED bool is_worst_poor() const { return worst_cost_ > job_.poor_patch_cost; }
   AVD_SHARED void drop_worst() {
     kept_ &= ~(1U << worst_);
+    candidates_.ranks[worst_] = 0;
     --kept_count_;
     find_worst();
   }
