@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/device/cuda/geometry.hpp"
+#include "kernels/device/lane_group.hpp"
 
 /// Declares an entry point, which the host finds by its plain name. The arguments are its launch bounds.
 #define AVD_KERNEL(...) extern "C" __global__ void __VA_OPT__(__launch_bounds__(__VA_ARGS__))
@@ -19,9 +20,7 @@ __device__ __forceinline__ int warp_in_block() { return __shfl_sync(kWholeWarp, 
 /// Every lane gets the same bits. CUB's `WarpReduce` gives the sum to the first lane alone.
 template <class T>
 __device__ __forceinline__ T warp_sum(T value) {
-  AVD_UNROLL
-  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(kWholeWarp, value, distance);
-  return value;
+  return LaneGroup<kWarpSize>::sum(value);
 }
 
 }  // namespace avdenoise::cuda

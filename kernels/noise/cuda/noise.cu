@@ -1,7 +1,5 @@
 #include "kernels/noise/window.hpp"
 
-#include <cub/warp/warp_reduce.cuh>
-
 #include "kernels/device/cuda/async_copy.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/noise/cuda/geometry.hpp"
@@ -20,8 +18,6 @@ struct BlockTeam {
   /// A warp takes one sum at a time, always in the same order.
   template <class Term, class Done>
   __device__ __forceinline__ void sum_blocks(int count, Term term, Done done) const {
-    using Reduce = cub::WarpReduce<float>;
-    __shared__ Reduce::TempStorage storage[kThreads / kWarpSize];
     const int warp = threadIdx.x / kWarpSize;
     const int lane = threadIdx.x % kWarpSize;
     for (int i = warp; i < count; i += kThreads / kWarpSize) {
@@ -33,8 +29,7 @@ struct BlockTeam {
         for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += terms[k];
       }
       AVD_UNROLL
-      for (float& sum : sums) sum = Reduce(storage[warp]).Sum(sum);
-      __syncwarp();
+      for (float& sum : sums) sum = warp_sum(sum);
       if (lane == 0) done(i, sums);
     }
     __syncthreads();
