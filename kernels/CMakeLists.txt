@@ -11,6 +11,10 @@ endif()
 set_target_properties(avdenoise_kernels PROPERTIES SOURCES "${sources}")
 # Loops with square roots and comparisons vectorise only without errno and traps. No result changes.
 target_compile_options(avdenoise_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>")
+# GCC makes a branch of each bound on a float, unless it may ignore NaN. The refiner reads only integers, and floats
+# that are made from them.
+set_source_files_properties(refiner/cpu/convolution.cpp refiner/cpu/refiner.cpp
+                            PROPERTIES COMPILE_OPTIONS "-ffinite-math-only;-fno-signed-zeros")
 
 if(AVDENOISE_CUDA)
   include(Fatbins)

@@ -32,7 +32,7 @@ struct alignas(16) Dense {
   [[nodiscard]] AVD_SHARED Vector<kOut> added_to(Vector<kOut> start, const Vector<kIn>& inputs) const {
     AVD_UNROLL_BY(4)
     for (int i = 0; i < kIn; ++i) {
-      const Row row = weights[i];
+      const Row& row = weights[i];
       const float input = inputs[i];
       AVD_UNROLL
       for (int j = 0; j < kOut; ++j) start[j] += row[j] * input;

@@ -16,6 +16,7 @@ AVD_SHARED Lanes load_lanes(const float* values) { return *values; }
 AVD_SHARED Lanes load_every_other(const std::uint16_t* values) { return *values; }
 AVD_SHARED float lane(Lanes lanes, int /*index*/) { return lanes; }
 AVD_SHARED float sum_of(Lanes lanes) { return lanes; }
+AVD_SHARED void prefetch_further(const void* /*in_row*/) {}
 /// lanes x factor + term, clamped to between 0 and 1.
 __device__ __forceinline__ Lanes saturated(Lanes lanes, Lanes factor, Lanes term) {
   asm("fma.rn.sat.f32 %0, %0, %1, %2;" : "+f"(lanes) : "f"(factor), "f"(term));

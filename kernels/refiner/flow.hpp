@@ -54,6 +54,7 @@ class BlockTracker {
     Sums<5> sums{};
     AVD_UNROLL
     for (int y = 0; y < kSide; ++y) {
+      prefetch_further(pixels + (y + 2) * center.stride);
       AVD_LANES_LOOP
       for (int x = 0; x < kColumns; x += kLaneCount) {
         const Lanes across = (at(x + 1, y) - at(x - 1, y)) / 2;
@@ -177,6 +178,7 @@ class BlockTracker {
         first_column();
     const auto between = [&](int x, int y) {
       const Paired<1>* row = pixels + y * other.stride;
+      if (x == 0) prefetch_further(row);
       return plus_tiny(plus_tiny(Lanes{}, kTinyGain - right, tiny_denoised(row + x)), right,
                        tiny_denoised(row + x + 1));
     };

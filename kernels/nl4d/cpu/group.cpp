@@ -1,4 +1,5 @@
 #include "kernels/device/cpu/run.hpp"
+#include "kernels/device/lanes.hpp"
 #include "kernels/nl4d/group_search.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,6 +23,7 @@ class PatchMatcher {
   [[nodiscard]] WindowCosts window_costs(const std::uint8_t* patch) const {
     WindowCosts costs;
     const std::uint8_t* corner = patch - (1 + kWindowMargin) * (stride_ + 1);
+    for (int y = 0; y < kWindowSide + 2; ++y) prefetch_further(corner + y * stride_);
     for (int column = 0; column < 3; ++column) {
       std::array<std::uint32_t, 3> down;
       costs_along<kWindowSide, 3>(corner + column, stride_, down.data());

@@ -66,6 +66,15 @@ constexpr int kTileRows = 8;
 
 using PanelSums = std::array<std::int32_t, kPanelSums>;
 
+/// Asks for the row of the tile that follows the one at `left`. A tile has more rows than the processor follows by
+/// itself.
+HWY_INLINE void prefetch_next(const FeatureMap& map, int left, int y, int plane, int columns = kTileColumns) {
+  constexpr int kLinePieces = 64 / sizeof(Piece);
+  for (int x = left + columns; x <= left + 2 * columns && map.contains(x, y); x += kLinePieces) {
+    __builtin_prefetch(&map.piece(x, y, plane), 0, 2);
+  }
+}
+
 /// A layer's inputs for a tile, plus `kCpuInputOffset`. A chunk's words lie side by side, and so do a row's chunks.
 template <int kMargin>
 class Tile {
@@ -92,6 +101,7 @@ class Tile {
   void fill(const FeatureMap map, int left, int top) {
     for (int plane = 0; plane < map.planes(); ++plane) {
       for (int y = -kMargin; y < kTileRows * kStride + kMargin; ++y) {
+        prefetch_next(map, left, top + y, plane, kTileColumns * kStride);
         for (int x = -kMargin; x < kTileColumns * kStride + kMargin; ++x) {
           put(x / kStride, y / kStride, (plane * kStride + y % kStride) * kStride + x % kStride,
               map.contains(left + x, top + y) ? map.piece(left + x, top + y, plane) : Piece{});
@@ -166,17 +176,25 @@ class Tile {
   std::vector<std::uint32_t> words_;
 };
 
-/// The piece whose channels are `channel(0)`, `channel(1)` and so on, saturated.
-template <class Channel>
-HWY_INLINE Piece piece_of(Channel channel) {
-  alignas(64) std::array<std::int32_t, kPieceChannels> wide;
-#pragma GCC unroll 1
-  for (int i = 0; i < kPieceChannels; ++i) wide[i] = channel(i);
-  const hn::Rebind<std::int8_t, Words> bytes;
+using Bytes = hn::Rebind<std::int8_t, Words>;
+
+/// The piece of these `kPieceChannels` values plus those of `before`, saturated.
+HWY_INLINE Piece piece_of(const std::int32_t* values, const Piece& before = {}) {
   Piece piece;
-  for (int i = 0; i < kPieceChannels; i += kLanes)
-    hn::StoreU(hn::DemoteTo(bytes, hn::Load(Words(), &wide[i])), bytes, &piece.values[i]);
+  for (int i = 0; i < kPieceChannels; i += kLanes) {
+    const Vector sums =
+        hn::Add(hn::Load(Words(), values + i), hn::PromoteTo(Words(), hn::LoadU(Bytes(), &before.values[i])));
+    hn::StoreU(hn::DemoteTo(Bytes(), sums), Bytes(), &piece.values[i]);
+  }
   return piece;
+}
+
+HWY_INLINE Piece gated_piece(const PanelSums& sums) {
+  alignas(64) std::array<std::int32_t, kPieceChannels> values;
+  AVD_VECTOR_LOOP
+  for (int i = 0; i < kPieceChannels; ++i)
+    values[i] = gated(sums[gated_sum(DeviceKind::cpu, i, false)], sums[gated_sum(DeviceKind::cpu, i, true)]);
+  return piece_of(values.data());
 }
 
 /// Calls `visit(left, top, columns, rows)` for each tile of an area. `make_visit` gives each thread's own.
@@ -205,23 +223,23 @@ class Convolver {
     const auto store = [=](int panel, int x, int y, const PanelSums& sums) {
       for (int half = 0; half < kChunkPieces; ++half) {
         const int plane = panel * kChunkPieces + half;
+        if (x == 0 && kKind != LayerKind::up) prefetch_next(output, left, top + y, plane);
+        if (x == 0 && kKind == LayerKind::up && plane % 2 == 0)
+          prefetch_next(output, 2 * left, 2 * (top + y) + plane / 2 % 2, plane / 4, 2 * kTileColumns);
         Piece& to = kKind == LayerKind::up
                         ? output.piece(2 * (left + x) + plane % 2, 2 * (top + y) + plane / 2 % 2, plane / 4)
                         : output.piece(left + x, top + y, plane);
         const Piece before = kKind == LayerKind::up       ? to
                              : kKind == LayerKind::square ? input.piece(left + x, top + y, plane)
                                                           : Piece{};
-        to = piece_of([&](int i) { return sums[half * kPieceChannels + i] + before.values[i]; });
+        to = piece_of(sums.data() + half * kPieceChannels, before);
       }
     };
     if constexpr (kKind == LayerKind::down || kKind == LayerKind::up) {
       inputs_.convolve(job_.first, columns, rows, store);
     } else {
       inputs_.convolve(job_.first, columns, rows, [&](int panel, int x, int y, const PanelSums& sums) {
-        hidden_.put(x, y, panel, piece_of([&](int i) {
-                      return gated(sums[gated_sum(DeviceKind::cpu, i, false)],
-                                   sums[gated_sum(DeviceKind::cpu, i, true)]);
-                    }));
+        hidden_.put(x, y, panel, gated_piece(sums));
       });
       hidden_.convolve(job_.second, columns, rows, store);
     }
@@ -246,6 +264,7 @@ class Mixer {
         hn::StoreU(hn::DemoteTo(shorts, hn::Load(Words(), &sums[i])), shorts, &outputs[i]);
       spread(outputs, outputs_.data(), y * kTileColumns + x);
       for (int plane = 0; plane < feature::kPieces; ++plane) {
+        if (x == 0) prefetch_next(job_.features, left, job_.first_row + top + y - job_.top, plane);
         const Piece& piece = job_.features.piece(left + x, job_.first_row + top + y - job_.top, plane);
         spread(piece, &features_[static_cast<std::size_t>(plane) * kPieceWords], y * kTileColumns + x);
       }

@@ -60,8 +60,6 @@ class SiteMover {
     Eight of_chroma[2]{};
     AVD_LANES_LOOP
     for (int row = 0; row < 5; ++row, luma += luma_stride_, chroma += chroma_stride_) {
-      prefetch_further(luma);
-      if (row < 4) prefetch_further(chroma);
       AVD_LANES_LOOP
       for (int i = 0; i < 2; ++i) {
         if (row > 0) add(of_luma[1][i], taps_[row - 1][1], luma + i);
@@ -69,6 +67,10 @@ class SiteMover {
         if (row < 4) add(of_chroma[i], taps_[row][3], &chroma[2 * i]);
       }
     }
+    // These rows are new to the sites a little further down.
+    prefetch_further(luma + 2 * luma_stride_);
+    prefetch_further(luma + 3 * luma_stride_);
+    prefetch_further(chroma);
     const Eight early = __builtin_shufflevector(taps_[0], taps_[1], 0, 0, 4, 4, 2, 2, 6, 6);
     const Eight late = __builtin_shufflevector(taps_[2], taps_[3], 0, 0, 4, 4, 2, 2, 6, 6);
     const Eight across = __builtin_shufflevector(early, late, 0, 1, 2, 3, 8, 9, 10, 11);
@@ -124,6 +126,7 @@ class SiteMover {
 
 void make_features(const FeatureJob& job, ThreadPool& pool) {
   pool.for_ranges(job.features.height, 2, [&](int first, int end) HWY_FLATTEN {
+    const FeatureMap map = job.features;
     std::vector<ColorSums> columns(job.center.chroma.width + 2 * kMeanRadius);
     const int flow_columns = first_flow_block(job.center.chroma.width - 1) + 3;
     std::vector<WeightedFlow> flows(static_cast<std::size_t>(2 * kNeighbors) * flow_columns);
@@ -142,9 +145,11 @@ void make_features(const FeatureJob& job, ThreadPool& pool) {
             &columns[job.site_x(x) + kMeanRadius],
             &flows[static_cast<std::size_t>(first_flow_block(job.site_x(x)) + 1) * kNeighbors],
             flow_columns * kNeighbors};
-        SiteFeatures<SiteMover>(job, x, y).make(surroundings, [&](int index, std::uint32_t word) {
-          std::memcpy(&job.features.at(x, y, index * static_cast<int>(sizeof(word))), &word, sizeof(word));
-        });
+        std::array<std::uint32_t, feature::kCount / kWordChannels> words;
+        SiteFeatures<SiteMover>(job, x, y).make(surroundings,
+                                                [&](int index, std::uint32_t word) { words[index] = word; });
+        const auto pieces = std::bit_cast<std::array<Piece, feature::kPieces>>(words);
+        for (int plane = 0; plane < feature::kPieces; ++plane) map.piece(x, y, plane) = pieces[plane];
       }
     }
   });
