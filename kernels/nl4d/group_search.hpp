@@ -15,6 +15,12 @@ using WindowCosts = std::array<std::uint32_t, 9>;
 inline constexpr int kRunLength = 11;
 using RunCosts = std::array<std::uint32_t, kRunLength>;
 
+/// Costs of the windows at (dx, 0) and at (0, dy) from a patch. One whose step is 0 may be left unset.
+struct CostsBeyond {
+  std::uint32_t across;
+  std::uint32_t down;
+};
+
 struct PatchScore {
   std::uint32_t cost;
   int sum;  ///< Of the patch's pixels.
@@ -30,10 +36,10 @@ struct Candidates {
 /// A backend's way to find sums of squared differences from one reference patch. Each pointer is to a patch's first
 /// pixel.
 template <class Matcher>
-concept MatchesPatches = requires(const Matcher matcher, const std::uint8_t* patch, int stride) {
+concept MatchesPatches = requires(const Matcher matcher, const std::uint8_t* patch, int stride, int dx, int dy) {
   Matcher(patch, stride);
-  { matcher.window_cost(patch) } -> std::same_as<std::uint32_t>;
   { matcher.window_costs(patch) } -> std::same_as<WindowCosts>;
+  { matcher.costs_beyond(patch, dx, dy) } -> std::same_as<CostsBeyond>;
   { matcher.run_costs(patch) } -> std::same_as<RunCosts>;
   { matcher.score(patch) } -> std::same_as<PatchScore>;
   { matcher.patch_sum(patch) } -> std::same_as<int>;
@@ -221,9 +227,13 @@ class GroupSearch {
       const int best = is_refined ? best_place(costs, at.x, at.y) : 4;
       const int dx = best % 3 - 1;
       const int dy = best / 3 - 1;
-      if (best != 4) at = compare(frame, at.x + dx, at.y + dy);
-      const Line across = recentered(line_of(costs, 1, dy), dx, pixel(frame, at.x + dx, at.y));
-      const Line down = recentered(line_of(costs, 3, dx), dy, pixel(frame, at.x, at.y + dy));
+      CostsBeyond beyond{};
+      if (best != 4) {
+        at = compare(frame, at.x + dx, at.y + dy);
+        beyond = matcher_.costs_beyond(pixel(frame, at.x, at.y), dx, dy);
+      }
+      const Line across = recentered(line_of(costs, 1, dy), dx, beyond.across);
+      const Line down = recentered(line_of(costs, 3, dx), dy, beyond.down);
       // A copy of the reference, noise included, would be taken for picture.
       if (job_.proxies_are_input && across.center * nl4d_tuning::kCopyCostParts < job_.noise_patch_cost &&
           across.center * nl4d_tuning::kCopyCostParts <
@@ -268,11 +278,10 @@ class GroupSearch {
     return {at(4 - step), at(4), at(4 + step)};
   }
 
-  /// The line after a move by -1, 0 or 1 along it. Only the cost at the patch `beyond` is new.
-  [[nodiscard]] AVD_SHARED Line recentered(const Line& line, int move, const std::uint8_t* beyond) const {
+  /// The line after a move by -1, 0 or 1 along it. Only the cost `beyond` is new.
+  static AVD_SHARED Line recentered(const Line& line, int move, std::uint32_t beyond) {
     if (move == 0) return line;
-    const std::uint32_t cost = matcher_.window_cost(beyond);
-    return move < 0 ? Line{cost, line.before, line.center} : Line{line.center, line.after, cost};
+    return move < 0 ? Line{beyond, line.before, line.center} : Line{line.center, line.after, beyond};
   }
 
   /// The vertex of the parabola through three costs, in quarter pixels, drawn towards zero where noise dominates.

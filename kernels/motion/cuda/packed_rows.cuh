@@ -28,7 +28,7 @@ struct Words {
 };
 
 /// Reads rows that start at any byte with aligned loads. The stride is a multiple of 4. It may read up to 4 bytes past
-/// those asked for. Wider loads would be fewer, but picking from them costs more than that saves.
+/// those asked for.
 class PackedRows {
  public:
   __device__ PackedRows(const std::uint8_t* first, int stride)
@@ -52,6 +52,39 @@ class PackedRows {
 #pragma unroll 8
     for (int y = 0; y < kSide; ++y) row<kSide / 4>(y).add_to(total);
     return static_cast<int>(total);
+  }
+
+ private:
+  unsigned misalignment_;
+  const std::uint8_t* aligned_;
+  int stride_;
+};
+
+/// The same with loads of 8 bytes, for a stride that is a multiple of 8. Picking from them costs instructions, which
+/// pays where the lanes of a warp read different rows, and the cache serves them a few at a time.
+class ScatteredRows {
+ public:
+  __device__ ScatteredRows(const std::uint8_t* first, int stride)
+      : misalignment_(reinterpret_cast<std::uintptr_t>(first) % 8), aligned_(first - misalignment_), stride_(stride) {}
+
+  /// Only the first `kPixels` of the result are set.
+  template <int kPixels>
+  [[nodiscard]] __device__ __forceinline__ Words<divide_up(kPixels, 4)> pixels(int y) const {
+    constexpr int kCount = divide_up(kPixels, 4);
+    std::uint32_t loaded[round_up(kCount + 2, 2)]{};
+    AVD_UNROLL
+    for (int i = 0; i < divide_up(kPixels + 7, 8); ++i) {
+      const uint2 pair = __ldg(reinterpret_cast<const uint2*>(aligned_ + y * stride_) + i);
+      loaded[2 * i] = pair.x;
+      loaded[2 * i + 1] = pair.y;
+    }
+    const auto picked = [&](int i) {
+      return misalignment_ < 4 ? std::uint32_t{loaded[i]} : std::uint32_t{loaded[i + 1]};
+    };
+    Words<kCount> result;
+    AVD_UNROLL
+    for (int i = 0; i < kCount; ++i) result.words[i] = __funnelshift_r(picked(i), picked(i + 1), misalignment_ * 8);
+    return result;
   }
 
  private:

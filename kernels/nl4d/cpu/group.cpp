@@ -32,10 +32,12 @@ class PatchMatcher {
     return costs;
   }
 
-  [[nodiscard]] std::uint32_t window_cost(const std::uint8_t* patch) const {
-    std::uint32_t cost = 0;
-    costs_along<kWindowSide, 1>(patch - kWindowMargin * (stride_ + 1), 0, &cost);
-    return cost;
+  [[nodiscard]] CostsBeyond costs_beyond(const std::uint8_t* patch, int dx, int dy) const {
+    const std::uint8_t* corner = patch - kWindowMargin * (stride_ + 1);
+    CostsBeyond costs{};
+    if (dx != 0) costs_along<kWindowSide, 1>(corner + dx, 0, &costs.across);
+    if (dy != 0) costs_along<kWindowSide, 1>(corner + dy * stride_, 0, &costs.down);
+    return costs;
   }
 
   [[nodiscard]] PatchScore score(const std::uint8_t* patch) const {

@@ -12,7 +12,9 @@ inline constexpr int kGroupsPerWarp = kWarpSize / kGroupSize;
 
 namespace avdenoise::cuda::group {
 
-inline constexpr int kThreads = 64;
+/// A block fills a multiprocessor. Small ones would spread over all, and each would keep the filter's blocks out until
+/// its slowest warp was done.
+inline constexpr int kThreads = 512;
 
 }  // namespace avdenoise::cuda::group
 

@@ -21,8 +21,31 @@ class PatchMatcher {
   [[nodiscard]] __device__ __forceinline__ WindowCosts window_costs(const std::uint8_t* patch) const {
     return costs_from<kWindowSide, 3, 3>(patch - (kWindowMargin + 1) * (stride_ + 1));
   }
-  [[nodiscard]] __device__ __forceinline__ std::uint32_t window_cost(const std::uint8_t* patch) const {
-    return costs_from<kWindowSide, 1, 1>(patch - kWindowMargin * (stride_ + 1))[0];
+  /// The two windows lie diagonally to each other, so they share the loads of a square that is one pixel larger.
+  [[nodiscard]] __device__ __forceinline__ CostsBeyond costs_beyond(const std::uint8_t* patch, int dx, int dy) const {
+    const int across_column = dx > 0;
+    const int down_column = dx < 0;
+    const bool is_down_upper = dy < 0;
+    const int columns[2]{is_down_upper ? down_column : across_column, is_down_upper ? across_column : down_column};
+    const ScatteredRows rows(patch - (kWindowMargin + is_down_upper) * stride_ - kWindowMargin - down_column, stride_);
+    std::uint32_t energies[2]{own_energies_[1], own_energies_[1]};
+    std::uint32_t products[2]{};
+    AVD_UNROLL
+    for (int y = 0; y <= kWindowSide; ++y) {
+      const auto row = rows.pixels<kWindowSide + 1>(y);
+      AVD_UNROLL
+      for (int top = greater(y + 1 - kWindowSide, 0); top <= lesser(y, 1); ++top) {
+        AVD_UNROLL
+        for (int i = 0; i < kWindowSide / 4; ++i) {
+          const std::uint32_t word = __funnelshift_r(row.words[i], row.words[i + 1], 8 * columns[top]);
+          add_products(energies[top], word, word);
+          add_products(products[top], word, window_[y - top].words[i]);
+        }
+      }
+    }
+    const std::uint32_t upper = energies[0] - 2 * products[0];
+    const std::uint32_t lower = energies[1] - 2 * products[1];
+    return {is_down_upper ? lower : upper, is_down_upper ? upper : lower};
   }
   [[nodiscard]] __device__ __forceinline__ RunCosts run_costs(const std::uint8_t* patch) const {
     return costs_from<kPatchSide, 1, kRunLength>(patch);
@@ -49,10 +72,10 @@ class PatchMatcher {
     std::array<std::uint32_t, kColumns * kRows> costs{};
     std::array<std::uint32_t, kColumns * kRows> products{};
     std::array<std::uint32_t, kColumns> energies{};  // Of the rows so far.
-    const PackedRows rows(first, stride_);
+    const ScatteredRows rows(first, stride_);
     AVD_UNROLL
     for (int y = 0; y < kSide + kRows - 1; ++y) {
-      const auto row = rows.row<divide_up(kSide + kColumns - 1, 4)>(y);
+      const auto row = rows.pixels<kSide + kColumns - 1>(y);
       static_cast<void>(visit(row));
       AVD_UNROLL
       for (int column = 0; column < kColumns; ++column) {
@@ -92,7 +115,7 @@ class PatchMatcher {
 };
 
 /// A thread builds one group. The grid's height is the set.
-AVD_KERNEL(kThreads, 8) find_groups(const __grid_constant__ GroupingJob grouping) {
+AVD_KERNEL(kThreads, 1) find_groups(const __grid_constant__ GroupingJob grouping) {
   const GroupJob& job = grouping.sets[blockIdx.y];
   if (thread_x() < job.grid.count()) find_group<PatchMatcher>(job, thread_x());
 }
