@@ -51,6 +51,7 @@ class Backend {
 
   /// Either side may be host or device memory.
   virtual void copy(Queue queue, PlaneView to, ConstPlaneView from, PlaneShape shape) = 0;
+  /// Zeroes whole words of 32 bits, in memory from `allocate`.
   virtual void clear(Queue queue, void* data, std::size_t bytes) = 0;
   /// The job is not needed after the call.
   virtual void submit(Queue queue, AnyJob job) = 0;

@@ -136,7 +136,7 @@ class CudaBackend final : public Backend {
     check(driver().allocate(&address, bytes), action + " on the GPU");
     data = std::bit_cast<void*>(address);
     Buffer buffer = Allocations::own<Memory::device>(data, device_);
-    clear({CU_STREAM_PER_THREAD}, data, bytes);
+    check(driver().fill(address, 0, bytes, CU_STREAM_PER_THREAD), "clear memory");
     check(driver().synchronize_stream(CU_STREAM_PER_THREAD), "clear memory");
     return buffer;
   }
@@ -174,9 +174,14 @@ class CudaBackend final : public Backend {
     }
   }
 
+  /// The driver's own fill would break a chain of kernels that start early.
   void clear(Queue queue, void* data, std::size_t bytes) override {
+    using namespace memory;
     const DeviceScope scope(device_);
-    check(driver().fill(address_of(data), 0, bytes, stream_of(queue)), "clear memory");
+    static const Kernel kernel("memory", "clear_words");
+    const std::size_t count = bytes / sizeof(std::uint32_t);
+    const auto blocks = static_cast<int>(divide_up(count, std::size_t{kThreads} * kWordsPerThread));
+    if (blocks > 0) kernel.launch(early({blocks, kThreads}), stream_of(queue), data, count);
   }
 
   void submit(Queue queue, AnyJob job) override {

@@ -23,3 +23,10 @@ constexpr Size3 blocks_for(Size3 block, int width, int height = 1, int depth = 1
 }
 
 }  // namespace avdenoise::cuda
+
+namespace avdenoise::cuda::memory {
+
+inline constexpr int kThreads = 256;
+inline constexpr int kWordsPerThread = 16;
+
+}  // namespace avdenoise::cuda::memory

@@ -49,8 +49,8 @@ void Kernel::enqueue(const LaunchShape& shape, CUstream stream, const void** arg
   if (shape.starts_early) {
     check(driver().get_function_attribute(&ptx_version, CU_FUNC_ATTRIBUTE_PTX_VERSION, function), "examine a kernel");
   }
-  CUlaunchAttribute early{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
-  early.value.programmaticStreamSerializationAllowed = 1;
+  CUlaunchAttribute attribute{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  attribute.value.programmaticStreamSerializationAllowed = 1;
   const CUlaunchConfig config{.gridDimX = shape.blocks.x,
                               .gridDimY = shape.blocks.y,
                               .gridDimZ = shape.blocks.z,
@@ -59,7 +59,7 @@ void Kernel::enqueue(const LaunchShape& shape, CUstream stream, const void** arg
                               .blockDimZ = shape.threads.z,
                               .sharedMemBytes = static_cast<unsigned>(shape.shared_bytes),
                               .hStream = stream,
-                              .attrs = &early,
+                              .attrs = &attribute,
                               .numAttrs = ptx_version >= kFirstPtxWithEarlyLaunch ? 1U : 0U};
   check(driver().launch(&config, function, const_cast<void**>(arguments), nullptr), "launch a kernel");
 }

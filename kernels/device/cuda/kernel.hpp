@@ -18,6 +18,12 @@ struct LaunchShape {
   bool starts_early = false;     ///< For a kernel that follows the rules of early_launch.cuh.
 };
 
+/// The same shape, for a kernel that follows those rules.
+constexpr LaunchShape early(LaunchShape shape) {
+  shape.starts_early = true;
+  return shape;
+}
+
 /// An entry point in one of the embedded fatbins. It serves every GPU and context, so make each once, as a static.
 class Kernel {
  public:

@@ -1,5 +1,6 @@
 #include "kernels/frame/egress.hpp"
 
+#include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/frame/cuda/channel_run.cuh"
 #include "kernels/frame/cuda/geometry.hpp"
@@ -10,6 +11,7 @@ namespace avdenoise::cuda::egress {
 /// A thread writes a few runs, one above another. The grid's depth is the component.
 template <class Input, class Output>
 __device__ __forceinline__ void convert(const EgressJob& job) {
+  await_earlier_kernel();
   const EgressJob::Target& target = job.targets[blockIdx.z];
   const int left = thread_x() * kRunPixels;
   const int top = thread_y() * kRows;

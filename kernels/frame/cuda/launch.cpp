@@ -34,7 +34,7 @@ void launch(const EgressJob& job, CUstream stream) {
   with_sample_type(job.input_type, [&](auto input) {
     with_sample_type(job.output_type, [&](auto output) {
       static const Kernel kernel("egress", fmt::format("egress_{}_{}", name_of(input), name_of(output)));
-      kernel.launch({grid, kBlock}, stream, job);
+      kernel.launch(early({grid, kBlock}), stream, job);
     });
   });
 }

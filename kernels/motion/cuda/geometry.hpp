@@ -4,7 +4,8 @@
 
 namespace avdenoise::cuda::motion {
 
-inline constexpr int kThreads = 64;
+/// A warp for each quarter of a multiprocessor, so that a block displaces as little of the filter as can be.
+inline constexpr int kThreads = 128;
 
 }  // namespace avdenoise::cuda::motion
 

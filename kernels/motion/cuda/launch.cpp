@@ -18,7 +18,7 @@ const Kernel& matching_kernel(bool is_quick) {
 
 LaunchShape shape_for_proxy(const Extent& proxy) {
   using namespace pyramid;
-  return {blocks_for(kBlock, proxy.stride / kPixelsPerThread, proxy.height + 2 * kProxyBorder), kBlock};
+  return early({blocks_for(kBlock, proxy.stride / kPixelsPerThread, proxy.height + 2 * kProxyBorder), kBlock});
 }
 
 }  // namespace
@@ -29,7 +29,7 @@ void launch(const MotionJob& job, CUstream stream) {
   const auto kernel = job.block_size == 8    ? matching_kernel<8>
                       : job.block_size == 16 ? matching_kernel<16>
                                              : matching_kernel<32>;
-  kernel(job.is_quick).launch({blocks_for(kThreads, field.width * field.height, 2), kThreads}, stream, job);
+  kernel(job.is_quick).launch(early({blocks_for(kThreads, field.width * field.height, 2), kThreads}), stream, job);
 }
 
 void launch(const ProxyJob& job, CUstream stream) {

@@ -1,5 +1,6 @@
 #include "kernels/motion/motion.hpp"
 
+#include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/motion/cuda/geometry.hpp"
 #include "kernels/motion/cuda/packed_rows.cuh"
@@ -8,9 +9,9 @@ namespace avdenoise::cuda::motion {
 
 /// RTX 50 needs more registers, since it has no instruction for sums of absolute differences.
 #if __CUDA_ARCH__ >= 1200
-constexpr int kQuickBlocksAtOnce = 6;
+constexpr int kQuickBlocksAtOnce = 3;
 #else
-constexpr int kQuickBlocksAtOnce = 8;
+constexpr int kQuickBlocksAtOnce = 4;
 #endif
 
 /// Holds a tile of the block in registers. A block of several tiles loads each in turn.
@@ -107,6 +108,7 @@ class BlockMatcher {
 /// A thread searches for one cell. The grid's height is the direction.
 template <class Matcher, bool kIsQuick>
 __device__ __forceinline__ void match_blocks(const MotionJob& job) {
+  await_earlier_kernel();
   const MotionJob::Direction& direction = job.directions[blockIdx.y];
   const int x = thread_x() % direction.field.width;
   const int y = thread_x() / direction.field.width;
@@ -115,7 +117,7 @@ __device__ __forceinline__ void match_blocks(const MotionJob& job) {
 }
 
 #define AVD_MATCH_BLOCKS(size, ...)                                                                               \
-  AVD_KERNEL(kThreads, 6) match_blocks_##size(const __grid_constant__ MotionJob job) {                            \
+  AVD_KERNEL(kThreads, 3) match_blocks_##size(const __grid_constant__ MotionJob job) {                            \
     match_blocks<BlockMatcher<__VA_ARGS__>, false>(job);                                                          \
   }                                                                                                               \
   AVD_KERNEL(kThreads, kQuickBlocksAtOnce) match_blocks_##size##_quickly(const __grid_constant__ MotionJob job) { \

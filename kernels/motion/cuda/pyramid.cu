@@ -1,5 +1,6 @@
 #include "kernels/motion/pyramid.hpp"
 
+#include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/frame/cuda/channel_run.cuh"
 #include "kernels/motion/cuda/geometry.hpp"
@@ -11,6 +12,7 @@ namespace avdenoise::cuda::pyramid {
 /// words. It may read past the picture's right edge, and its last pixel there is repeated.
 template <class Inner>
 __device__ __forceinline__ void fill_proxy(const Plane<std::uint8_t>& proxy, Inner inner) {
+  await_earlier_kernel();
   const int left = thread_x() * kPixelsPerThread - kProxyBorder;
   const int y = thread_y() - kProxyBorder;
   if (left >= proxy.stride - kProxyBorder || y >= proxy.height + kProxyBorder) return;

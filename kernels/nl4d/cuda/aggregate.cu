@@ -1,5 +1,6 @@
 #include "kernels/nl4d/aggregate.hpp"
 
+#include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/nl4d/cuda/geometry.hpp"
 
@@ -32,6 +33,7 @@ __device__ __forceinline__ std::array<std::uint32_t, kColumns> spread_across(con
 
 /// A thread finishes 4 x 8 pixels with wide accesses, which the planes' padding allows. The depth is the plane.
 AVD_KERNEL(kBlock.x * kBlock.y) normalize(const __grid_constant__ NormalizeJob job) {
+  await_earlier_kernel();
   const NormalizeJob::Target& target = job.targets[blockIdx.z];
   const Plane<float>& plane = target.correction;
   const int x = thread_x() * kColumns;

@@ -51,7 +51,7 @@ void launch(const NormalizeJob& job, CUstream stream) {
   const Extent& largest = job.targets[0].correction;
   const Size3 grid =
       blocks_for(kBlock, divide_up(largest.width, kColumns), divide_up(largest.height, kRows), job.target_count);
-  kernel.launch({grid, kBlock}, stream, job);
+  kernel.launch(early({grid, kBlock}), stream, job);
 }
 
 }  // namespace avdenoise::cuda

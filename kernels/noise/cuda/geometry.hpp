@@ -4,7 +4,7 @@
 
 namespace avdenoise::cuda::noise {
 
-inline constexpr int kSampleThreads = 64;
+inline constexpr int kSampleThreads = 128;
 inline constexpr int kPredictThreads = 128;
 inline constexpr int kPoolThreads = 512;
 inline constexpr int kModelThreads = 512;

@@ -1,6 +1,7 @@
 #include "kernels/noise/window.hpp"
 
 #include "kernels/device/cuda/async_copy.cuh"
+#include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/noise/cuda/geometry.hpp"
 
@@ -37,8 +38,9 @@ struct BlockTeam {
 };
 
 /// Eight lanes sample one block of pixels. The grid's height is the plane.
-AVD_KERNEL(kSampleThreads, 10) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
+AVD_KERNEL(kSampleThreads, 5) sample_blocks(const __grid_constant__ NoiseSampleJob job) {
   __shared__ BlockSampler::Work work[kSampleThreads / kPatchSide];
+  await_earlier_kernel();
   BlockSampler(job, blockIdx.y, thread_x() / kPatchSide, work[threadIdx.x / kPatchSide]).run();
 }
 
@@ -59,19 +61,23 @@ __device__ __forceinline__ const Layers& share(const Layers& layers) {
 
 /// In both, a thread predicts for one block of pixels. The grid's height is the plane.
 AVD_KERNEL(kPredictThreads) predict_alone(const __grid_constant__ NoiseMeasureJob job) {
+  await_earlier_kernel();
   NoiseMeasure(job, blockIdx.y).predict(share(job.network->opening), thread_x());
 }
 AVD_KERNEL(kPredictThreads) predict_again(const __grid_constant__ NoiseMeasureJob job, int step) {
+  await_earlier_kernel();
   NoiseMeasure(job, blockIdx.y).predict(share(job.network->rounds[step - 1]), step, thread_x());
 }
 
 /// A block pools one plane.
 AVD_KERNEL(kPoolThreads, 2) pool_predictions(const __grid_constant__ NoiseMeasureJob job, int step) {
+  await_earlier_kernel();
   NoiseMeasure(job, blockIdx.x).pool(step, BlockTeam<kPoolThreads>{});
 }
 
 AVD_KERNEL(kModelThreads, 2) build_models(const __grid_constant__ NoiseModelJob job) {
   __shared__ NoiseWindowState state;
+  await_earlier_kernel();
   BlockTeam<kModelThreads> team;
   NoiseWindow(job, blockIdx.x, team, state).run();
 }

@@ -42,40 +42,42 @@ void launch(const ConvolutionJob& job, CUstream stream) {
   const int rows = tile_rows(job);
   const Size3 grid = blocks_for({kStripColumns, rows}, job.columns(), job.rows());
   const Kernel& kernel = kind == LayerKind::square ? square : kind == LayerKind::down ? down : up;
-  kernel.launch({grid, kThreads, shared_bytes(job, rows), true}, stream, job, rows);
+  kernel.launch(early({grid, kThreads, shared_bytes(job, rows)}), stream, job, rows);
 }
 
 void launch(const PairingJob& job, CUstream stream) {
   static const Kernel kernel("refiner", "pair_frame");
   const Extent& sites = job.paired.chroma;
-  kernel.launch({blocks_for(kBlock, sites.width + 2 * kPairedBorder, sites.height + 2 * kPairedBorder), kBlock}, stream,
-                job);
+  kernel.launch(early({blocks_for(kBlock, sites.width + 2 * kPairedBorder, sites.height + 2 * kPairedBorder), kBlock}),
+                stream, job);
 }
 
 void launch(const FlowJob& job, CUstream stream) {
   static const Kernel kernel("refiner", "find_flows");
   const Extent& blocks = job.sides[0].flows[0];
-  kernel.launch({blocks_for(kFlowThreads, blocks.width * blocks.height * kFlowLanes, 2), kFlowThreads}, stream, job);
+  kernel.launch(early({blocks_for(kFlowThreads, blocks.width * blocks.height * kFlowLanes, 2), kFlowThreads}), stream,
+                job);
 }
 
 void launch(const FeatureJob& job, CUstream stream) {
   static const Kernel kernel("refiner", "make_features");
   const Size3 grid = blocks_for(kBlock, job.features.width, job.features.height);
-  kernel.launch({grid, kThreads, bytes_of(kWarps * stem_pieces(job.stem))}, stream, job);
+  kernel.launch(early({grid, kThreads, bytes_of(kWarps * stem_pieces(job.stem))}), stream, job);
 }
 
 void launch(const MixJob& job, CUstream stream) {
   static const Kernel kernel("convolution", "mix");
   const Size3 grid = blocks_for({kStripColumns, kMixRows}, job.center.chroma.width, job.end_row - job.first_row);
   const int pieces = kOutputPlanes * kOutputPlanePieces + job.input.planes() * plane_pieces(kMixRows, 1);
-  kernel.launch({grid, kThreads, bytes_of(pieces), true}, stream, job);
+  kernel.launch(early({grid, kThreads, bytes_of(pieces)}), stream, job);
 }
 
 void launch(const BlendJob& job, CUstream stream) {
   static const Kernel kernel("refiner", "blend");
   const Extent& largest = job.targets[0].correction;
-  kernel.launch({blocks_for(kBlock, largest.width, divide_up(largest.height, kBlendRows), job.target_count), kBlock},
-                stream, job);
+  kernel.launch(
+      early({blocks_for(kBlock, largest.width, divide_up(largest.height, kBlendRows), job.target_count), kBlock}),
+      stream, job);
 }
 
 }  // namespace avdenoise::cuda

@@ -1,5 +1,6 @@
 #include "kernels/refiner/output.hpp"
 
+#include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/refiner/cuda/layers.cuh"
 #include "kernels/refiner/cuda/site_mover.cuh"
@@ -8,6 +9,7 @@ namespace avdenoise::cuda::refiner {
 
 /// A thread fills one site's chroma and luma, counted from the corner of each one's border.
 AVD_KERNEL(kThreads) pair_frame(const __grid_constant__ PairingJob job) {
+  await_earlier_kernel();
   const auto is_within = [](const Extent& plane, int x, int y) {
     return x < plane.width + kPairedBorder && y < plane.height + kPairedBorder;
   };
@@ -26,6 +28,7 @@ AVD_KERNEL(kThreads) pair_frame(const __grid_constant__ PairingJob job) {
 
 /// A few lanes follow one block, with its pixels in registers. The grid's height is the side.
 AVD_KERNEL(kFlowThreads, 8) find_flows(const __grid_constant__ FlowJob job) {
+  await_earlier_kernel();
   const FlowJob::Side& side = job.sides[blockIdx.y];
   const Extent& blocks = side.flows[0];
   const int block = lesser(thread_x() / kFlowLanes, blocks.width * blocks.height - 1);  // Spare lanes repeat the last.
@@ -85,6 +88,7 @@ class SharedSurroundings {
 /// A thread makes all the channels of one site. A warp is a row of sites, which it then takes through the stem, from a
 /// tile of its own in which the row's right half lies below its left half.
 AVD_KERNEL(kThreads, 6) make_features(const __grid_constant__ FeatureJob job) {
+  await_earlier_kernel();
   __shared__ SharedSurroundings surroundings;
   const int left = static_cast<int>(blockIdx.x) * kWarpSize;
   const int top = static_cast<int>(blockIdx.y) * kWarps;
@@ -131,6 +135,7 @@ AVD_KERNEL(kThreads, 6) make_features(const __grid_constant__ FeatureJob job) {
 
 /// A thread writes a short column. The grid's depth is the plane.
 AVD_KERNEL(kThreads) blend(const __grid_constant__ BlendJob job) {
+  await_earlier_kernel();
   const BlendJob::Target& target = job.targets[blockIdx.z];
   const int x = thread_x();
   if (x >= target.correction.width) return;

@@ -9,7 +9,7 @@ void launch(const SceneJob& job, CUstream stream) {
   using namespace scene;
   static const Kernel kernel("scene", "count_pair");
   const Extent& cells = job.to_previous[0];
-  kernel.launch({blocks_for(kThreads, cells.width * cells.height), kThreads}, stream, job);
+  kernel.launch(early({blocks_for(kThreads, cells.width * cells.height), kThreads}), stream, job);
 }
 
 }  // namespace avdenoise::cuda

@@ -1,5 +1,6 @@
 #include "kernels/scene/scene.hpp"
 
+#include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/scene/cuda/geometry.hpp"
 
@@ -7,6 +8,7 @@ namespace avdenoise::cuda::scene {
 
 /// A thread counts one cell into its block's counters, which the block then adds to the frame's.
 AVD_KERNEL(kThreads) count_pair(const __grid_constant__ SceneJob job) {
+  await_earlier_kernel();
   __shared__ std::uint32_t counters[PairStatistics::kCounters];
   for (int i = threadIdx.x; i < PairStatistics::kCounters; i += kThreads) counters[i] = 0;
   __syncthreads();
