@@ -23,7 +23,8 @@ struct Queues {
         matching(backend.make_queue(!filter_goes_first)),
         filter(backend.make_queue(filter_goes_first)),
         upload(backend.make_queue(!filter_goes_first)),
-        download(backend.make_queue(!filter_goes_first)) {}
+        download(backend.make_queue(!filter_goes_first)),
+        shrinking(filter_goes_first ? backend.make_queue(false) : filter) {}
 
   Queue analysis;  ///< Ingest, the prefilter, the pyramid and its coarse motion.
   Queue motion;    ///< The fine motion, and the statistics of each pair of frames.
@@ -33,6 +34,8 @@ struct Queues {
   Queue filter;    ///< Everything that writes corrections or output.
   Queue upload;    ///< The engine's copies from host frames.
   Queue download;  ///< And to them.
+  /// NL4D's shrinkage of groups. It fills the gaps of a filter queue that goes first, and otherwise is that queue.
+  Queue shrinking;
 };
 
 /// What all the stages of one chain share.

@@ -28,7 +28,7 @@ class Nl4d final : public Filter {
         parts_(schedule_parts(setup_)),
         accumulators_(setup_.ring_size(2 * setup_.temporal_radius + parts_)),
         filtered_(setup_.ring_size(parts_ + 1)),
-        grouped_(context.backend.make_fence()),
+        handed_over_(context.backend.make_fence()),
         schedule_(parts_, {}, {}) {}
 
   /// The frame being corrected is written by references up to `write_reach` away, and those read further still. The
@@ -44,7 +44,7 @@ class Nl4d final : public Filter {
 
   void start() override {
     schedule_ = {parts_, blank_job(),
-                 [this](const FilterJob& job) { context_.backend.run(context_.queues.filter, job); }};
+                 [this](const FilterJob& job) { context_.backend.run(context_.queues.shrinking, job); }};
     for (std::unique_ptr<Fence>& fence : filtered_) fence = context_.backend.make_fence();
     if (network_ != nullptr) {
       context_.backend.copy_bytes(context_.queues.filter, network_, &trained().network, sizeof(ShrinkageNetwork));
@@ -57,6 +57,7 @@ class Nl4d final : public Filter {
         for_filtered_planes([&](int plane) { clear(slot.planes[plane].sums, plane); });
         clear_weights(slot);
       }
+      hand_over(context_.queues.filter, context_.queues.shrinking);
     }
     next_reference_ = context_.first;
     released_count_ = corrected_count_ = 0;
@@ -103,6 +104,7 @@ class Nl4d final : public Filter {
     add_references(frame, due);
     schedule_.finish(due);
     release_groups();
+    hand_over(context_.queues.shrinking, context_.queues.filter);
   }
 
   /// The accumulators take their turns all the same. `add_reference` saves the work.
@@ -129,8 +131,11 @@ class Nl4d final : public Filter {
     const Accumulators& slot = accumulators_[corrected_count_++];
     NormalizeJob job{.scale = scale_};
     for_filtered_planes([&](int plane) { job.targets[job.target_count++] = {slot.planes[plane], corrections[plane]}; });
-    context_.backend.run(context_.queues.filter, job);
+    const Queues& queues = context_.queues;
+    hand_over(queues.shrinking, queues.filter);
+    context_.backend.run(queues.filter, job);
     clear_weights(slot);
+    hand_over(queues.filter, queues.shrinking);  // The next reference writes to this slot.
   }
 
   struct Accumulators {
@@ -262,9 +267,16 @@ class Nl4d final : public Filter {
     return job;
   }
 
+  /// Later work on `to` waits for all that has been enqueued on `from`.
+  void hand_over(Queue from, Queue to) const {
+    if (from.handle == to.handle) return;
+    handed_over_->signal(from);
+    handed_over_->hold(to);
+  }
+
   void release_groups() {
     for (; released_count_ < schedule_.finished_count(); ++released_count_) {
-      filtered_[released_count_]->signal(context_.queues.filter);
+      filtered_[released_count_]->signal(context_.queues.shrinking);
     }
   }
 
@@ -278,7 +290,7 @@ class Nl4d final : public Filter {
     release_groups();
     if (awaited_count > 0) filtered_[awaited_count - 1]->hold(queues.matching);
 
-    const NoiseModel* models = analysis_.noise.models(frame, queues.filter);
+    const NoiseModel* models = analysis_.noise.models(frame, queues.shrinking);
     FilterSchedule::Reference reference;
     GroupingJob grouping{.set_count = 0};
     int grouped_set = -1;
@@ -309,8 +321,7 @@ class Nl4d final : public Filter {
       }
     });
     if (has_groups) context_.backend.run(queues.matching, grouping);
-    grouped_->signal(queues.matching);
-    grouped_->hold(queues.filter);
+    hand_over(queues.matching, queues.shrinking);
     schedule_.add(reference);
   }
 
@@ -323,7 +334,7 @@ class Nl4d final : public Filter {
   Ring<std::unique_ptr<Fence>> filtered_;  ///< For each of those references.
   std::array<WindowCache, kColorPlanes> caches_;
   ShrinkageNetwork* network_ = nullptr;
-  std::unique_ptr<Fence> grouped_;
+  std::unique_ptr<Fence> handed_over_;
   FilterSchedule schedule_;
   std::int64_t next_reference_ = 0;
   std::int64_t released_count_ = 0;

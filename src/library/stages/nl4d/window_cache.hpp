@@ -17,13 +17,13 @@ class WindowCache {
     for (Slot& slot : slots_) slot.number = -1;
   }
 
-  /// The copy of the source frame with this number, for work on the filter queue. It takes the place of the frame that
-  /// lies a whole window away, whose readers must all have been enqueued.
+  /// The copy of the source frame with this number, for work on the shrinking queue. It takes the place of the frame
+  /// that lies a whole window away, whose readers must all have been enqueued.
   const Sample* fetch(const StageContext& context, std::int64_t number, const Plane<Sample>& plane) {
     Slot& slot = slots_[number];
     if (slot.number != number) {
       slot.number = number;
-      context.backend.copy_bytes(context.queues.filter, slot.samples, plane.data,
+      context.backend.copy_bytes(context.queues.shrinking, slot.samples, plane.data,
                                  Arena::element_count(plane) * sizeof(Sample));
     }
     return slot.samples;
