@@ -68,10 +68,11 @@ void Chain::reset(std::int64_t first) {
   for (const Entry& entry : entries_) entry.stage->reset();
 }
 
-void Chain::step(std::int64_t number, std::int64_t end) {
+void Chain::step(std::int64_t number, std::int64_t end, Half half) {
   context_.end = end;
   for (const Entry& entry : entries_) {
     const std::int64_t frame = number - entry.lag;
+    if (half != Half::both && half != (entry.lag == 0 ? Half::first : Half::second)) continue;
     if (frame < context_.first || frame >= end) continue;
     context_.backend.begin_range(entry.name.c_str());
     entry.stage->process(frame);

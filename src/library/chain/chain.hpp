@@ -40,8 +40,10 @@ class Chain {
   void start(const Bases* bases, const NoiseNetwork* estimator);
   /// Call this only while the device is idle.
   void reset(std::int64_t first);
+  /// A step may be taken in two halves. The first has the stages without a lag, which read none of the others.
+  enum class Half { first, second, both };
   /// `end` is one past the newest input frame. Steps go on past it once the input has ended.
-  void step(std::int64_t number, std::int64_t end);
+  void step(std::int64_t number, std::int64_t end, Half half = Half::both);
 
  private:
   struct Entry {

@@ -1,5 +1,7 @@
 #include "src/library/pipeline/engine.hpp"
 
+#include <utility>
+
 #include "avdenoise/error.hpp"
 #include "src/library/frame/bases.hpp"
 #include "src/library/frame/format.hpp"
@@ -181,24 +183,32 @@ void Engine::take(std::int64_t index, const ConstFrameView& frame, const FrameEx
   if (extras.mask) upload(mask_format_for(input_format()), ports_.masks, index, *extras.mask);
   if (extras.reference) upload_input(ports_.references, half_references_, index, *extras.reference);
   upload_input(ports_.inputs, half_inputs_, index, frame);
-  step();
-  ingested_[index]->signal(queues_.analysis);
+  begin_step();
+  // Where a pull must come next, the rest waits for it, so that the host has work during both copies.
+  const bool awaits_pull =
+      in_flight_ > 0 && finished_end_ - pulled_end_ == in_flight_ && ports_.demand.wanted().contains(pulled_end_);
+  if (!awaits_pull) end_step();
   // Pictures on the host share a queue, so one wait covers them all.
   const auto is_on_host = [](const std::optional<ConstFrameView>& view) { return view && !view->location.on_device; };
   if (is_on_host(frame) || is_on_host(extras.reference) || is_on_host(extras.mask)) left_host_->wait();
   advance();
 }
 
-void Engine::step() {
-  const bool writes_output = next_step_ - chains_.front().lookahead() == finished_end_;
-  Output& output = outputs_[finished_end_];
-  if (writes_output) output.downloaded->hold(queues_.filter);
-  for (Chain& chain : chains_) chain.step(next_step_, pushed().end);
+void Engine::begin_step() {
+  if (writes_output()) outputs_[finished_end_].downloaded->hold(queues_.filter);
+  for (Chain& chain : chains_) chain.step(next_step_, pushed().end, Chain::Half::first);
+  is_in_step_ = true;
+}
+
+void Engine::end_step() {
+  if (!std::exchange(is_in_step_, false)) return;
+  for (Chain& chain : chains_) chain.step(next_step_, pushed().end, Chain::Half::second);
+  if (next_step_ < pushed().end) ingested_[next_step_]->signal(queues_.analysis);
+  if (writes_output()) {
+    if (ports_.demand.wanted().contains(finished_end_)) convert_output(finished_end_);
+    outputs_[finished_end_++].finished->signal(queues_.filter);
+  }
   ++next_step_;
-  if (!writes_output) return;
-  if (ports_.demand.wanted().contains(finished_end_)) convert_output(finished_end_);
-  output.finished->signal(queues_.filter);
-  ++finished_end_;
 }
 
 void Engine::convert_output(std::int64_t index) {
@@ -216,7 +226,10 @@ void Engine::advance() {
   const FrameSpan& wanted = ports_.demand.wanted();
   while (true) {
     const std::int64_t last_end = lesser(wanted.end, pulled_end_ + in_flight_ + 1);
-    while (is_flushed() && finished_end_ < last_end) step();
+    while (is_flushed() && finished_end_ < last_end) {
+      begin_step();
+      end_step();
+    }
     if (!has_result() || wanted.contains(pulled_end_)) return;
     outputs_[pulled_end_++].finished->wait();  // The stages' rings count on the host having seen each output.
   }
@@ -224,11 +237,12 @@ void Engine::advance() {
 
 void Engine::finish() {
   const auto entered = backend_->enter();
+  end_step();
   ports_.demand.finish();
   advance();
 }
 
-bool Engine::ready() const { return has_result(); }
+bool Engine::ready() const { return is_in_step_ || has_result(); }
 
 FrameInfo Engine::give(const FrameView& frame) {
   const auto entered = backend_->enter();
@@ -238,6 +252,7 @@ FrameInfo Engine::give(const FrameView& frame) {
   output.finished->hold(queue);
   copy_frame(*backend_, queue, output_format(), frame, output.frame);
   output.downloaded->signal(queue);
+  end_step();
   (frame.location.on_device ? output.finished : output.downloaded)->wait();
 
   FrameInfo info = egresses_.front()->describe(index);
@@ -255,6 +270,7 @@ void Engine::restart(FrameSpan wanted) {
   backend_->drain();  // This covers uploads on the caller's streams too, since the analysis queue waits for each.
   const std::int64_t first = pushed().first;
   next_step_ = finished_end_ = pulled_end_ = first;
+  is_in_step_ = false;
   ports_.demand.reset(first, wanted);
   for (Chain& chain : chains_) chain.reset(first);
 }

@@ -56,8 +56,11 @@ class Engine final : public Pipeline {
   /// The same for a picture in the input's format. Half floats pass through `halves`.
   void upload_input(const Ring<FrameView>& slots, const Ring<FrameView>& halves, std::int64_t index,
                     const ConstFrameView& from);
-  /// Enqueues the chains' next step. The output slot that it would write must be free.
-  void step();
+  /// Enqueues the first half of the chains' next step. The output slot that the step would write must be free.
+  void begin_step();
+  /// Enqueues the second half, if a step has been begun.
+  void end_step();
+  [[nodiscard]] bool writes_output() const { return next_step_ - chains_.front().lookahead() == finished_end_; }
   /// Resizes and narrows the chains' result for a frame, as far as the output's format asks.
   void convert_output(std::int64_t index);
   /// Drops the finished frames that are not wanted. After a flush, it takes the steps that have a free output slot.
@@ -85,6 +88,7 @@ class Engine final : public Pipeline {
   Buffer host_memory_{nullptr, nullptr};
   std::size_t lasting_bytes_ = 0;  ///< Of the device's memory, those before the transient arena.
   std::int64_t next_step_ = 0;
+  bool is_in_step_ = false;  ///< Between calls, it is so only while the caller has a frame to pull.
   std::int64_t finished_end_ = 0;
   std::int64_t pulled_end_ = 0;
 };
