@@ -22,11 +22,12 @@ __device__ __forceinline__ float half_root(float value) { return lesser(sqrtf(va
 /// A warp takes a group from samples to accumulators without leaving its registers.
 AVD_KERNEL(kWarps * kWarpSize, kBlocksAtOnce) threshold_groups(const __grid_constant__ FilterJob job) {
   __shared__ MemberNotes notes[kWarps];
+  __shared__ LightNotes lights[kWarps];
   const BlockShare share(job, kGroupsPerBlock);
   const FilterJob::Target& target = job.targets[share.target];
   const int first = share.first_group + warp_in_block() * kGroupsPerWarp;
   if (first >= target.group_count) return;
-  const GroupWarp warp(job, target, first, notes[warp_in_block()]);
+  const GroupWarp warp(job, target, first, notes[warp_in_block()], lights[warp_in_block()]);
   const float2 spectrum = warp.spectrum();
   const __half2 frequency_scales =
       __floats2half2_rn(half_root(safe_reciprocal(spectrum.x)), half_root(safe_reciprocal(spectrum.y)));

@@ -34,6 +34,12 @@ struct alignas(16) MemberNotes {
   Table<std::uint32_t> posted;
 };
 
+/// The same for relighting. It is apart because only `GroupWarp::analyze` reads it.
+struct alignas(16) LightNotes {
+  MemberNotes::Table<float> gains;
+  MemberNotes::Table<float> mean_changes;  ///< What relighting adds to a member's first coefficient.
+};
+
 /// What one warp does to `kGroupsPerWarp` successive groups of a plane. Every call is made by all its lanes. Lane
 /// 8g + k works out what concerns only member or band k of group g, and all share the work on each group's patches.
 ///
@@ -42,10 +48,12 @@ struct alignas(16) MemberNotes {
 class GroupWarp {
  public:
   /// Groups past the target's last repeat it, and add nothing.
-  __device__ GroupWarp(const FilterJob& job, const FilterJob::Target& target, int first_group, MemberNotes& notes)
+  __device__ GroupWarp(const FilterJob& job, const FilterJob::Target& target, int first_group, MemberNotes& notes,
+                       LightNotes& lights)
       : job_(job),
         target_(target),
         notes_(notes),
+        lights_(lights),
         lane_(threadIdx.x % kWarpSize),
         count_(lesser(kGroupsPerWarp, target.group_count - first_group)),
         own_(__builtin_bit_cast(uint2,
@@ -62,8 +70,8 @@ class GroupWarp {
                               word_of(twice(1 / exposure.gain)) << 16;
     const int middle = own_place() == 0 ? __ldg(patch + (target.extent.stride + 1) * (kPatchSide / 2)) : 0;
     origin_ = in_levels(__shfl_sync(kWholeWarp, middle, 0, kGroupSize));
-    gain_ = exposure.gain;
-    mean_change_ = mean_coefficient_change(exposure, origin_);
+    own_entry(lights.gains) = exposure.gain;
+    own_entry(lights.mean_changes) = mean_coefficient_change(exposure, origin_);
     __syncwarp();
   }
 
@@ -111,7 +119,7 @@ class GroupWarp {
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) samples[k] = {own_sample(patches[k], 0), own_sample(patches[k], 1)};
     const Across<uint2> matrices = matrices_of(group, job_.bases->forward_tiles);
-    const float origin = from_member(origin_, group, 0);
+    const float origin = __shfl_sync(kWholeWarp, origin_, group * kGroupSize);
     Coefficients result;
     AVD_UNROLL
     for (int k = 0; k < kGroupSize; ++k) {
@@ -122,12 +130,12 @@ class GroupWarp {
     }
     // Relighting the samples instead would be cheaper, but their offset would leak into the other frequencies.
     if (bits_of(group, relit_lanes_) != 0) {
+      const Across<float> gains = lights_.gains[group];
+      const Across<float> changes = lane_ == 0 ? lights_.mean_changes[group] : Across<float>{};
       AVD_UNROLL
       for (int k = 0; k < kGroupSize; ++k) {
-        const float gain = from_member(gain_, group, k);
-        const float change = from_member(mean_change_, group, k);
-        result.even[k] = result.even[k] * gain + (lane_ == 0 ? change : 0);
-        result.odd[k] *= gain;
+        result.even[k] = result.even[k] * gains[k] + changes[k];
+        result.odd[k] *= gains[k];
       }
     }
     result = {haar(result.even), haar(result.odd)};
@@ -190,9 +198,6 @@ class GroupWarp {
     return table[own_group()][own_place()];
   }
   static __device__ unsigned bits_of(int group, unsigned lanes) { return lanes >> group * kGroupSize & kWholeGroup; }
-  static __device__ __forceinline__ float from_member(float own, int group, int member) {
-    return __shfl_sync(kWholeWarp, own, group * kGroupSize + member);
-  }
 
   /// An atomic addition that says that the address is global, which the compiler cannot see through the notes.
   static __device__ __forceinline__ void add(std::uint32_t* address, int amount) {
@@ -227,12 +232,11 @@ class GroupWarp {
   const FilterJob& job_;
   const FilterJob::Target& target_;
   MemberNotes& notes_;
+  const LightNotes& lights_;
   int lane_;
   int count_;
-  uint2 own_;          ///< The lane's member, packed. As a `Member` it would take a register for each field.
-  float origin_;       ///< The level that is taken from the samples of the lane's group.
-  float gain_;         ///< Of the lane's member.
-  float mean_change_;  ///< What relighting adds to its first coefficient.
+  uint2 own_;     ///< The lane's member, packed. As a `Member` it would take a register for each field.
+  float origin_;  ///< The level that is taken from the samples of the lane's group.
   unsigned relit_lanes_;
   unsigned written_lanes_;  ///< A bit for each lane whose member's frame has an accumulator.
 };

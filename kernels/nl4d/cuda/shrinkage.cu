@@ -200,7 +200,10 @@ __device__ __forceinline__ void shrink(const GroupWarp& warp, int group, const R
 
 struct SharedMemory {
   Activations<kNetworkInputs> values;
-  Activations<kHiddenUnits> hidden;
+  union {
+    LightNotes lights[kWarps];  ///< Until the network starts.
+    Activations<kHiddenUnits> hidden;
+  };
   MemberNotes notes[kWarps];
 };
 static_assert(sizeof(SharedMemory) == kSharedBytes);
@@ -209,12 +212,14 @@ static_assert(sizeof(SharedMemory) == kSharedBytes);
 /// each warp finishes its own. The weights come through the caches, once a block.
 AVD_KERNEL(kWarps * kWarpSize, kBlocksAtOnce) shrink_groups(const __grid_constant__ FilterJob job, const __grid_constant__ PairedWeights local_weights) {
   extern __shared__ SharedMemory shared[];
-  auto& [values, hidden, notes] = shared[0];
+  SharedMemory& memory = shared[0];
   const BlockShare share(job, kGroupsPerBlock);
   const FilterJob::Target& target = job.targets[share.target];
   if (share.first_group >= target.group_count) return;
-  const GroupWarp warp(job, target, share.first_group + warp_in_block() * kGroupsPerWarp, notes[warp_in_block()]);
-  const auto rows = values.rows + warp_in_block() * kGroupsPerWarp;
+  const int number = warp_in_block();
+  const GroupWarp warp(job, target, share.first_group + number * kGroupsPerWarp, memory.notes[number],
+                       memory.lights[number]);
+  const auto rows = memory.values.rows + number * kGroupsPerWarp;
 
   const float variance = warp.own_band_factor() * square(target.noise->sigma_8bit);
   const float inverse = sqrtf(safe_reciprocal(variance));
@@ -231,7 +236,7 @@ AVD_KERNEL(kWarps * kWarpSize, kBlocksAtOnce) shrink_groups(const __grid_constan
     kept[group].ratios = describe(warp, group, inverse_spectrum, rows[group]);
   }
 
-  run_network(*job.network, values, hidden);
+  run_network(*job.network, memory.values, memory.hidden);
 
   const float logit =
       __half2float(reinterpret_cast<const __half*>(rows[warp.own_group()])[kGroupValues + warp.own_place()]);
