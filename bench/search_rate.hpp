@@ -16,8 +16,8 @@ class NotingMatcher {
     for (int i = 0; i < 9; ++i) costs[i] = cost(patch + (i / 3 - 1) * stride_ + i % 3 - 1, kWindowMargin);
     return costs;
   }
-  [[nodiscard]] CostsBeyond costs_beyond(const std::uint8_t* patch, int dx, int dy) const {
-    return {cost(patch + dx, kWindowMargin), cost(patch + dy * stride_, kWindowMargin)};
+  [[nodiscard]] MoveScore score_move(const std::uint8_t* patch, int dx, int dy) const {
+    return {score(patch), cost(patch + dx, kWindowMargin), cost(patch + dy * stride_, kWindowMargin)};
   }
   [[nodiscard]] PatchScore score(const std::uint8_t* patch) const { return {cost(patch, 0), patch_sum(patch)}; }
   static RunCosts run_costs(const std::uint8_t* /*patch*/) {

@@ -66,20 +66,26 @@ AVD_SHARED std::uint32_t distinct_keys(const std::array<int, kCount>& keys) {
   return distinct;
 }
 
+struct SeedScore {
+  std::uint32_t cost;
+  int difference;  ///< The signed sum of the differences from the block as it is, without any brightening.
+};
+
 /// A backend's way to find sums of absolute differences between one block of a proxy and places in another.
 template <class Matcher>
-concept MatchesBlocks = requires(Matcher matcher, ProxyPlane from, ProxyPlane to, int x, int y, int size, int levels) {
-  // The block's top left corner is (x, y).
-  Matcher(from, to, x, y, size);
-  // The costs of a square of displacements, of which (x, y) is the first.
-  { matcher.template costs_from<3>(x, y) } -> std::same_as<SquareCosts<3>>;
-  // The block's cost against itself, one pixel further down and right.
-  { matcher.roughness() } -> std::convertible_to<std::uint32_t>;
-  // The signed sum of the differences at one displacement.
-  { matcher.sum_difference(x, y) } -> std::convertible_to<int>;
-  // Later costs are those of the block with this much added to each pixel, within 0 to 255.
-  matcher.brighten(levels);
-};
+concept MatchesBlocks =
+    requires(Matcher matcher, ProxyPlane from, ProxyPlane to, int x, int y, int size, int levels, bool is_trusted) {
+      // The block's top left corner is (x, y).
+      Matcher(from, to, x, y, size);
+      // The costs of a square of displacements, of which (x, y) is the first.
+      { matcher.template costs_from<3>(x, y) } -> std::same_as<SquareCosts<3>>;
+      // The block's cost against itself, one pixel further down and right.
+      { matcher.roughness() } -> std::convertible_to<std::uint32_t>;
+      // At one displacement. The difference is needed only for a trusted seed.
+      { matcher.score(x, y, is_trusted) } -> std::same_as<SeedScore>;
+      // Later costs are those of the block with this much added to each pixel, within 0 to 255.
+      matcher.brighten(levels);
+    };
 
 /// The search for one cell.
 template <MatchesBlocks Matcher, bool kIsQuick>
@@ -156,7 +162,7 @@ class BlockSearch {
                      : is_parent_still)
         return anchor;
     }
-    const int difference = matcher_.sum_difference(anchor.dx, anchor.dy);
+    const int difference = index == 0 ? still_difference_ : parent_difference_;
     const int levels = difference / square(job_.block_size);
     if (levels == 0 || motion_tuning::kBrightnessParts * magnitude(difference) < plain.cost) return anchor;
     matcher_.brighten(levels);
@@ -171,7 +177,10 @@ class BlockSearch {
     for (std::uint32_t left = distinct_seeds(); left != 0; left ^= 1U << top_bit(left)) {
       const int index = 31 - top_bit(left);
       Match vector = seed(index);
-      vector.cost = cost_of(vector);
+      const SeedScore score = matcher_.score(vector.dx, vector.dy, index < kTrustedSeeds);
+      vector.cost = score.cost;
+      if (index == 0) still_difference_ = score.difference;
+      if (index == 1) parent_difference_ = score.difference;
       const std::uint32_t handicap = index < kTrustedSeeds ? 0 : vector.cost * motion_tuning::kWhiteChance / 256;
       if (vector.cost + handicap < best_.cost) best_ = vector;
       if (index < kTrustedSeeds) trusted = best_;
@@ -242,6 +251,9 @@ class BlockSearch {
   Matcher matcher_;
   Match best_;
   std::uint32_t roughness_ = 0;
+  // The trusted seeds' `SeedScore::difference`, which the first search finds. A still parent has none of its own.
+  int still_difference_ = 0;
+  int parent_difference_ = 0;
 };
 
 /// For a plane that is smaller than the field's proxy by `scale`: the match of the cell that holds its pixel (x, y),

@@ -15,15 +15,17 @@ using WindowCosts = std::array<std::uint32_t, 9>;
 inline constexpr int kRunLength = 11;
 using RunCosts = std::array<std::uint32_t, kRunLength>;
 
-/// Costs of the windows at (dx, 0) and at (0, dy) from a patch. One whose step is 0 may be left unset.
-struct CostsBeyond {
-  std::uint32_t across;
-  std::uint32_t down;
-};
-
 struct PatchScore {
   std::uint32_t cost;
   int sum;  ///< Of the patch's pixels.
+};
+
+/// What is new at a patch that a move by (dx, dy) has led to.
+struct MoveScore {
+  PatchScore patch;
+  /// Costs of the windows a further (dx, 0) and (0, dy) on. One whose step is 0 may be left unset.
+  std::uint32_t across;
+  std::uint32_t down;
 };
 
 /// The best match in each frame. It is apart from the search's other state, which can then stay in a GPU's registers.
@@ -39,7 +41,7 @@ template <class Matcher>
 concept MatchesPatches = requires(const Matcher matcher, const std::uint8_t* patch, int stride, int dx, int dy) {
   Matcher(patch, stride);
   { matcher.window_costs(patch) } -> std::same_as<WindowCosts>;
-  { matcher.costs_beyond(patch, dx, dy) } -> std::same_as<CostsBeyond>;
+  { matcher.score_move(patch, dx, dy) } -> std::same_as<MoveScore>;
   { matcher.run_costs(patch) } -> std::same_as<RunCosts>;
   { matcher.score(patch) } -> std::same_as<PatchScore>;
   { matcher.patch_sum(patch) } -> std::same_as<int>;
@@ -162,8 +164,8 @@ class GroupSearch {
   }
 
   /// The cost leaves out as much of the difference in brightness as the frame's light explains.
-  [[nodiscard]] AVD_SHARED Place compare(int frame, int x, int y) const {
-    const auto [cost, sum] = matcher_.score(pixel(frame, x, y));
+  [[nodiscard]] AVD_SHARED Place place_of(int frame, int x, int y, PatchScore score) const {
+    const auto [cost, sum] = score;
     const int difference = magnitude(sum - sum_);
     const int unexplained = lesser(difference, magnitude(relit(frame, sum) - sum_));
     return {x, y, sum, cost - (square(difference) - square(unexplained)) / kPatchArea};
@@ -181,7 +183,9 @@ class GroupSearch {
   /// stronger part, so a patch that this suits poorly tries the vectors round it.
   [[nodiscard]] AVD_SHARED Place hop(int frame, int x, int y, const Match& own) const {
     const auto moved = [&](const Match& match) {
-      return compare(frame, clamped(x + match.dx, 0, last_x()), clamped(y + match.dy, 0, last_y()));
+      const int to_x = clamped(x + match.dx, 0, last_x());
+      const int to_y = clamped(y + match.dy, 0, last_y());
+      return place_of(frame, to_x, to_y, matcher_.score(pixel(frame, to_x, to_y)));
     };
     Place best = moved(own);
     if (best.cost <= job_.poor_patch_cost) return best;
@@ -227,13 +231,13 @@ class GroupSearch {
       const int best = is_refined ? best_place(costs, at.x, at.y) : 4;
       const int dx = best % 3 - 1;
       const int dy = best / 3 - 1;
-      CostsBeyond beyond{};
+      MoveScore moved{};
       if (best != 4) {
-        at = compare(frame, at.x + dx, at.y + dy);
-        beyond = matcher_.costs_beyond(pixel(frame, at.x, at.y), dx, dy);
+        moved = matcher_.score_move(pixel(frame, at.x + dx, at.y + dy), dx, dy);
+        at = place_of(frame, at.x + dx, at.y + dy, moved.patch);
       }
-      const Line across = recentered(line_of(costs, 1, dy), dx, beyond.across);
-      const Line down = recentered(line_of(costs, 3, dx), dy, beyond.down);
+      const Line across = recentered(line_of(costs, 1, dy), dx, moved.across);
+      const Line down = recentered(line_of(costs, 3, dx), dy, moved.down);
       // A copy of the reference, noise included, would be taken for picture.
       if (job_.proxies_are_input && across.center * nl4d_tuning::kCopyCostParts < job_.noise_patch_cost &&
           across.center * nl4d_tuning::kCopyCostParts <

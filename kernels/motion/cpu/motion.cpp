@@ -15,7 +15,7 @@ template <int kSize>
 class BlockMatcher {
  public:
   BlockMatcher(const ProxyPlane& from, const ProxyPlane& to, int left, int top, int /*size*/)
-      : block_(from.row(top) + left), origin_(to.row(top) + left), stride_(from.stride) {}
+      : block_(from.row(top) + left), origin_(to.row(top) + left), stride_(from.stride), sum_(sum_from(block_)) {}
 
   [[nodiscard]] std::uint32_t roughness() const { return costs_in_row<1>(block_ + stride_ + 1)[0]; }
 
@@ -31,7 +31,9 @@ class BlockMatcher {
 
   void brighten(int levels) { offset_ = levels; }
 
-  [[nodiscard]] int sum_difference(int dx, int dy) const { return sum_from(moved(dx, dy)) - sum_from(block_); }
+  [[nodiscard]] SeedScore score(int dx, int dy, bool is_trusted) const {
+    return {costs_in_row<1>(moved(dx, dy))[0], is_trusted ? sum_from(moved(dx, dy)) - sum_ : 0};
+  }
 
  private:
   [[nodiscard]] const std::uint8_t* moved(int dx, int dy) const { return origin_ + dy * stride_ + dx; }
@@ -73,6 +75,7 @@ class BlockMatcher {
   const std::uint8_t* block_;
   const std::uint8_t* origin_;
   std::ptrdiff_t stride_;
+  int sum_;
   int offset_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "kernels/motion/motion.hpp"
 
+#include <functional>
+
 #include "kernels/device/cuda/early_launch.cuh"
 #include "kernels/device/cuda/grid.cuh"
 #include "kernels/motion/cuda/geometry.hpp"
@@ -13,6 +15,30 @@ constexpr int kQuickBlocksAtOnce = 3;
 #else
 constexpr int kQuickBlocksAtOnce = 4;
 #endif
+
+/// Adds a step to four pixels, within 0 to 255, in half the instructions that `__vaddus4` is made of. With `knee` the
+/// pixel that the step takes exactly to the bound, twice a pixel's change is 2 |step| - |pixel - knee| -+ (pixel -
+/// knee). That is even and fits a byte, so a whole word can be worked out at once.
+class SaturatingAdder {
+ public:
+  static constexpr int kLargestStep = 127;
+
+  __device__ explicit SaturatingAdder(int step)
+      : sign_(step < 0 ? -1 : 1),
+        knees_((step < 0 ? -step : 255 - step) * kEachByte),
+        constant_(2 * magnitude(step) * kEachByte + sign_ * knees_) {}
+
+  __device__ __forceinline__ std::uint32_t operator()(std::uint32_t pixels) const {
+    return pixels + sign_ * ((constant_ - sign_ * pixels - __vabsdiffu4(pixels, knees_)) / 2);
+  }
+
+ private:
+  static constexpr std::uint32_t kEachByte = 0x01010101;
+
+  std::uint32_t sign_;
+  std::uint32_t knees_;
+  std::uint32_t constant_;
+};
 
 /// Holds a tile of the block in registers. A block of several tiles loads each in turn.
 template <int kTile, int kTilesAcross>
@@ -34,9 +60,9 @@ class BlockMatcher {
     }
   }
 
-  /// Each row of the other frame is loaded once, and serves all the displacements.
-  template <int kSide>
-  [[nodiscard]] __device__ __forceinline__ SquareCosts<kSide> costs_from(int dx, int dy) {
+  /// Each row of the other frame is loaded once, and serves all the displacements. `visit` sees it too.
+  template <int kSide, class Visit = std::identity>
+  [[nodiscard]] __device__ __forceinline__ SquareCosts<kSide> costs_from(int dx, int dy, Visit visit = {}) {
     SquareCosts<kSide> costs{};
     AVD_NO_UNROLL
     for (int tile = 0; tile < square(kTilesAcross); ++tile) {
@@ -45,6 +71,7 @@ class BlockMatcher {
       AVD_UNROLL
       for (int y = 0; y < kTile + kSide - 1; ++y) {
         const auto row = rows.row<kWords + (kSide > 1)>(y);
+        static_cast<void>(visit(row));
         AVD_UNROLL
         for (int place = 0; place < kSide * kSide; ++place) {
           const int tile_y = y - place / kSide;
@@ -59,12 +86,18 @@ class BlockMatcher {
   }
 
   [[nodiscard]] __device__ __forceinline__ std::uint32_t roughness() const { return roughness_; }
-  [[nodiscard]] __device__ __forceinline__ int sum_difference(int dx, int dy) const {
-    return PackedRows(moved(dx, dy), stride_).sum<kTile * kTilesAcross>() - static_cast<int>(sum_);
+  /// Adding up every seed's pixels costs less than fetching a trusted one's again.
+  [[nodiscard]] __device__ __forceinline__ SeedScore score(int dx, int dy, bool /*is_trusted*/) {
+    std::uint32_t sum = 0;
+    const std::uint32_t cost = costs_from<1>(dx, dy, [&](const Words<kWords>& row) { row.add_to(sum); })[0];
+    return {cost, static_cast<int>(sum - sum_)};
   }
   __device__ __forceinline__ void brighten(int levels) {
+    if (kTilesAcross == 1) {
+      if (levels_ != 0) load_plain_tile(0);
+      add_to_tile(levels);
+    }
     levels_ = levels;
-    if (kTilesAcross == 1) load_tile(0);
   }
 
  private:
@@ -82,17 +115,26 @@ class BlockMatcher {
     return Words<kCount>::load(block_ + offset + y * stride_);
   }
 
-  __device__ __forceinline__ void load_tile(int offset) {
+  __device__ __forceinline__ void load_plain_tile(int offset) {
     AVD_UNROLL
     for (int y = 0; y < kTile; ++y) tile_[y] = block_row<kWords>(offset, y);
-    if (levels_ == 0) return;
-    // A negative offset is applied by inverting the pixels, adding with saturation, and inverting again.
-    const std::uint32_t flip = levels_ < 0 ? ~0U : 0;
-    const std::uint32_t rise = magnitude(levels_) * 0x01010101U;
-    AVD_UNROLL
-    for (int y = 0; y < kTile; ++y) {
+  }
+  __device__ __forceinline__ void load_tile(int offset) {
+    load_plain_tile(offset);
+    add_to_tile(levels_);
+  }
+
+  __device__ __forceinline__ void add_to_tile(int levels) {
+    AVD_NO_UNROLL
+    while (levels != 0) {
+      const int step = clamped(levels, -SaturatingAdder::kLargestStep, SaturatingAdder::kLargestStep);
+      const SaturatingAdder add(step);
       AVD_UNROLL
-      for (std::uint32_t& word : tile_[y].words) word = __vaddus4(word ^ flip, rise) ^ flip;
+      for (int y = 0; y < kTile; ++y) {
+        AVD_UNROLL
+        for (std::uint32_t& word : tile_[y].words) word = add(word);
+      }
+      levels -= step;
     }
   }
 

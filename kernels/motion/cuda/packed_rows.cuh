@@ -19,7 +19,11 @@ struct Words {
 
   /// The four pixels from `pixel` on. It must be known at compile time, and they must be among those held.
   [[nodiscard]] __device__ __forceinline__ std::uint32_t from(int pixel) const {
-    return pixel % 4 == 0 ? words[pixel / 4] : __funnelshift_r(words[pixel / 4], words[pixel / 4 + 1], pixel % 4 * 8);
+    return pixel % 4 == 0 ? words[pixel / 4] : shifted(pixel / 4, pixel % 4);
+  }
+  /// The four pixels that start 0 to 3 after a word's first. Only `word` must be known at compile time.
+  [[nodiscard]] __device__ __forceinline__ std::uint32_t shifted(int word, int pixels) const {
+    return __funnelshift_r(words[word], words[word + 1], 8 * pixels);
   }
   __device__ __forceinline__ void add_to(std::uint32_t& sum) const {
     AVD_UNROLL
@@ -45,11 +49,11 @@ class PackedRows {
     return result;
   }
 
-  /// The sum of the pixels of a square. More rows at once would crowd a caller's block out of the registers.
+  /// The sum of the pixels of a square.
   template <int kSide>
   [[nodiscard]] __device__ __forceinline__ int sum() const {
     std::uint32_t total = 0;
-#pragma unroll 8
+    AVD_UNROLL
     for (int y = 0; y < kSide; ++y) row<kSide / 4>(y).add_to(total);
     return static_cast<int>(total);
   }

@@ -32,12 +32,12 @@ class PatchMatcher {
     return costs;
   }
 
-  [[nodiscard]] CostsBeyond costs_beyond(const std::uint8_t* patch, int dx, int dy) const {
+  [[nodiscard]] MoveScore score_move(const std::uint8_t* patch, int dx, int dy) const {
     const std::uint8_t* corner = patch - kWindowMargin * (stride_ + 1);
-    CostsBeyond costs{};
-    if (dx != 0) costs_along<kWindowSide, 1>(corner + dx, 0, &costs.across);
-    if (dy != 0) costs_along<kWindowSide, 1>(corner + dy * stride_, 0, &costs.down);
-    return costs;
+    MoveScore result{.patch = score(patch)};
+    if (dx != 0) costs_along<kWindowSide, 1>(corner + dx, 0, &result.across);
+    if (dy != 0) costs_along<kWindowSide, 1>(corner + dy * stride_, 0, &result.down);
+    return result;
   }
 
   [[nodiscard]] PatchScore score(const std::uint8_t* patch) const {

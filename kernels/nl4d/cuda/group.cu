@@ -21,31 +21,40 @@ class PatchMatcher {
   [[nodiscard]] __device__ __forceinline__ WindowCosts window_costs(const std::uint8_t* patch) const {
     return costs_from<kWindowSide, 3, 3>(patch - (kWindowMargin + 1) * (stride_ + 1));
   }
-  /// The two windows lie diagonally to each other, so they share the loads of a square that is one pixel larger.
-  [[nodiscard]] __device__ __forceinline__ CostsBeyond costs_beyond(const std::uint8_t* patch, int dx, int dy) const {
+  /// The two windows lie diagonally to each other, so they and the patch share the loads of a square that is one pixel
+  /// larger.
+  [[nodiscard]] __device__ __forceinline__ MoveScore score_move(const std::uint8_t* patch, int dx, int dy) const {
+    const int own_column = dx < 0;
     const int across_column = dx > 0;
-    const int down_column = dx < 0;
-    const bool is_down_upper = dy < 0;
-    const int columns[2]{is_down_upper ? down_column : across_column, is_down_upper ? across_column : down_column};
-    const ScatteredRows rows(patch - (kWindowMargin + is_down_upper) * stride_ - kWindowMargin - down_column, stride_);
-    std::uint32_t energies[2]{own_energies_[1], own_energies_[1]};
-    std::uint32_t products[2]{};
+    const bool is_upwards = dy < 0;
+    const ScatteredRows rows(patch - (kWindowMargin + is_upwards) * stride_ - kWindowMargin - own_column, stride_);
+    Comparison upper{own_energies_[1]};
+    Comparison lower{own_energies_[1]};
+    Comparison middle{own_energies_[0]};
+    std::uint32_t sum = 0;
+    auto above = rows.pixels<kWindowSide + 1>(0);
     AVD_UNROLL
-    for (int y = 0; y <= kWindowSide; ++y) {
-      const auto row = rows.pixels<kWindowSide + 1>(y);
+    for (int y = 0; y < kWindowSide; ++y) {
+      const auto below = rows.pixels<kWindowSide + 1>(y + 1);
       AVD_UNROLL
-      for (int top = greater(y + 1 - kWindowSide, 0); top <= lesser(y, 1); ++top) {
+      for (int i = 0; i < kWindowSide / 4; ++i) {
+        upper.add(window_[y].words[i], above.shifted(i, is_upwards ? own_column : across_column));
+        lower.add(window_[y].words[i], below.shifted(i, is_upwards ? across_column : own_column));
+      }
+      if (y >= kWindowMargin && y < kWindowMargin + kPatchSide) {
         AVD_UNROLL
-        for (int i = 0; i < kWindowSide / 4; ++i) {
-          const std::uint32_t word = __funnelshift_r(row.words[i], row.words[i + 1], 8 * columns[top]);
-          add_products(energies[top], word, word);
-          add_products(products[top], word, window_[y - top].words[i]);
+        for (int i = 0; i < kPatchSide / 4; ++i) {
+          const std::uint32_t high = above.shifted(i, kWindowMargin + own_column);
+          const std::uint32_t low = below.shifted(i, kWindowMargin + own_column);
+          middle.add(window_[y].from(kWindowMargin + 4 * i), is_upwards ? low : high);
+          Words<1>{is_upwards ? low : high}.add_to(sum);
         }
       }
+      above = below;
     }
-    const std::uint32_t upper = energies[0] - 2 * products[0];
-    const std::uint32_t lower = energies[1] - 2 * products[1];
-    return {is_down_upper ? lower : upper, is_down_upper ? upper : lower};
+    return {{middle.cost(), static_cast<int>(sum)},
+            is_upwards ? lower.cost() : upper.cost(),
+            is_upwards ? upper.cost() : lower.cost()};
   }
   [[nodiscard]] __device__ __forceinline__ RunCosts run_costs(const std::uint8_t* patch) const {
     return costs_from<kPatchSide, 1, kRunLength>(patch);
@@ -62,9 +71,22 @@ class PatchMatcher {
   }
 
  private:
-  /// Compares the middle `kSide` pixels of the window with the squares at `kColumns` x `kRows` places from `first`.
   /// A sum of squared differences is the two energies less twice the sum of products. That needs only `dp4a`, which
-  /// every generation has, and squares that lie one above another share most of their energy. `visit` sees each row.
+  /// every generation has.
+  struct Comparison {
+    std::uint32_t energies;  ///< It starts as the reference's.
+    std::uint32_t products = 0;
+
+    __device__ __forceinline__ void add(std::uint32_t own, std::uint32_t other) {
+      add_products(energies, other, other);
+      add_products(products, own, other);
+    }
+    [[nodiscard]] __device__ __forceinline__ std::uint32_t cost() const { return energies - 2 * products; }
+  };
+
+  /// Compares the middle `kSide` pixels of the window with the squares at `kColumns` x `kRows` places from `first`.
+  /// This is a `Comparison` for each, but squares that lie one above another share most of their energy. `visit` sees
+  /// each row.
   template <int kSide, int kColumns, int kRows, class Visit = std::identity>
   [[nodiscard]] __device__ __forceinline__ std::array<std::uint32_t, kColumns * kRows> costs_from(
       const std::uint8_t* first, Visit visit = {}) const {
