@@ -80,7 +80,7 @@ struct GroupJob {
 
 /// All of one frame's groups: luma's, and chroma's if it has its own. Neither alone would fill a GPU.
 struct GroupingJob {
-  std::array<GroupJob, 2> sets;  ///< The larger comes first.
+  std::array<GroupJob, 2> sets;
   int set_count = 1;
 };
 

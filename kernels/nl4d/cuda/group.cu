@@ -136,10 +136,14 @@ class PatchMatcher {
   int stride_;
 };
 
-/// A thread builds one group. The grid's height is the set.
+/// A thread builds one group. The second set's blocks follow the first's, since even an idle block would wait for a
+/// whole multiprocessor.
 AVD_KERNEL(kThreads, 1) find_groups(const __grid_constant__ GroupingJob grouping) {
-  const GroupJob& job = grouping.sets[blockIdx.y];
-  if (thread_x() < job.grid.count()) find_group<PatchMatcher>(job, thread_x());
+  const int first_end = round_up(grouping.sets[0].grid.count(), kThreads);
+  const bool is_second = blockIdx.x * kThreads >= first_end;
+  const GroupJob& job = grouping.sets[is_second];
+  const int index = thread_x() - (is_second ? first_end : 0);
+  if (index < job.grid.count()) find_group<PatchMatcher>(job, index);
 }
 
 }  // namespace avdenoise::cuda::group

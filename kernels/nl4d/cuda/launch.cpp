@@ -38,7 +38,9 @@ void launch_shrinkage(const FilterJob& job, CUstream stream) {
 void launch(const GroupingJob& job, CUstream stream) {
   using namespace group;
   static const Kernel kernel("group", "find_groups");
-  kernel.launch({blocks_for(kThreads, job.sets[0].grid.count(), job.set_count), kThreads}, stream, job);
+  int blocks = 0;
+  for (int set = 0; set < job.set_count; ++set) blocks += divide_up(job.sets[set].grid.count(), kThreads);
+  kernel.launch({blocks, kThreads}, stream, job);
 }
 
 void launch(const FilterJob& job, CUstream stream) {
