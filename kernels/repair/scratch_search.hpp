@@ -113,6 +113,8 @@ struct LineZones {
   /// Whether the column shows enough to carry on a line that other frames have.
   bool may_be_bright = false;
   bool may_be_dark = false;
+  /// Whether so much beside its line is new too that the motion may have failed there.
+  bool is_doubtful = false;
 };
 
 /// Finds the zones in which a column is new often enough to be a line. An item is a column.
@@ -126,7 +128,15 @@ struct LineJob {
   AVD_SHARED void work(int x, int /*y*/) const {
     const Column bright = column_at(x, 1);
     const Column dark = column_at(x, -1);
-    lines[x] = {zones(bright, x), zones(dark, x), is_faint_line(bright, x), is_faint_line(dark, x)};
+    // Few columns get past this, and the crowding is slow to find.
+    if (!may_be_line(bright) && !may_be_line(dark)) return void(lines[x] = {});
+    using namespace scratch_tuning;
+    const float crowd = crowding(x);
+    const float least_if_faint = kFaintShare * least_levels + kFaintCrowdingFactor * crowd;
+    const float least_if_alone = least_levels + kCrowdingFactor * crowd;
+    lines[x] = {zones(bright, crowd), zones(dark, crowd), has_zones(bright, least_if_faint),
+                has_zones(dark, least_if_faint),
+                (runs<kShortZones>(bright, least_if_alone) | runs<kShortZones>(dark, least_if_alone)) == 0};
   }
 
  private:
@@ -147,9 +157,8 @@ struct LineJob {
     return column;
   }
 
-  [[nodiscard]] AVD_SHARED bool is_faint_line(const Column& column, int x) const {
-    const float least = scratch_tuning::kFaintShare * least_levels;
-    return has_zones(column, least) && has_zones(column, least + scratch_tuning::kFaintCrowdingFactor * crowding(x));
+  [[nodiscard]] AVD_SHARED bool may_be_line(const Column& column) const {
+    return has_zones(column, scratch_tuning::kFaintShare * least_levels) || zones(column, 0) != 0;
   }
   static AVD_SHARED bool has_zones(const Column& column, float levels) {
     using namespace scratch_tuning;
@@ -163,14 +172,11 @@ struct LineJob {
     return count >= kFaintZones && sum > kFaintZones * levels;
   }
 
-  [[nodiscard]] AVD_SHARED std::uint16_t zones(const Column& column, int x) const {
+  [[nodiscard]] AVD_SHARED std::uint16_t zones(const Column& column, float crowd) const {
     using namespace scratch_tuning;
     // The picture has many more short uprights than long ones, so a shorter line must be stronger, and stand alone.
-    const float least_if_short = kShortFactor * least_levels;
-    const int long_lines = runs<kLongZones>(column, least_levels);
-    if (runs<kShortZones>(column, least_if_short) == 0) return static_cast<std::uint16_t>(long_lines);
-    return static_cast<std::uint16_t>(long_lines |
-                                      runs<kShortZones>(column, least_if_short + kCrowdingFactor * crowding(x)));
+    return static_cast<std::uint16_t>(runs<kLongZones>(column, least_levels) |
+                                      runs<kShortZones>(column, kShortFactor * least_levels + kCrowdingFactor * crowd));
   }
 
   /// The mean novelty beside a line. Where the motion has slipped on a row of uprights, they all look new.
@@ -179,10 +185,10 @@ struct LineJob {
     constexpr int kColumns = 20;
     float sum = 0;
     AVD_NO_UNROLL
-    for (int i = 0; i < kColumns * kZones; ++i) {
-      const int step = (kNearest + i % kColumns) * unit;
-      sum += magnitude(nearest_in(novelty, x - step, i / kColumns)) +
-             magnitude(nearest_in(novelty, x + step, i / kColumns));
+    for (int step = kNearest * unit; step < (kNearest + kColumns) * unit; step += unit) {
+      AVD_UNROLL
+      for (int zone = 0; zone < kZones; ++zone)
+        sum += magnitude(nearest_in(novelty, x - step, zone)) + magnitude(nearest_in(novelty, x + step, zone));
     }
     return sum / (2 * kColumns * kZones);
   }
@@ -212,7 +218,7 @@ struct LineJob {
 using ScratchMask = Plane<const std::int8_t>;
 
 /// Widens the lines to take in their soft edges. A scratch lasts, so a faint line counts where two other frames have
-/// one near it.
+/// one near it, and a doubtful one only where some other frame has.
 struct LineMaskJob {
   const LineZones* lines = nullptr;
   int unit = 1;
@@ -243,7 +249,7 @@ struct LineMaskJob {
 
   [[nodiscard]] AVD_SHARED LineZones with_lasting(int column) const {
     LineZones line = lines[column];
-    if (!line.may_be_bright && !line.may_be_dark) return line;
+    if (!line.may_be_bright && !line.may_be_dark && !line.is_doubtful) return line;
     // These are the zones that one other frame has, and that two have.
     LineZones once;
     LineZones twice;
@@ -254,6 +260,10 @@ struct LineMaskJob {
       twice.dark |= once.dark & other.dark;
       once.bright |= other.bright;
       once.dark |= other.dark;
+    }
+    if (line.is_doubtful && other_count > 0) {
+      if (once.bright == 0) line.bright = 0;
+      if (once.dark == 0) line.dark = 0;
     }
     // The soft edge of a plain line is faint too, and must not widen it.
     const LineZones beside = within(lines, column, 2 * unit);

@@ -140,6 +140,22 @@ TEST_P(ScratchJobs, AFaintLineCountsOnlyNearPlainOnesOfItsSignInTwoOtherFrames) 
   });
 }
 
+TEST_P(ScratchJobs, ALineAmongOtherNewRidgesCountsOnlyWhereAnotherFrameHasOne) {
+  const auto line_among = [&](float beside) {
+    return lines_in([=](int x, int) { return x == 30 ? 9 : std::abs(x - 30) > 3 ? beside : 0; });
+  };
+  auto* lines = buffer<LineZones>(kWidth);
+  auto* other = buffer<LineZones>(kWidth);
+  lines[10] = lines[30] = line_among(1);
+  lines[50] = line_among(0.3F);
+  other[13].bright = other[30].dark = 1;
+  const LineMaskJob job{lines, 1, zeros<std::int8_t>(kWidth, kZones), {other}, 1};
+  run(job);
+  for_each_pixel(job.mask, [&](int x, int zone) {
+    ASSERT_EQ(job.mask.row(zone)[x], std::abs(x - 10) <= 1 || std::abs(x - 50) <= 1) << x << " " << zone;
+  });
+}
+
 TEST_P(ScratchJobs, TheOpacityIsFittedAgainstWhatTheOtherFramesShowBehindTheLine) {
   // The scratch lies on a pole, which the other frames show two pixels to the right.
   const auto scene = [](int x, int y) { return 90 + 0.5 * x + 0.2 * y + (x == 30 ? 40 : 0); };
