@@ -22,6 +22,6 @@ if(AVDENOISE_CUDA)
   # Guarding each quotient and logarithm against subnormal numbers is a tenth of these kernels' work, and none needs it:
   # their values end in half precision or in 8 bits, have floors, or are whole numbers.
   avdenoise_add_fatbins(avdenoise_kernels SOURCES ${cuda_sources}
-                        FAST_MATH aggregate convolution filter noise refiner shrinkage)
+                        FAST_MATH aggregate convolution filter noise refiner shrinkage teams)
   target_include_directories(avdenoise_kernels SYSTEM PRIVATE ${AVDENOISE_CUDA_INCLUDE_DIR})
 endif()

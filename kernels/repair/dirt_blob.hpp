@@ -25,6 +25,12 @@ struct Blob {
   float energy = 0;  ///< The sum over its pixels of the square of how far they lie outside.
 
   [[nodiscard]] AVD_SHARED bool is_large() const { return count_of(pixels) * step * step >= dirt_tuning::kLargePixels; }
+  /// Whether it runs through its window from side to side.
+  [[nodiscard]] AVD_SHARED bool is_long() const {
+    constexpr CellBits kTopRow = 0xFF;
+    return ((pixels & kTopRow) != 0 && (pixels & kTopRow << 56) != 0) ||
+           ((pixels & kLeftColumn) != 0 && (pixels & kLeftColumn << 7) != 0);
+  }
   [[nodiscard]] AVD_SHARED int x_of(int bit) const { return x + (bit % kCellSide - kPeak) * step; }
   [[nodiscard]] AVD_SHARED int y_of(int bit) const { return y + (bit / kCellSide - kPeak) * step; }
 };
@@ -64,17 +70,29 @@ class MovedFrame {
   [[nodiscard]] AVD_SHARED float at(int x, int y) const {
     return light_.of(nearest_in(luma_, x + dx, y + dy)) * kLevelsPerSample;
   }
-  /// By how much the frame differs from a pixel of the blob's window, `right` and `down` from it.
-  [[nodiscard]] AVD_SHARED float gap(const Blob& blob, int bit, int right, int down) const {
-    const int x = blob.x_of(bit);
-    const int y = blob.y_of(bit);
+  /// By how much the frame differs from a pixel of the center, `right` and `down` from it.
+  [[nodiscard]] AVD_SHARED float gap(int x, int y, int right, int down) const {
     return at(x + right, y + down) - nearest_in(own_, x, y) * kLevelsPerSample;
   }
-  /// The sum of the squares of the gaps. It stops once it has passed `enough`.
-  [[nodiscard]] AVD_SHARED float error(const Blob& blob, CellBits pixels, int right, int down, float enough) const {
+  /// Whether the squares of the blob's gaps and the `rim_cost` of each gap of `rim` add up to less than `allowed`.
+  template <class Cost>
+  [[nodiscard]] AVD_SHARED bool matches(const Blob& blob, CellBits rim, int right, int down, float allowed,
+                                        Cost rim_cost) const {
+    // It goes by whole rows, so that a GPU does not wait for each pixel in turn. The peak's row fails soonest.
     float sum = 0;
-    for (; pixels != 0 && sum < enough; pixels &= pixels - 1) sum += square(gap(blob, first_of(pixels), right, down));
-    return sum;
+    AVD_NO_UNROLL
+    for (int turn = 0; turn < kCellSide && sum < allowed; ++turn) {
+      const int first = (Blob::kPeak + turn) % kCellSide * kCellSide;
+      const auto inner = static_cast<std::uint8_t>(blob.pixels >> first);
+      const auto outer = static_cast<std::uint8_t>(rim >> first);
+      if ((inner | outer) == 0) continue;
+      AVD_UNROLL
+      for (int column = 0; column < kCellSide; ++column) {
+        const float difference = gap(blob.x_of(column), blob.y_of(first), right, down);
+        sum += (inner >> column & 1) != 0 ? square(difference) : (outer >> column & 1) != 0 ? rim_cost(difference) : 0;
+      }
+    }
+    return sum < allowed;
   }
 
   int dx;

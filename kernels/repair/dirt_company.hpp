@@ -32,7 +32,8 @@ AVD_SHARED float like_blobs(const Team& team, const Plane<const Suspect>& suspec
     const int dy = i / (2 * kCells + 1) - kCells, y = cell_y + dy;
     const bool counts =
         x >= 0 && y >= 0 && x < suspects.width && y < suspects.height && greater(magnitude(dx), magnitude(dy)) > 1;
-    return std::array{counts && suspects.row(y)[x].signed_energy / own > dirt_tuning::kCrowdEnergyShare ? 1.F : 0.F};
+    const float energy = nearest_in(suspects, x, y).signed_energy;
+    return std::array{counts && energy / own > dirt_tuning::kCrowdEnergyShare ? 1.F : 0.F};
   })[0];
 }
 

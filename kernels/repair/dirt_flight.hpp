@@ -19,12 +19,13 @@ class Flight {
     const int y = blob_.y + down;
     const float height = novelty(Frame::first, x, y);
     if (height < dirt_tuning::kFlightPeakShare) return false;
-    AVD_NO_UNROLL
+    bool is_peak = true;
+    AVD_UNROLL
     for (int i = 0; i < 9; ++i) {
       const float beside = novelty(Frame::first, x + (i % 3 - 1) * blob_.step, y + (i / 3 - 1) * blob_.step);
-      if (i < 4 ? beside >= height : beside > height) return false;  // Of a plateau, the first pixel counts.
+      is_peak &= i < 4 ? beside < height : i == 4 || beside <= height;  // Of a plateau, the first pixel counts.
     }
-    return true;
+    return is_peak;
   }
 
   /// Call this before `passes`. The track may bend by `most_bend` pixels at most. Returns false for a hair or a streak,

@@ -112,14 +112,25 @@ struct JudgeJob {
     return outsides;
   }
 
+  [[nodiscard]] AVD_SHARED float prior_log_odds(const Blob& blob) const {
+    using namespace dirt_tuning;
+    const int cell_x = blob.x / kCellSide, cell_y = blob.y / kCellSide;
+    const Misfit broad = nearest_in(evidence.tiles, cell_x / 2, cell_y / 2);
+    const float lost = ramp(evidence.bend_of(evidence.unwarped.shifts.row(cell_y)[cell_x]), kLostBend / 2, kLostBend) *
+                       ramp(broad.own / (broad.disagreement + 1), kGrainMisfit, kLostMisfit);
+    return kPriorLogOdds + kSensitivityPower * std::log(sensitivity) +
+           kEnergyPower * std::log(lesser(blob.energy, kMostEnergy) / kUsualEnergy) - kLostLogOdds * lost;
+  }
+
   template <SearchTeam Team>
   [[nodiscard]] AVD_SHARED Finding finding_for(const Team& team, const Blob& blob) const {
-    const float prior = dirt_tuning::kPriorLogOdds + dirt_tuning::kSensitivityPower * std::log(sensitivity);
+    using namespace dirt_tuning;
+    const float prior = prior_log_odds(blob);
     const DirtFeatures<Team> features(team, evidence, blob);
     const Vector<DirtNetwork::kQuickFeatures> quick = features.quick();
-    if (network->quick(team, quick)[0] + prior < dirt_tuning::kHopelessLogOdds) return Finding::unclear;
+    if (network->quick(team, quick)[0] + prior < kQuickPictureLogOdds) return Finding::picture;
     const auto [odds, slope] = network->full(team, features.all(quick));
-    if (odds + prior < dirt_tuning::kPictureLogOdds) return Finding::picture;
+    if (odds + prior < kPictureLogOdds) return Finding::picture;
     // The search for the best match is slow. So this solves for the error at which the odds are even, and asks only
     // whether some match is better.
     const float tipping_error =

@@ -273,22 +273,29 @@ struct BroadMisfitJob {
   }
 };
 
-/// How far each of the three frames, the center first, lies above both the others in one cell, and how far below. Each
-/// is the 4-norm over the cell's pixels, in levels, so it grows with a blob's strength and a little with its size.
-struct alignas(16) Spikes {
-  std::array<std::array<float, 2>, 3> of{};
-  /// The strongest of the six, over 5 more than the next. It is high for dirt in any one frame, and low where the
-  /// motion failed.
+/// The strongest of a cell's six spikes.
+struct alignas(8) TopSpike {
+  /// Its strength over 5 more than the next one's. It is high for dirt in any one frame, and low where the motion
+  /// failed.
   float isolation = 0;
-  float strongest = 0;
+  float strength = 0;
+};
+
+/// How far each of the three frames, the center first, lies above both the others in each cell, and how far below. A
+/// spike is the 4-norm over the cell's pixels, in levels, so it grows with a blob's strength and a little with its
+/// size.
+struct Spikes {
+  /// A blob is compared with hundreds of spikes of one sign, so each has a plane of its own. All have one stride.
+  std::array<std::array<Plane<float>, 2>, 3> of;
+  Plane<TopSpike> top;
 };
 
 /// An item is a cell.
 struct SpikeJob {
   Overlay overlay;
-  Plane<Spikes> spikes;
+  Spikes spikes;
 
-  [[nodiscard]] AVD_SHARED Extent items() const { return spikes; }
+  [[nodiscard]] AVD_SHARED Extent items() const { return spikes.top; }
   AVD_SHARED void work(int cell_x, int cell_y) const {
     const int left = lesser(cell_x * kCellSide, overlay.own.width - kCellSide);
     const int top = lesser(cell_y * kCellSide, overlay.own.height - kCellSide);
@@ -307,18 +314,17 @@ struct SpikeJob {
         add(2, second, own, first);
       }
     }
-    Spikes result;
+    float strongest = 0;
     float second = 0;
     AVD_UNROLL
     for (int i = 0; i < 6; ++i) {
       float sum = 0;
       for (const float part : sums[i]) sum += part;
-      const float spike = result.of[i / 2][i % 2] = std::sqrt(std::sqrt(sum));
-      second = greater(second, lesser(spike, result.strongest));
-      result.strongest = greater(result.strongest, spike);
+      const float spike = spikes.of[i / 2][i % 2].row(cell_y)[cell_x] = std::sqrt(std::sqrt(sum));
+      second = greater(second, lesser(spike, strongest));
+      strongest = greater(strongest, spike);
     }
-    result.isolation = result.strongest / (second + 5);
-    spikes.row(cell_y)[cell_x] = result;
+    spikes.top.row(cell_y)[cell_x] = {strongest / (second + 5), strongest};
   }
 };
 

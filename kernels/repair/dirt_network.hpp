@@ -34,8 +34,8 @@ struct DirtClassifier {
 
 /// Gives the log odds that a blob is dirt. `tools/train/train_dirt.py` fits it, and is the same network in PyTorch.
 struct DirtNetwork {
-  static constexpr int kQuickFeatures = 16;
-  static constexpr int kFeatures = 52;
+  static constexpr int kQuickFeatures = 24;
+  static constexpr int kFeatures = 76;
   /// Added to a blob's relative match error before its logarithm is taken.
   static constexpr float kErrorFloor = 0.05F;
 

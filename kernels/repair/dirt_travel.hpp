@@ -7,10 +7,10 @@ namespace avdenoise {
 
 /// Gives the blobs that were judged to be dirt a second hearing. It doubts those that their neighbours do not support.
 /// It looks for each in the other frames, and spares it if both show it at places on one line through it. An item is
-/// a cell. Teams share the rows of its search, and those that write to one place all write the same value.
+/// a cell. Teams share the runs of 64 places in its search, and those that write to one place all write the same value.
 struct TravelJob {
   using Candidate = DirtCandidate;
-  static constexpr int kTeams = 64;
+  static constexpr int kTeams = 128;
 
   Unwarped unwarped;
   /// The second frame's distance in time, as a multiple of the first's. It is -1 where they lie on both sides.
@@ -41,10 +41,8 @@ struct TravelJob {
     Suspect& suspect = suspects.row(candidate.cell_y)[candidate.cell_x];
     Verdict& verdict = verdicts.row(candidate.cell_y)[candidate.cell_x];
     const Blob blob = suspect.blob;
-    // Another team may have found these already. One member looks, so that all agree.
-    bool is_spared = team.any(1, [&](int) { return verdict.spared != 0; });
-    bool seeks_second = blob.is_large() && team.any(1, [&](int) { return !suspect.is_shown[1]; });
-    if (is_spared && !seeks_second) return;
+    // Another team may have spared it already. One member looks, so that all agree.
+    if (team.any(1, [&](int) { return verdict.spared != 0; })) return;
 
     const MovedFrame first(unwarped, 0, candidate.cell_x, candidate.cell_y);
     const MovedFrame second(unwarped, 1, candidate.cell_x, candidate.cell_y);
@@ -58,38 +56,59 @@ struct TravelJob {
       });
     };
     Flight flight(unwarped.own, first, second, blob, time_ratio);
+    bool is_spared = false;
     bool is_measured = false;
     bool may_fly = true;
-    for (int down = team.number - reach; down < reach; down += team.team_count) {
-      if (seeks_second && team.any(2 * reach, [&](int i) { return shows(second, first, blob, i - reach, down); })) {
-        suspect.is_shown[1] = true;
-        seeks_second = false;
+    const int runs_across = 2 * reach / kRunPlaces;
+    for (int run = team.number; run < 2 * reach * runs_across && !is_spared; run += team.team_count) {
+      const int left = run % runs_across * kRunPlaces - reach;
+      const int down = run / runs_across - reach;
+      CellBits places = team.which(kWholeCell, [&](int i) { return shows(first, second, blob, left + i, down); });
+      if (blob.is_large()) {
+        const CellBits in_second =
+            team.which(kWholeCell, [&](int i) { return shows(second, first, blob, left + i, down); });
+        if (places != 0) suspect.is_shown[0] = true;
+        if (in_second != 0) suspect.is_shown[1] = true;
+        // Dirt is seldom both large and long. For a post or a limb, one frame is enough if the track leaves the other.
+        is_spared =
+            blob.is_long() &&
+            (team.which(places, [&](int i) { return leaves(second, blob, time_ratio, left + i, down); }) |
+             team.which(in_second, [&](int i) { return leaves(first, blob, 1 / time_ratio, left + i, down); })) != 0;
       }
-      for (int left = -reach; left < reach && !is_spared; left += square(kCellSide)) {
-        CellBits places = team.which(kWholeCell, [&](int i) { return shows(first, second, blob, left + i, down); });
-        if (places != 0 && blob.is_large()) suspect.is_shown[0] = true;
-        for (; places != 0 && !is_spared; places &= places - 1) {
-          const int right = left + first_of(places);
-          // The track may be straight against the background, or on the screen.
-          is_spared =
-              shown_near(time_ratio * right, time_ratio * down) ||
-              shown_near(time_ratio * (right + first.dx) - second.dx, time_ratio * (down + first.dy) - second.dy);
-        }
-        if (is_spared || !may_fly) continue;
-        places = team.which(kWholeCell, [&](int i) { return flight.has_peak(left + i, down); });
-        if (places != 0 && !is_measured) {
-          const float crowd = like_blobs(team, suspects, candidate.cell_x, candidate.cell_y);
-          may_fly = flight.measure(team, dirt_tuning::kCrowdedBend / (sensitivity * greater(crowd, 0.1F)));
-          is_measured = true;
-        }
-        for (; places != 0 && may_fly && !is_spared; places &= places - 1)
-          is_spared = flight.passes(team, left + first_of(places), down);
+      for (; places != 0 && !is_spared; places &= places - 1) {
+        const int right = left + first_of(places);
+        // The track may be straight against the background, or on the screen.
+        is_spared = shown_near(time_ratio * right, time_ratio * down) ||
+                    shown_near(time_ratio * (right + first.dx) - second.dx, time_ratio * (down + first.dy) - second.dy);
       }
+      if (is_spared || !may_fly) continue;
+      places = team.which(kWholeCell, [&](int i) { return flight.has_peak(left + i, down); });
+      if (places != 0 && !is_measured) {
+        const float crowd = like_blobs(team, suspects, candidate.cell_x, candidate.cell_y);
+        may_fly = flight.measure(team, dirt_tuning::kCrowdedBend / (sensitivity * greater(crowd, 0.1F)));
+        is_measured = true;
+      }
+      for (; places != 0 && may_fly && !is_spared; places &= places - 1)
+        is_spared = flight.passes(team, left + first_of(places), down);
     }
-    if (is_spared) verdict.spared = verdict.dirt;
+    if (!is_spared) return;
+    verdict.spared = verdict.dirt;
+    // The search ends here, and how far other teams have got with it must not show.
+    if (blob.is_large()) suspect.is_shown = {true, true};
   }
 
  private:
+  static constexpr int kRunPlaces = square(kCellSide);
+
+  /// Whether a blob that has gone `ratio` times that far would lie outside `frame`, or be cut by its edge.
+  [[nodiscard]] AVD_SHARED bool leaves(const MovedFrame& frame, const Blob& blob, float ratio, int right,
+                                       int down) const {
+    const int x = blob.x + frame.dx + Split(ratio * right + 0.5F).whole;
+    const int y = blob.y + frame.dy + Split(ratio * down + 0.5F).whole;
+    const int margin = Blob::kPeak * blob.step;
+    return lesser(x, y) < margin || x >= unwarped.own.width - margin || y >= unwarped.own.height - margin;
+  }
+
   /// Whether `frame` has a blob like this one that far away, and is alone of the three in having it there.
   [[nodiscard]] AVD_SHARED bool shows(const MovedFrame& frame, const MovedFrame& third, const Blob& blob, int right,
                                       int down) const {
@@ -100,15 +119,11 @@ struct TravelJob {
     // A large blob may turn back to where it was, so only the center need lack it.
     const float novelty = blob.is_large() ? there.own - there.first : there.outside();
     if (novelty * blob.peak < kShownPeakShare * square(blob.peak)) return false;
-    const float allowed = kShownError * blob.energy;
     // What lies behind a moving thing changes, so the rim counts above all where it is more like the blob than before.
     const float cap = kRimCap * blob.energy / static_cast<float>(count_of(blob.pixels));
-    float sum = frame.error(blob, blob.pixels, right, down, allowed);
-    for (CellBits rim = with_rim(blob.pixels) & ~blob.pixels; rim != 0 && sum < allowed; rim &= rim - 1) {
-      const float gap = frame.gap(blob, first_of(rim), right, down);
-      sum += kRimWeight * (gap * blob.peak > 0 ? square(gap) : lesser(square(gap), cap));
-    }
-    return sum < allowed;
+    return frame.matches(
+        blob, with_rim(blob.pixels) & ~blob.pixels, right, down, kShownError * blob.energy,
+        [&](float gap) { return kRimWeight * (gap * blob.peak > 0 ? square(gap) : lesser(square(gap), cap)); });
   }
 };
 

@@ -121,7 +121,7 @@ inline constexpr int kLongZones = 10;
 /// A short line needs this multiple of that, plus a multiple of the mean novelty beside it.
 inline constexpr int kShortZones = 6;
 inline constexpr float kShortFactor = 2.5F;
-inline constexpr float kCrowdingFactor = 8;
+inline constexpr float kCrowdingFactor = 8;  ///< A long line needs it too, unless a frame nearby has one.
 /// A line may stray by a unit, but its own column must have this share of the least novelty on average.
 inline constexpr float kOwnColumnShare = 0.45F;
 /// A line that two frames nearby have within so many units needs only this share of a long line's novelty, plus a
@@ -176,16 +176,27 @@ inline constexpr int kLargePixels = 72;
 /// A blob is dirt if the network's log odds, plus this and a multiple of the log of the setting, are over 0.
 inline constexpr float kPriorLogOdds = 0.2F;
 inline constexpr float kSensitivityPower = 2.4F;
-/// It is examined no further if that sum is under the first of these for the quick network. Under the second, for the
-/// full network, it is plainly picture.
-inline constexpr float kHopelessLogOdds = -4;
-inline constexpr float kPictureLogOdds = -5;
+/// A repair also replaces the grain round a blob, so a weak one must be surer. This multiple of the log of its energy,
+/// which is capped and taken over the usual, is added too.
+inline constexpr float kEnergyPower = 0.4F;
+inline constexpr float kUsualEnergy = 20000;
+inline constexpr float kMostEnergy = 80000;
+/// This is taken off where the motion is lost, as when it has locked onto the wrong line of a title: the cell's track
+/// bends by so many pixels, and the broad misfit is that share of 1 + the broad disagreement. Grain alone gives about
+/// the last, so dirt still goes in a jolt, and from a plain sky, whose vectors are arbitrary.
+inline constexpr float kLostLogOdds = 3;
+inline constexpr float kLostBend = 20;
+inline constexpr float kLostMisfit = 0.95F;
+inline constexpr float kGrainMisfit = 0.8F;
+/// A blob is plainly picture if that sum is under one of these, for the quick network and for the full one.
+inline constexpr float kQuickPictureLogOdds = -4;
+inline constexpr float kPictureLogOdds = -3;
 
 /// A blob's support is taken within this many cells, and is multiplied by the setting. Under the first share its dirt
 /// stays within its cell, and under the second a fat blob is no dirt at all. These and the numbers of a flight were
 /// chosen on the quality clips, progressive and woven, with generated dirt and birds.
 inline constexpr int kSupportCells = 3;
-inline constexpr float kSpreadingSupport = 0.35F;
+inline constexpr float kSpreadingSupport = 0.45F;
 inline constexpr float kFatSupport = 0.3F;
 
 /// Another frame shows a blob where it stands out by this share of the peak, with an error under this share of the

@@ -19,14 +19,13 @@ def add_tap_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tap", type=Path, default=ROOT / "build/lib/libavdenoise_tap.so", help="the built tap")
 
 
-def make_parser(description: str | None, resumes: bool = True) -> argparse.ArgumentParser:
+def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add_tap_argument(parser)
     parser.add_argument("--photographs", type=Path, help="the folder that fetch_photographs.py filled")
     parser.add_argument("--seed", type=int, default=1, help="change it for each run that resumes")
     parser.add_argument("--stills", type=int, default=200, help="drawings to make the clips from")
-    if resumes:
-        parser.add_argument("--afresh", action="store_true", help="start from random weights, not from the stored ones")
+    parser.add_argument("--afresh", action="store_true", help="start from random weights, not from the stored ones")
     return parser
 
 

@@ -18,6 +18,8 @@ Places = NDArray[np.complex64]
 Rng = np.random.Generator
 Shape = Callable[[Places], Video]  # The opacity at each offset from a middle.
 
+CRISP_SHARE = 0.15  # Of reels. Without specks that end as sharply as lettering does, those are taken for lettering.
+
 
 def turn(angle: float) -> complex:
     return complex(math.cos(angle), math.sin(angle))
@@ -52,10 +54,10 @@ def stroke(points: list[complex], radius: float, softness: float, opacity: float
     return shape
 
 
-def speck(rng: Rng, radius: float, opacity: float) -> Shape:
+def speck(rng: Rng, radius: float, opacity: float, is_crisp: bool) -> Shape:
     """A ragged patch of about this radius, which ends within three times that."""
     stretch, heading = 1 + rng.random() ** 3, turn(rng.uniform(0, 7))
-    softness = rng.uniform(0.8, 1.6) + radius * 0.35 * rng.random()
+    softness = log_uniform(rng, 0.02, 0.5) if is_crisp else rng.uniform(0.8, 1.6) + radius * 0.35 * rng.random()
     orders = np.arange(2, 7)
     depths, phases = rng.random(5) * rng.uniform(0, 0.6) / orders, rng.uniform(0, 7, 5)
 
@@ -76,13 +78,14 @@ def damaged(video: Video, rng: Rng) -> Video:
     kinds = rng.dirichlet([0.2, 0.1, 0.1, 3] if rng.random() < 0.2 else [5, 1.2, 0.8, 0.1])
     white_share, faintness = rng.beta(0.8, 0.8), rng.uniform(0.1, 0.5) if rng.random() < 0.2 else 1
     levels = rng.uniform(200, 250), rng.uniform(5, 35)
+    is_crisp = rng.random() < CRISP_SHARE
     for frame in result:
         for kind in rng.choice(4, rng.poisson(amount * log_uniform(rng, 0.6, 1.6)), p=kinds):
             middle = complex(rng.uniform(0, width), rng.uniform(0, height))
             level, opacity = levels[int(rng.random() > white_share)], rng.uniform(0.35, 1) * faintness
             if kind < 2:
                 radius = log_uniform(rng, 0.4, 2.8) if kind == 0 else log_uniform(rng, 2.5, 14)
-                stamp(frame, middle, 3 * radius + 1, speck(rng, radius, opacity), level)
+                stamp(frame, middle, 3 * radius + 1, speck(rng, radius, opacity, is_crisp), level)
             elif kind == 2:
                 length = log_uniform(rng, 10, 90)
                 headings = rng.uniform(0, 7) + np.cumsum(rng.normal(rng.normal(0, 0.25), 0.2, 8))
@@ -116,6 +119,13 @@ def add_birds(video: Video, rng: Rng) -> None:
             stamp(video[time], middle, span + radius + 1, stroke(points, radius, 1.3), level)
 
 
+def pattern_at(still: Video, places: Places) -> Video:
+    """A picture about its mean, repeated without end."""
+    return np.asarray(
+        still[places.imag.astype(int) % len(still), places.real.astype(int) % still.shape[1]] - still.mean()
+    )
+
+
 def add_limbs(video: Video, rng: Rng) -> None:
     """Bodies with patterned limbs that swing, cross, and uncover what lies behind them."""
     still = video[0].copy()
@@ -133,12 +143,69 @@ def add_limbs(video: Video, rng: Rng) -> None:
                 def paint(
                     offsets: Places, at: tuple[complex, complex, float, float] = (heading, source, level, contrast)
                 ) -> Video:
-                    places = offsets / at[0] + at[1]
-                    rows, columns = places.imag.astype(int) % len(still), places.real.astype(int) % still.shape[1]
-                    return np.asarray(at[2] + at[3] * (still[rows, columns] - still.mean()), np.float32)
+                    return np.asarray(at[2] + at[3] * pattern_at(still, offsets / at[0] + at[1]), np.float32)
 
                 limb = stroke([-size * heading / 2, size * heading / 2], radius, softness)
                 stamp(video[time], middle + joint + size * heading / 2, size / 2 + radius + 2, limb, paint)
+
+
+def add_floor(video: Video, rng: Rng) -> None:
+    """Planks or paving that a camera travels over. Their gaps are thin lines that no block's vector follows."""
+    _, height, width = video.shape
+    horizon, focal = height * rng.uniform(-1.5, 0.4), height * log_uniform(rng, 8, 60)
+    rows = np.arange(height * 3)[:, None] / 3 - horizon  # Each row is the mean of three rays.
+    across = (np.arange(width) - width * rng.uniform(0, 1)) / np.maximum(rows, 1)
+    depths = focal * height / 8 / np.maximum(rows, 1) * (1 + across * rng.normal(0, 0.04))
+    is_floor = (rows > 8) & (np.abs(across) < log_uniform(rng, 0.6, 5))
+    level, gap, speed = rng.uniform(50, 190), rng.uniform(0.06, 0.3), log_uniform(rng, 0.3, 12)
+    shades = level + rng.normal(0, log_uniform(rng, 1, 10), 256)
+    gap_shades = level * (1 - rng.random(256) ** 3 * rng.uniform(0.2, 0.9))
+    cover, texture = is_floor.reshape(height, 3, width).mean(1), rng.uniform(0, 0.4)
+    for time, frame in enumerate(video):
+        part, whole = np.modf(depths / 8 + speed * time)
+        plank = whole.astype(int) % 256
+        floor = np.where(part < gap, gap_shades[plank], shades[plank]).reshape(height, 3, width).mean(1)
+        frame += cover * (floor + texture * (frame - frame.mean()) - frame)
+
+
+def add_posts(video: Video, rng: Rng) -> None:
+    """Posts, rails and ropes that a travelling camera passes. Near ones move by more than their width, and grow."""
+    frames, height, width = video.shape
+    still, vanishing = video[0].copy(), complex(width * rng.uniform(-1, 2), height * rng.uniform(-0.3, 0.7))
+    approach, slide = log_uniform(rng, 0.02, 0.25) * (rng.random() < 0.7), rng.normal(0, 14) * (rng.random() < 0.5)
+    level, softness = rng.uniform(15, 90) if rng.random() < 0.7 else rng.uniform(90, 235), log_uniform(rng, 1, 4)
+    for _ in range(int(log_uniform(rng, 1, 12))):
+        nearness, middle = rng.uniform(0.3, 1.3), complex(rng.uniform(0, width), rng.uniform(0, height))
+        is_post = rng.random() < 0.7
+        heading = turn(rng.normal(math.pi / 2, 0.2) if is_post else rng.uniform(0, 7))
+        length, radius = log_uniform(rng, 20, 130), log_uniform(rng, 1.2, 13) if is_post else log_uniform(rng, 0.5, 3)
+        shade, contrast = level + rng.normal(0, 12), 0.6 * rng.random() ** 2
+        source, roundness = complex(*rng.uniform(0, 200, 2)), rng.normal(0, 10) / radius
+        for time in range(frames):
+            growth = 1 / max(1 - approach * nearness * (time - frames / 2), 0.4)
+
+            def paint(
+                offsets: Places,
+                at: tuple[complex, complex, float, float, float] = (
+                    heading * growth,
+                    source,
+                    shade,
+                    contrast,
+                    roundness,
+                ),
+            ) -> Video:
+                places = offsets / at[0]
+                return np.asarray(at[2] + at[3] * pattern_at(still, places + at[1]) + at[4] * places.imag, np.float32)
+
+            end = heading * growth * length / 2
+            place = vanishing + (middle - vanishing + slide * nearness * (time - frames / 2)) * growth
+            stamp(
+                video[time],
+                place,
+                abs(end) + growth * radius + 2,
+                stroke([-end, end], growth * radius, softness),
+                paint,
+            )
 
 
 def add_spray(video: Video, rng: Rng) -> None:
@@ -215,7 +282,16 @@ def add_titles(video: Video, rng: Rng) -> None:
 def with_lookalikes(video: Video, rng: Rng) -> Video:
     """With things that belong to the picture, though the frames next to each do not show them in the same place."""
     result = video.copy()
-    for add, odds in ((add_limbs, 0.5), (add_spray, 0.15), (add_birds, 0.6), (add_titles, 0.13), (add_counters, 0.15)):
+    lookalikes = {
+        add_floor: 0.12,
+        add_posts: 0.3,
+        add_limbs: 0.45,
+        add_spray: 0.15,
+        add_birds: 0.55,
+        add_titles: 0.13,
+        add_counters: 0.15,
+    }
+    for add, odds in lookalikes.items():
         if rng.random() < odds:
             add(result, rng)
     return result

@@ -21,15 +21,16 @@ from weights_file import Kind, Layer, StoredNetwork
 
 DETECTOR = common.ROOT / "src/library/stages/repair/detector.bin"
 FRAMES, HEIGHT, WIDTH = 6, 128, 192
-QUICK_FEATURES, FEATURES, ERROR_FLOOR = 16, 52, 0.05
+QUICK_FEATURES, FEATURES, ERROR_FLOOR = 24, 76, 0.05
 INNER_PIXELS = 2  # The place of that feature.
 BLOB_RECORD = np.dtype(
     [("place", "i4", 3), ("peak", "f4"), ("energy", "f4"), ("match_error", "f4"), ("features", "f4", FEATURES)]
 )
 ENERGY_POWER = 0.7  # A mistake counts by this power of the energy at stake.
 # Harm to the picture counts so many times as much as dirt that stays. Where there is no dirt, nothing makes up for it.
-HARM_WEIGHT, CLEAN_HARM_WEIGHT = 0.12, 0.9
+HARM_WEIGHT, CLEAN_HARM_WEIGHT = 0.13, 0.9
 SHARING_POWER = 0.7  # A flood may stop short, so a blob of damage keeps more than an even share of the stake.
+FEATURE_NOISE = 0.1  # In deviations. Real blobs differ from generated ones, so no verdict should rest on a fine line.
 PRIOR_LOG_ODDS = 0.25  # Added to the fitted odds.
 Examples = tuple[NDArray[Any], NDArray[np.bool_], NDArray[np.float64]]  # Blobs, which are damage, and their weights.
 
@@ -60,6 +61,14 @@ class Detector(StoredNetwork):
             layer.weight.data /= deviations[: layer.in_features]
             layer.bias.data -= layer.weight.data @ means[: layer.in_features]
 
+    def release(self, means: Tensor, deviations: Tensor) -> None:
+        """Undoes `absorb`."""
+        self.absorb(-means / deviations, 1 / deviations)
+
+    def add_log_odds(self, log_odds: float) -> None:
+        for layer in (self.quick_output, self.output):
+            layer.bias.data[0] += log_odds
+
 
 def scene_of(maker: SceneMaker, step: int) -> Video:
     """With a step of 2, things move as they do between the fields of one parity, or in slowly cranked film."""
@@ -73,6 +82,9 @@ def filmed(scene: Video, rng: np.random.Generator) -> tuple[Video, Video]:
         spread = scene.std() * rng.uniform(1, 3) + 5
         scene = 125 + 115 * np.tanh((scene - scene.mean()) / spread + rng.normal(-0.2, 0.4))
     video = film_damage.with_lookalikes(scene.astype(np.float32), rng)
+    if rng.random() < 0.2:  # Shake and focus vary, so a fine line may be sharp in one frame alone.
+        widths = 0.2 + rng.random((FRAMES, 1)) ** 2 * rng.uniform(0.5, 3.5, 2)
+        video = np.concatenate([fields.blurred(torch.as_tensor(video[[i]]), *widths[i]) for i in range(FRAMES)])
     video *= 1 + rng.normal(0, 0.04 * (rng.random() < 0.15), (FRAMES, 1, 1)).astype(np.float32)
     width = rng.uniform(0.2, 0.9)
     grain = fields.grain(torch.as_tensor(video), width, width).numpy() * fields.log_uniform(rng, 0.5, 9)
@@ -110,8 +122,9 @@ def examples_of(tap: ctypes.CDLL, scene: Video, rng: np.random.Generator) -> Exa
     return records, labels, stakes_of(records, labels)
 
 
-def fit(examples: Examples, steps: int) -> Detector:
-    """Prints the weighted loss and errors on the last tenth of the examples, which it does not learn from."""
+def fit(examples: Examples, steps: int, stored: bytes | None) -> Detector:
+    """Goes on from stored weights, if any. Prints the weighted loss and errors on the last tenth of the examples,
+    which it does not learn from."""
     records, labels = examples[0], torch.as_tensor(examples[1]).float()
     features, errors = (torch.as_tensor(records[name].copy()) for name in ("features", "match_error"))
     means, deviations = features.mean(0), features.std(0)
@@ -119,11 +132,15 @@ def fit(examples: Examples, steps: int) -> Detector:
     weights = torch.as_tensor(examples[2]).float()
     count = len(labels) * 9 // 10
     detector = Detector()
+    if stored:
+        detector.load(stored)
+        detector.release(means, deviations)
+        detector.add_log_odds(-PRIOR_LOG_ODDS)
     optimizer = torch.optim.AdamW(detector.parameters(), weight_decay=0.05)
-    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, total_steps=steps)
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.003 if stored else 0.01, total_steps=steps)
     # Examples are drawn by their weights, so few steps go to grain.
     for batch in torch.multinomial(weights[:count], steps * 512, replacement=True).view(steps, -1):
-        odds = detector(features[batch], errors[batch])
+        odds = detector(features[batch] + FEATURE_NOISE * torch.randn(len(batch), FEATURES), errors[batch])
         optimizer.zero_grad()
         torch.autograd.backward(functional.binary_cross_entropy_with_logits(odds, labels[batch].expand(2, -1)))
         optimizer.step()
@@ -138,17 +155,16 @@ def fit(examples: Examples, steps: int) -> Detector:
     print(f"{len(labels)} blobs, {int(labels.sum())} of them damage. Loss {loss:.4f}")
     print(f"By weight, {missed:.1%} of the damage is missed, and {harmed:.1%} of the rest is taken for damage")
     detector.absorb(means, deviations)
-    for layer in (detector.quick_output, detector.output):
-        layer.bias.data[0] += PRIOR_LOG_ODDS
+    detector.add_log_odds(PRIOR_LOG_ODDS)
     return detector
 
 
 def make_parser() -> argparse.ArgumentParser:
-    parser = common.make_parser(__doc__, resumes=False)
+    parser = common.make_parser(__doc__)
     parser.set_defaults(stills=24)
     parser.add_argument("--scenes", type=int, default=360)
-    parser.add_argument("--takes", type=int, default=4, help="of each scene, with different damage and look-alikes")
-    parser.add_argument("--steps", type=int, default=24000)
+    parser.add_argument("--takes", type=int, default=8, help="of each scene, with different damage and look-alikes")
+    parser.add_argument("--steps", type=int, default=48000)
     parser.add_argument("--output", type=Path, default=DETECTOR)
     return parser
 
@@ -162,7 +178,8 @@ def main() -> None:
     torch.manual_seed(arguments.seed)
     takes = [examples_of(tap, scene, rng) for scene in scenes for _ in range(arguments.takes)]
     records, labels, weights = (np.concatenate(part) for part in zip(*takes, strict=True))
-    arguments.output.write_bytes(fit((records, labels, weights), arguments.steps).export())
+    stored = None if arguments.afresh else DETECTOR.read_bytes()
+    arguments.output.write_bytes(fit((records, labels, weights), arguments.steps, stored).export())
 
 
 if __name__ == "__main__":

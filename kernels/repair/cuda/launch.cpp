@@ -18,7 +18,7 @@ void launch_items(const Job& job, const char* name, CUstream stream) {
   static const Kernel work("items", std::string("work_") + name);
   work.launch({blocks_for(kBlock, job.items().width, job.items().height), kBlock}, stream, job);
   if constexpr (TeamJob<Job>) {
-    static const Kernel examine("items", std::string("examine_") + name);
+    static const Kernel examine("teams", std::string("examine_") + name);
     examine.launch({blocks_for(kBlock, kWarpSize, kExaminingWarps), kBlock}, stream, job);
   }
 }

@@ -3,6 +3,7 @@
 #include "kernels/repair/team.hpp"
 
 #include "kernels/device/cuda/grid.cuh"
+#include "kernels/device/dense.hpp"
 
 namespace avdenoise::cuda {
 
@@ -35,11 +36,16 @@ struct WarpTeam {
   template <class Terms>
   __device__ __forceinline__ auto sums(int end, Terms terms) const {
     decltype(terms(0)) totals{};
-    for (int i = lane; i < end; i += kWarpSize) {
+    const auto add = [&](int i) {
       const auto next = terms(i);
       AVD_UNROLL
       for (std::size_t k = 0; k < totals.size(); ++k) totals[k] += next[k];
-    }
+    };
+    // The whole rounds have no test of the lane, so that the loads of several can be in flight at once.
+    const int whole = end / kWarpSize * kWarpSize;
+    AVD_UNROLL_BY(3)
+    for (int first = 0; first < whole; first += kWarpSize) add(first + lane);
+    if (whole + lane < end) add(whole + lane);
     AVD_UNROLL
     for (std::size_t k = 0; k < totals.size(); ++k) totals[k] = warp_sum(totals[k]);
     return totals;

@@ -89,7 +89,7 @@ class Lighting final : public Stage {
   Ring<BandStep> band_steps_;
 };
 
-/// The stages that tell the repairs about each frame. The repairs write their results on the analysis queue.
+/// The stages that tell the repairs about each frame. The repairs' results are complete in order on the analysis queue.
 struct RepairAnalysis {
   const PyramidStage& pyramids;
   const SceneStage& scenes;

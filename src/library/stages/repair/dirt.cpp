@@ -16,14 +16,16 @@ const DirtNetwork& trained_dirt_network() {
 }
 
 void Undirt::lay_out(Arenas& arenas, int kept) {
-  SampleStage::lay_out(arenas, kept);
+  // A frame is written while the analysis queue is still at the step before.
+  SampleStage::lay_out(arenas, setup_.ring_size(kept + 1));
   Arena& arena = arenas.device;
   const Extent cells = grid_of(setup_, kCellSide);
   for (Shifts& shifts : shifts_) shifts.plane = arena.plane<ShiftPair>(cells);
   for (Plane<Sample>& plane : warped_) plane = arena.plane<Sample>(setup_.extents[0]);
   spots_ = arena.plane<Misfit>(grid_of(setup_, kSpotSide));
   tiles_ = arena.plane<Misfit>(grid_of(setup_, kSpotSide * BroadMisfitJob::kTileSpots));
-  spikes_ = arena.plane<Spikes>(cells);
+  for (auto& signs : spikes_.of) signs = {arena.plane<float>(cells), arena.plane<float>(cells)};
+  spikes_.top = arena.plane<TopSpike>(cells);
   network_ = arena.take<DirtNetwork>(1);
   suspects_ = arena.plane<Suspect>(cells);
   for (Plane<Verdict>& plane : verdicts_) plane = arena.plane<Verdict>(cells);
@@ -32,13 +34,19 @@ void Undirt::lay_out(Arenas& arenas, int kept) {
 }
 
 void Undirt::start() {
+  queue_ = context_.backend.make_queue(true);
   for (Shifts& shifts : shifts_) shifts.passed = context_.backend.make_fence();
+  for (std::unique_ptr<Fence>& fence : turns_) fence = context_.backend.make_fence();
   context_.backend.copy_bytes(context_.queues.upload, network_, &trained_dirt_network(), sizeof(DirtNetwork));
 }
 
 void Undirt::process(std::int64_t frame) {
+  turns_[frame]->signal(context_.queues.analysis);
   if (!analysis_.is_source(frame)) return;
   const Window window = analysis_.timeline().window(frame, 1, setup_.dirt_reach, Timeline::Ends::slide);
+  // Most windows end before the newest frame, and need not wait for it.
+  const bool starts_early = frame > context_.first && window.frames[window.count - 1] < frame + setup_.dirt_reach.after;
+  turns_[starts_early ? frame - 1 : frame]->hold(queue_);
   // The nearer frame comes first.
   const Places places = window.center == 1 ? Places{0, 2} : Places{1, 2 - window.center};
   const bool has_two = window.count == 3;
@@ -46,7 +54,7 @@ void Undirt::process(std::int64_t frame) {
   if (has_two) {
     find_dirt(window, places, align(window, places, shifts));
   } else {
-    context_.backend.clear(context_.queues.analysis, mask_.data, sizeof(CellBits) * Arena::element_count(mask_));
+    context_.backend.clear(queue_, mask_.data, sizeof(CellBits) * Arena::element_count(mask_));
   }
   for (int plane = 0; plane < plane_count_; ++plane) {
     DirtFillJob job{.source = samples_[frame][plane],
@@ -60,7 +68,8 @@ void Undirt::process(std::int64_t frame) {
     }
     run(job);
   }
-  shifts.passed->signal(context_.queues.analysis);
+  shifts.passed->signal(queue_);
+  shifts.passed->hold(context_.queues.analysis);
 }
 
 Unwarped Undirt::align(const Window& window, Places places, const Shifts& shifts) const {
@@ -75,12 +84,12 @@ Unwarped Undirt::align(const Window& window, Places places, const Shifts& shifts
     choice.others[i] = {analysis_.pyramids[other].levels[0], analysis_.alignment.path(window, places[i]), light};
     frames.others[i] = {samples_[other][0], light};
   }
-  // The analysis queue sets the repairs' pace. This job can go beside it, since the host has waited for all it reads.
+  // This job can go beside the search in the frame before, since the host has waited for all it reads.
   const Queues& queues = context_.queues;
   shifts.passed->hold(queues.matching);
   context_.backend.run(queues.matching, choice);
   shifts.passed->signal(queues.matching);
-  shifts.passed->hold(queues.analysis);
+  shifts.passed->hold(queue_);
   run(WarpJob{frames, warped_});
   return frames;
 }

@@ -25,13 +25,13 @@ class Undirt final : public SampleStage {
   using Places = std::array<int, 2>;
   struct Shifts {
     Plane<ShiftPair> plane;
-    /// Passes them from the matching queue, which writes them, to the analysis queue and back.
+    /// Passes them from the matching queue, which writes them, to `queue_` and back.
     std::unique_ptr<Fence> passed;
   };
 
   template <class Job>
   void run(const Job& job) const {
-    context_.backend.run(context_.queues.analysis, job);
+    context_.backend.run(queue_, job);
   }
   /// Fills `shifts` and `warped_`.
   [[nodiscard]] Unwarped align(const Window& window, Places places, const Shifts& shifts) const;
@@ -40,12 +40,16 @@ class Undirt final : public SampleStage {
 
   RepairAnalysis analysis_;
   const SampleStage& samples_;
+  /// The search is a long chain of small kernels. On the analysis queue, it would set the pace of all the repairs.
+  Queue queue_;
   /// Frames take these in turn, so that one's vectors are chosen while the one before is judged.
   std::array<Shifts, 2> shifts_;
+  /// Each is signalled on the analysis queue as a frame's turn comes, so the frames that it may read are whole by then.
+  Ring<std::unique_ptr<Fence>> turns_{2};
   std::array<Plane<Sample>, 2> warped_;
   Plane<Misfit> spots_;
   Plane<Misfit> tiles_;
-  Plane<Spikes> spikes_;
+  Spikes spikes_;
   DirtNetwork* network_ = nullptr;
   Plane<Suspect> suspects_;
   std::array<Plane<Verdict>, 2> verdicts_;

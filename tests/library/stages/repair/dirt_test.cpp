@@ -1,5 +1,4 @@
 #include "src/library/stages/repair/dirt.hpp"
-#include <bit>
 
 #include "kernels/repair/dirt_judge.hpp"
 #include "kernels/repair/dirt_mask.hpp"
@@ -37,8 +36,9 @@ class DirtJobs : public RepairJobTest {
     run(job);
     return job.tiles;
   }
-  Plane<Spikes> spikes_of(const Overlay& overlay) {
-    const SpikeJob job{overlay, zeros<Spikes>(kColumns, kRows)};
+  Spikes spikes_of(const Overlay& overlay) {
+    SpikeJob job{overlay, {.top = zeros<TopSpike>(kColumns, kRows)}};
+    for (auto& signs : job.spikes.of) signs = {zeros<float>(kColumns, kRows), zeros<float>(kColumns, kRows)};
     run(job);
     return job.spikes;
   }
@@ -157,13 +157,13 @@ TEST_P(DirtJobs, BroadMisfitsAreAHarmonicAndAPlainMeanOverThreeTilesEachWay) {
 TEST_P(DirtJobs, SpikesAreNormsOfHowFarEachFrameLiesOutsideTheOtherTwo) {
   const std::array frames{random_picture(kWidth, kHeight), random_picture(kWidth, kHeight),
                           random_picture(kWidth, kHeight)};
-  const Plane<Spikes> spikes = spikes_of({frames[0], {frames[1], frames[2]}});
-  for_each_pixel(spikes, [&](int column, int row) {
-    const Spikes& cell = spikes.row(row)[column];
-    auto sorted = std::bit_cast<std::array<float, 6>>(cell.of);
+  const Spikes spikes = spikes_of({frames[0], {frames[1], frames[2]}});
+  for_each_pixel(spikes.top, [&](int column, int row) {
+    const auto spike = [&](int frame, int sign) { return spikes.of[frame][sign].row(row)[column]; };
+    std::array sorted{spike(0, 0), spike(0, 1), spike(1, 0), spike(1, 1), spike(2, 0), spike(2, 1)};
     std::ranges::sort(sorted);
-    ASSERT_EQ(cell.strongest, sorted[5]);
-    ASSERT_NEAR(cell.isolation, sorted[5] / (sorted[4] + 5), 1e-5);
+    ASSERT_EQ(spikes.top.row(row)[column].strength, sorted[5]);
+    ASSERT_NEAR(spikes.top.row(row)[column].isolation, sorted[5] / (sorted[4] + 5), 1e-5);
     for (int frame = 0; frame < 3; ++frame) {
       std::array<double, 2> sums{};
       for_each_pixel({8, 8}, [&](int x, int y) {
@@ -173,7 +173,7 @@ TEST_P(DirtJobs, SpikesAreNormsOfHowFarEachFrameLiesOutsideTheOtherTwo) {
         const double outside = at(frame) - median_of_three(at(0), at(1), at(2));
         sums[outside < 0] += std::pow(outside, 4);
       });
-      for (const int sign : {0, 1}) ASSERT_NEAR(cell.of[frame][sign], std::pow(sums[sign], 0.25), 0.01);
+      for (const int sign : {0, 1}) ASSERT_NEAR(spike(frame, sign), std::pow(sums[sign], 0.25), 0.01);
     }
   });
 }

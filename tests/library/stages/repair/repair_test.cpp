@@ -84,6 +84,17 @@ TEST_P(Repair, AFlappingBirdMostlyStaysOverLandAndInAPlainSky) {
   EXPECT_LT(share_lost(noisy([](int, int, int, int y) { return 200 - y / 4.0; }, 3)), 0.4);
 }
 
+TEST_P(Repair, PostsThatATravellingCameraPassesMostlyStay) {
+  const auto posts = [](int frame, int x, int y) {
+    const double growth = std::exp(0.06 * frame);
+    const double across = (x + 20 + 0.1 * y) / growth;
+    const double number = std::round(across / 47);
+    const double radius = 3 + std::fmod(number * 1.7, 3);
+    return y > 60 - 20 * growth ? coverage(std::abs(across - 47 * number) * growth, radius * growth) : 0;
+  };
+  EXPECT_LT(harm(noisy(veiled(pan_, 30, posts), 2), {.dirt = 1}), 2);
+}
+
 TEST_P(Repair, ACounterAndRollingTitlesAreNoDirt) {
   // A letter is 3x5 random squares of two pixels.
   const auto ink = [](int letter, int x, int y) {
@@ -134,6 +145,8 @@ TEST_P(Repair, ARepeatedFrameIsRepairedAsItsSourceIs) {
 TEST_P(Repair, LongAndShortScratchesGoAndPolesStay) {
   EXPECT_GT(gained(film_, scratched(film_, 70), {.scratches = 1}), 10);
   EXPECT_GT(gained(film_, scratched(film_, 70, 56, 0.5), {.scratches = 1}), 7);
+  const auto in_one_frame = [](int frame, int x, int) { return frame == 3 ? 0.4 * coverage(std::abs(x - 70), 1) : 0; };
+  EXPECT_GT(gained(film_, veiled(film_, 235, in_one_frame), {.scratches = 1}), 7);
   for (const int speed : {0, 2}) {
     const auto pole = [=](int frame, int x, int) { return 0.4 * coverage(std::abs(x + speed * frame - 100), 1); };
     EXPECT_LT(harm(veiled(noisy(panning(1, speed, 0), 3), 16, pole), {.scratches = 1}), 0.1) << speed;
