@@ -46,6 +46,11 @@ struct FrameExtras {
   std::optional<ConstFrameView> mask{};
   FrameSettings settings{};  ///< It must be empty without `Options::frame_settings`.
   std::int64_t tag = 0;      ///< Comes back with the frame.
+  /// The frames from this one up to, but not including, this index are idle: they are not denoised, whatever their
+  /// settings, and their `FrameInfo` tells of no noise, cuts or repeats. Each of them must give this index or a later
+  /// one. Frames that have only idle ones within `reach()` are then hardly analysed. It needs
+  /// `Options::frame_settings`.
+  std::int64_t idle_until = 0;
 };
 
 /// What `Denoiser::pull` tells of a frame.

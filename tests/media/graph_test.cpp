@@ -109,6 +109,17 @@ TEST_F(Graphs, TheFieldOrderThatTheMotionShowsIsGivenAndAWrongOneGetsAWarning) {
   }
 }
 
+TEST_F(Graphs, ADeinterlacerThatIsGivenTheWrongFieldOrderGetsAWarning) {
+  make_woven("in.mkv", "tinterlace=interleave_bottom");
+  ffmpeg("-i in.mkv -vf setfield=tff -r 12000/1001 -pix_fmt uyvy422 -c:v rawvideo flagged.mov");
+  const auto log_of = [](const std::string& job) { return denoise(job + " out.mkv --overwrite" + kExact); };
+  for (const std::string job : {"flagged.mov --vf-before bwdif", "in.mkv --field-order tff --vf-before yadif,hflip",
+                                "in.mkv --vf-before bwdif"})
+    EXPECT_TRUE(contains(log_of(job), "give --field-order bff")) << job;
+  for (const std::string mended : {"bwdif --field-order bff", "bwdif=1:1", "setfield=bff,bwdif"})
+    EXPECT_FALSE(contains(log_of("flagged.mov --vf-before " + mended), "judder")) << mended;
+}
+
 TEST_F(Graphs, ATripThroughRgbKeepsTheMatrixAndTheColor) {
   for (const std::string matrix : {"bt709", "bt2020nc"}) {
     ffmpeg("-y -f lavfi -i nullsrc=64x48:d=0.04,format=yuv420p,geq=88:103:196 -colorspace " + matrix +

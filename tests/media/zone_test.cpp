@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "tests/media/workspace.hpp"
 
 // --zone and --mask.
@@ -31,6 +33,16 @@ TEST_F(Zones, CountTheWholeFilmsFramesAndTheLaterOneWins) {
             "..xxx..x..xx");
   EXPECT_EQ(changes("in.mkv", "--strength 0 --zone 0.2s,7,strength=1 --zone 10,,strength=2 --frames 4:11", 4),
             ".xx...x");
+}
+
+TEST_F(Zones, ALongOneThatIsLeftAloneGivesTheSameFramesWhetherItIsMeasuredOrNot) {
+  ffmpeg("-f lavfi -i testsrc2=64x48:d=4.4,noise=alls=20:allf=t -c:v ffv1 in.mkv");
+  const std::string zone = "--device cpu --preset veryfast --zone 3,4.28s,strength=0";
+  EXPECT_EQ(changes("in.mkv", zone + " --report report.json"), "xxx" + std::string(104, '.') + "xxx");
+  EXPECT_GT(nlohmann::json::parse(read("report.json"))["frames"][55]["sigma"][0], 1);
+  const std::string measured = samples("out.mkv");
+  changes("in.mkv", zone);
+  EXPECT_TRUE(samples("out.mkv") == measured);
 }
 
 TEST_F(Zones, TimesAreTheFramesOwnAtAVariableRateAndAfterALateStart) {

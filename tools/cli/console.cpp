@@ -42,6 +42,7 @@ void Console::frame_done(const media::FrameRecord& frame) {
   if (frame.starts_scene && frames_ > 0) ++cuts_;
   ++frames_;
   luma_sigma_sum_ += frame.sigma_8bit[0];
+  if (frame.is_measured) ++measured_frames_;
   if (report_ != nullptr && !request_.parts) report_->add(frame);
 
   const std::int64_t done = plan_.kept_frames + frames_;
@@ -72,7 +73,7 @@ void Console::print_summary() const {
   if (quiet_ || frames_ == 0) return;
   print_note(fmt::format("{}{} frames in {:.1f} s ({:.1f} fps), {} scene(s), mean luma sigma {:.2f}",
                          batch_ ? request_.output + ": " : "", frames_, seconds(), fps(), cuts_ + 1,
-                         luma_sigma_sum_ / static_cast<double>(frames_)));
+                         luma_sigma_sum_ / static_cast<double>(std::max<std::int64_t>(measured_frames_, 1))));
 }
 
 double Console::seconds() const {

@@ -24,6 +24,7 @@ class Console : public media::Listener {
   void warning(const std::string& message) override;
   void searching_for_bars() override;
   void interrupted() override;
+  [[nodiscard]] bool needs_whole_records() const override { return report_ != nullptr; }
   void started(const media::Plan& plan) override;
   void frame_done(const media::FrameRecord& frame) override;
   void frame_joined(const media::FrameRecord& frame) override;
@@ -46,6 +47,7 @@ class Console : public media::Listener {
   double next_event_seconds_ = 0;
   std::int64_t frames_ = 0;  ///< Of this run.
   std::int64_t cuts_ = 0;
+  std::int64_t measured_frames_ = 0;
   double luma_sigma_sum_ = 0;
 };
 

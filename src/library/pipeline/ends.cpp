@@ -61,17 +61,18 @@ void Egress::process(std::int64_t frame) {
 }
 
 FrameInfo Egress::describe(std::int64_t frame) const {
+  FrameInfo info{.index = frame, .starts_scene = frame == 0};
+  if (restoration_ != nullptr) restoration_->describe(info);
+  if (ports_.demand.is_idle(frame)) return info;
   const Timeline& timeline = analysis_.timeline();
-  FrameInfo info{.index = frame,
-                 .starts_scene = frame == 0 || (frame > context_.first && timeline.link(frame) == Link::cut),
-                 .is_repeat = timeline.link(frame) == Link::repeat};
+  info.starts_scene |= frame > context_.first && timeline.link(frame) == Link::cut;
+  info.is_repeat = timeline.link(frame) == Link::repeat;
   for (int plane = 0; plane < setup_.plane_count; ++plane) {
     const NoiseModel& model = analysis_.noise.host_models(timeline.source(frame))[plane];
     info.noise[plane] = {model.noise_sigma_8bit / noise_gain(setup_.format, plane), model.spectrum,
                          even_knots(model.brightness_curve), model.temporal_correlation,
                          model.codec_sigma_8bit / noise_gain(setup_.format, plane)};
   }
-  if (restoration_ != nullptr) restoration_->describe(info);
   return info;
 }
 

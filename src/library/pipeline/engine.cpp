@@ -42,7 +42,7 @@ Engine::Engine(const VideoFormat& format, const Options& options, std::unique_pt
   in_flight_ = options.frames_in_flight.value_or(setup().is_temporal() ? 2 : 0);
   if (options.max_delay) in_flight_ = lesser(in_flight_, *options.max_delay - chains_.front().lookahead());
   tags_.resize(delay() + 1);
-  ports_.demand.remember(reach() + delay() + 1);
+  ports_.demand.remember(reach() + delay() + 1, chains_.front().reaches());
   ingested_.resize(setup().ring_size(lesser(kUploadSlots, delay() + 1)));
 }
 
@@ -179,7 +179,7 @@ void Engine::upload_input(const Ring<FrameView>& slots, const Ring<FrameView>& h
 void Engine::take(std::int64_t index, const ConstFrameView& frame, const FrameExtras& extras) {
   const auto entered = backend_->enter();
   tags_[index] = extras.tag;
-  ports_.demand.add(extras.settings);
+  ports_.demand.add(extras);
   if (extras.mask) upload(mask_format_for(input_format()), ports_.masks, index, *extras.mask);
   if (extras.reference) upload_input(ports_.references, half_references_, index, *extras.reference);
   upload_input(ports_.inputs, half_inputs_, index, frame);

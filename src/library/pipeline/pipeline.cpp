@@ -49,9 +49,13 @@ void Pipeline::push(const ConstFrameView& frame, const FrameExtras& extras) {
     require(options_.frame_settings, "a frame can have settings only when the option `frame_settings` is set");
     validate(extras.settings);
   }
+  require(extras.idle_until <= pushed_.end || options_.frame_settings,
+          "a frame can be idle only when the option `frame_settings` is set");
+  require(idle_until_ <= greater(pushed_.end, extras.idle_until), "a frame's `idle_until` takes back an earlier one's");
   require_usable(input_format_, frame);
   if (extras.reference) require_usable(input_format_, *extras.reference);
   if (extras.mask) require_usable(mask_format_for(input_format_), *extras.mask);
+  idle_until_ = extras.idle_until;
   take(pushed_.end++, frame, extras);
 }
 
@@ -70,6 +74,7 @@ void Pipeline::reset(std::int64_t first_index, FrameSpan wanted) {
   require_range<std::int64_t>("the first index", first_index, 0, FrameSpan::kOpenEnd);
   wanted = checked(wanted);
   pushed_ = {first_index, first_index};
+  idle_until_ = 0;
   is_flushed_ = false;
   restart({greater(wanted.first, first_index), wanted.end});
 }

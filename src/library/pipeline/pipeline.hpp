@@ -55,6 +55,7 @@ class Pipeline {
   Options options_;
   DeviceInfo device_;
   FrameSpan pushed_{0, 0};
+  std::int64_t idle_until_ = 0;  ///< As the latest frame gave it.
   bool is_flushed_ = false;
 };
 

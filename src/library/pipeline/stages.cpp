@@ -22,7 +22,8 @@ const SampleStage& add_guide(Chain& chain, const Ports& ports, const SampleStage
 
 Analysis add_analysis(Chain& chain, const Ports& ports, const SampleStage& samples, const SampleStage& guides) {
   const auto& pyramids = chain.add<PyramidStage>(guides);
-  const auto& motion = chain.add<MotionStage>(samples, pyramids, MotionStage::Search::quick);
+  const auto is_unread = [&demand = ports.demand](std::int64_t frame) { return demand.is_unread(frame); };
+  const auto& motion = chain.add<MotionStage>(samples, pyramids, MotionStage::Search::quick, is_unread);
   const auto& scenes = chain.add<SceneStage>(motion);
   const auto& measurements = chain.add<NoiseMeter>(samples, pyramids, motion, scenes);
   const auto& noise = chain.add<NoiseStage>(measurements, scenes);

@@ -143,6 +143,7 @@ struct FrameRecord {
   std::array<float, 3> codec_sigma_8bit{};
   float repaired_share = 0;
   float exposure_change = 1;
+  bool is_measured = true;  ///< Whether it has its noise and cuts. See `Listener::needs_whole_records`.
 };
 
 struct Outcome {
@@ -159,6 +160,8 @@ class Listener {
   virtual void searching_for_bars() {}
   /// The process will end once the frames that are done have been kept.
   virtual void interrupted() {}
+  /// Whether it needs the noise and the cuts of frames that a zone leaves alone. Otherwise their records may lack them.
+  [[nodiscard]] virtual bool needs_whole_records() const { return true; }
   virtual void started(const Plan& plan) = 0;
   virtual void frame_done(const FrameRecord& frame) = 0;
   /// A job in parts that keeps its frames' records gives all of them here at its end, whichever run made them.

@@ -27,6 +27,7 @@ struct VideoItem {
   Picture mask;
   FrameSettings settings;
   std::vector<grain::Tile> noisy_tiles;  ///< For a grain table.
+  bool is_idle = false;                  ///< As in `FrameExtras::idle_until`.
   FrameInfo info;                        ///< Set once denoised.
 };
 

@@ -90,6 +90,11 @@ std::int64_t Source::start_time_in(AVRational time_base) const {
   return start != AV_NOPTS_VALUE ? av_rescale_q(start, kMicroseconds, time_base) : 0;
 }
 
+const VideoProperties& Source::watch_graph_input(std::function<void(const AVFrame&)> watcher) {
+  graph_watcher_ = std::move(watcher);
+  return graph_plan_.value().setup.input;
+}
+
 void Source::warn_of_graph(const std::string& pixel_format, Notifier& notifier) const {
   if (graph_plan_) warn_of_surprises(*graph_plan_, pixel_format, notifier);
 }
@@ -200,6 +205,7 @@ std::optional<Item> Source::next_filtered() {
 }
 
 void Source::filter(AVFrame& frame) {
+  if (graph_watcher_) graph_watcher_(frame);
   if (sequence_) state_->lost_images = frame.pts - state_->images_filtered++;
   // Filters go by each frame's own flags, so those must bow to the user and to the container.
   if (intake_.field_order || decoded_.format.field_order != field_order_of(*model_frame_)) {

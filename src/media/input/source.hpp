@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -58,6 +59,10 @@ class Source {
 
   /// Makes `next` throw rather than wait for a pipe. Any thread may call this.
   void cancel() { cancelled_ = true; }
+
+  /// From now on, `next` shows each frame to `watcher` before it goes into the intake's graph, which must exist.
+  /// Returns what those frames are like.
+  const VideoProperties& watch_graph_input(std::function<void(const AVFrame&)> watcher);
 
   /// Calls `warn_of_surprises` for the intake's graph, if there is one.
   void warn_of_graph(const std::string& pixel_format, Notifier& notifier) const;
@@ -158,6 +163,7 @@ class Source {
   VideoProperties decoded_;
   std::optional<Area> stored_crop_;
   std::optional<GraphPlan> graph_plan_;
+  std::function<void(const AVFrame&)> graph_watcher_;
   bool plays_pulldown_ = false;  ///< Into the graph.
   VideoProperties video_;
   bool is_in_lossless_mode_ = false;

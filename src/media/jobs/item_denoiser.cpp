@@ -12,9 +12,6 @@
 namespace avdenoise::media {
 namespace {
 
-/// Combing is looked for in the first frames of each such period, so that it costs nothing beside denoising.
-constexpr int kCombingPeriod = 8 * CombDetector::kFramesToJudge;
-
 Intake intake_of(const Request& request, const std::string& path) {
   Intake intake{request.field_order, request.frame_rate, request.crop, request.graph_before,
                 request.options.max_delay && is_pipe(path)};
@@ -43,7 +40,9 @@ Inputs::Inputs(const Request& request, bool with_other_streams, Device device, N
     require_base_layer(source_.demuxer().video(), source_.first_frame());
   }
   source_.warn_of_graph(request.encoder.pixel_format, notifier);
-  if (request.field_order != FieldOrder::progressive && !request.hardware_decoding) combs_.emplace(video_.format);
+  if (request.field_order != FieldOrder::progressive && !request.hardware_decoding) watch_fields();
+  if (!request.graph_before.empty() && deinterlaces_by_flags({"--vf-before", request.graph_before}))
+    watch_deinterlacer();
   if (request.options.guide == Guide::reference) {
     reference_ = std::make_unique<Source>(request.reference, false, intake_of(request, request.reference));
     const VideoFormat& frame = reference_->video().format;
@@ -96,21 +95,28 @@ void Inputs::warn_of_changes(const AVFrame& frame) {
   }
 }
 
-void Inputs::warn_of_combing(const Picture& picture) {
-  if (!combs_ || frames_made_++ % kCombingPeriod >= CombDetector::kFramesToJudge) return;
-  const auto [combing, shown] = combs_->add(picture.view);
-  const FieldOrder taken = video_.format.field_order;
-  std::optional<std::string> warning = field_order_warning(taken, shown, source_.intake().field_order.has_value());
-  if (taken == FieldOrder::progressive && !source_.intake().field_order) warning = combing_warning(combing, shown);
-  if (!warning) return;
-  combs_.reset();
-  notifier_.warn(*warning);
+void Inputs::watch_fields() {
+  const bool is_given = source_.intake().field_order.has_value();
+  combs_.emplace(video_.format, notifier_, [is_given, taken = video_.format.field_order](const auto& verdict) {
+    return taken == FieldOrder::progressive && !is_given ? combing_warning(verdict.combing, verdict.field_order)
+                                                         : field_order_warning(taken, verdict.field_order, is_given);
+  });
+}
+
+void Inputs::watch_deinterlacer() {
+  const VideoProperties& video = source_.watch_graph_input(
+      [this](const AVFrame& frame) { graph_combs_->add([&] { return graph_importer_->to_picture(frame); }); });
+  const bool is_given = source_.intake().field_order.has_value();
+  graph_importer_.emplace(video, Device{DeviceKind::cpu}, source_.name(), notifier_);
+  graph_combs_.emplace(video.format, notifier_, [is_given, taken = video.format.field_order](const auto& verdict) {
+    return deinterlacing_warning(taken, verdict.field_order, is_given);
+  });
 }
 
 void Inputs::make_pictures(VideoItem& item) {
   warn_of_changes(*item.frame);
   item.picture = importer_.to_picture(*item.frame);
-  warn_of_combing(item.picture);
+  if (combs_) combs_->add([&] { return item.picture; });
   if (reference_importer_) item.reference_picture = reference_importer_->to_picture(*item.reference_frame);
   item.reference_frame.reset();
   if (mask_) item.mask = mask_->mask_of(item.index);
@@ -123,6 +129,7 @@ void Inputs::make_pictures(VideoItem& item) {
 
 ItemDenoiser::ItemDenoiser(const VideoFormat& format, const Options& options, FrameRange range, Sink sink)
     : denoiser_(format, options),
+      options_(options),
       range_(range),
       sink_(std::move(sink)),
       pictures_(planar(denoiser_.output_format()), denoiser_.device().device) {
@@ -131,11 +138,33 @@ ItemDenoiser::ItemDenoiser(const VideoFormat& format, const Options& options, Fr
   }
 }
 
+bool ItemDenoiser::is_idle(const FrameSettings& settings) const {
+  const bool is_gray = denoiser_.input_format().color_model == ColorModel::gray;
+  return settings.luma_strength.value_or(options_.luma_strength) == 0 &&
+         (is_gray || settings.chroma_strength.value_or(options_.chroma_strength) == 0);
+}
+
 void ItemDenoiser::push(VideoItem item) {
+  if (!announces_idle_frames_ || !is_idle(item.settings)) {
+    release_held();
+    return pass(std::move(item), 0);
+  }
+  held_.push_back(std::move(item));
+  if (std::ssize(held_) <= denoiser_.reach()) return;
+  pass(std::move(held_.front()), held_.back().index + 1);
+  held_.pop_front();
+}
+
+void ItemDenoiser::release_held() {
+  for (VideoItem& item : std::exchange(held_, {})) pass(std::move(item), latest_idle_until_);
+}
+
+void ItemDenoiser::pass(VideoItem item, std::int64_t idle_until) {
   if (!next_index_) denoiser_.reset(item.index, {range_.first, range_.end});
   for (std::int64_t index = next_index_.value_or(item.index); index < item.index; ++index)
     denoise_latest({.index = index});
   next_index_ = item.index + 1;
+  latest_idle_until_ = idle_until;
   latest_ = {.picture = std::exchange(item.picture, {}),
              .reference_picture = std::exchange(item.reference_picture, {}),
              .mask = std::exchange(item.mask, {}),
@@ -144,15 +173,17 @@ void ItemDenoiser::push(VideoItem item) {
 }
 
 void ItemDenoiser::denoise_latest(VideoItem item) {
-  FrameExtras extras{.settings = latest_.settings};
+  FrameExtras extras{.settings = latest_.settings, .idle_until = latest_idle_until_};
   if (latest_.reference_picture.owner) extras.reference = latest_.reference_picture.view;
   if (latest_.mask.owner) extras.mask = latest_.mask.view;
   denoiser_.push(latest_.picture.view, extras);
+  item.is_idle = item.index < extras.idle_until;
   if (range_.contains(item.index)) waiting_.push_back(std::move(item));
   drain();
 }
 
 void ItemDenoiser::flush() {
+  release_held();
   denoiser_.flush();
   drain();
 }

@@ -15,7 +15,7 @@
 #include "src/media/input/mask_reader.hpp"
 #include "src/media/input/source.hpp"
 #include "src/media/input/zone_map.hpp"
-#include "src/media/video/comb_detector.hpp"
+#include "src/media/video/comb_watch.hpp"
 #include "src/media/video/pixel_conversion.hpp"
 
 namespace avdenoise::media {
@@ -43,7 +43,8 @@ class Inputs {
 
  private:
   void warn_of_changes(const AVFrame& frame);
-  void warn_of_combing(const Picture& picture);
+  void watch_fields();
+  void watch_deinterlacer();
 
   Notifier& notifier_;
   Source source_;
@@ -54,9 +55,10 @@ class Inputs {
   std::optional<Importer> reference_importer_;
   std::optional<MaskReader> mask_;
   ZoneMap zones_;
-  VideoItem latest_;                   ///< It has only the index and the time of the latest frame.
-  std::optional<CombDetector> combs_;  ///< Set until it has had something to say.
-  std::int64_t frames_made_ = 0;
+  VideoItem latest_;  ///< It has only the index and the time of the latest frame.
+  std::optional<CombWatch> combs_;
+  std::optional<CombWatch> graph_combs_;    ///< For the frames that go into a deinterlacer,
+  std::optional<Importer> graph_importer_;  ///< as is this.
 };
 
 /// Passes items through a `Denoiser`, and hands on those within `range` with their denoised pictures, in planes.
@@ -70,22 +72,33 @@ class ItemDenoiser {
   [[nodiscard]] Margins margins() const { return {denoiser_.reach(), std::min(denoiser_.reach(), denoiser_.delay())}; }
   [[nodiscard]] const VideoFormat& output_format() const { return denoiser_.output_format(); }
 
+  /// Holds back frames that are not to be denoised, until it can tell the denoiser how many more follow. That saves
+  /// their analysis, and leaves their `info` without noise and cuts.
+  void announce_idle_frames() { announces_idle_frames_ = true; }
+
   /// Indices must rise. The denoiser sees the frame before in the place of one that is left out.
   void push(VideoItem item);
   void flush();
 
  private:
+  [[nodiscard]] bool is_idle(const FrameSettings& settings) const;
+  void release_held();
+  void pass(VideoItem item, std::int64_t idle_until);
   void denoise_latest(VideoItem item);
   void drain();
 
   Denoiser denoiser_;
+  Options options_;
   FrameRange range_;
   Sink sink_;
   PicturePool pictures_;
   std::optional<Picture> semi_planar_;
   std::deque<VideoItem> waiting_;  ///< Those in the range. One that stands for a missing frame has no `frame`.
   VideoItem latest_;               ///< It has only what the denoiser takes.
+  std::int64_t latest_idle_until_ = 0;
   std::optional<std::int64_t> next_index_;
+  bool announces_idle_frames_ = false;
+  std::deque<VideoItem> held_;
 };
 
 }  // namespace avdenoise::media

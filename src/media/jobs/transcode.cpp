@@ -42,7 +42,8 @@ FrameRecord record_of(const VideoItem& item) {
           .sigma_8bit = {noise[0].sigma_8bit, noise[1].sigma_8bit, noise[2].sigma_8bit},
           .codec_sigma_8bit = {noise[0].codec_sigma_8bit, noise[1].codec_sigma_8bit, noise[2].codec_sigma_8bit},
           .repaired_share = item.info.repaired_share,
-          .exposure_change = item.info.exposure_change};
+          .exposure_change = item.info.exposure_change,
+          .is_measured = !item.is_idle};
 }
 
 /// One file from its input to its output. Four threads decode, copy in, denoise and encode.
@@ -84,6 +85,11 @@ class Transcoder {
     denoiser_.emplace(inputs_.picture_format(), options, frames_,
                       [this](VideoItem item) { denoised_.push(std::move(item)); });
     if (request.keeps_grain || !request.grain_table.empty()) measure_grain(options, coder_.value());
+    const bool keeps_records = listener.needs_whole_records() || (order != nullptr && order->job.keeps_frame_records);
+    // A GPU's analysis is too quick to be worth the frames that must be held back.
+    if (options.frame_settings && device.device.kind == DeviceKind::cpu && !options.max_delay && !grain_ &&
+        !keeps_records)
+      denoiser_->announce_idle_frames();
   }
 
   /// No seek goes further than it would for a range that starts at `last_seek`.

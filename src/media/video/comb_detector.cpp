@@ -142,4 +142,12 @@ std::optional<std::string> field_order_warning(FieldOrder taken, std::optional<F
                      is_given ? "the video is given as" : "the video is flagged", word_for(taken), word_for(*shown));
 }
 
+std::optional<std::string> deinterlacing_warning(FieldOrder taken, std::optional<FieldOrder> shown, bool is_given) {
+  if (taken != FieldOrder::progressive) return field_order_warning(taken, shown, is_given);
+  if (shown != FieldOrder::bottom_first) return std::nullopt;
+  return "--vf-before takes video that is flagged progressive for tff, but its motion looks bff; give --field-order "
+         "bff, "
+         "or it will judder";
+}
+
 }  // namespace avdenoise::media

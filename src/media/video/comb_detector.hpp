@@ -50,5 +50,7 @@ class CombDetector {
 std::optional<std::string> combing_warning(Combing combing, std::optional<FieldOrder> shown);
 /// A warning if the picture shows one field order, and the video is taken to have the other.
 std::optional<std::string> field_order_warning(FieldOrder taken, std::optional<FieldOrder> shown, bool is_given);
+/// The same for frames that go into a deinterlacer, which takes progressive ones to have their top field first.
+std::optional<std::string> deinterlacing_warning(FieldOrder taken, std::optional<FieldOrder> shown, bool is_given);
 
 }  // namespace avdenoise::media

@@ -13,6 +13,7 @@ extern "C" {
 #include <libavfilter/avfilter.h>
 #include <libavfilter/buffersink.h>
 #include <libavfilter/buffersrc.h>
+#include <libavutil/opt.h>
 }
 
 namespace avdenoise::media {
@@ -68,6 +69,20 @@ bool has_filter(const GraphText& graph, std::string_view kind) {
 bool has_only_filters(const GraphText& graph, const std::vector<std::string_view>& kinds) {
   const ParsedGraph parsed = parse(graph);
   return filters_of(*parsed.graph, kinds).size() == parsed.graph->nb_filters;
+}
+
+bool deinterlaces_by_flags(const GraphText& graph) {
+  const ParsedGraph parsed = parse(graph);
+  // These change the flags, or which field is on top.
+  if (!filters_of(*parsed.graph, {"fieldmatch", "fieldorder", "idet", "il", "phase", "setfield", "setparams", "vflip"})
+           .empty())
+    return false;
+  return std::ranges::any_of(
+      filters_of(*parsed.graph, {"bwdif", "estdif", "w3fdif", "yadif"}), [](AVFilterContext* filter) {
+        std::int64_t parity = 0;
+        check(av_opt_get_int(filter, "parity", AV_OPT_SEARCH_CHILDREN, &parity), "read a filter's parity");
+        return parity < 0;
+      });
 }
 
 std::int64_t frame_period(const VideoProperties& video) {

@@ -27,6 +27,8 @@ void check_graph(const GraphText& graph);
 /// `kind` is FFmpeg's name for a filter.
 bool has_filter(const GraphText& graph, std::string_view kind);
 bool has_only_filters(const GraphText& graph, const std::vector<std::string_view>& kinds);
+/// Whether it deinterlaces by the field order that its input is flagged with.
+bool deinterlaces_by_flags(const GraphText& graph);
 
 /// In the video's time base, and at least 1.
 std::int64_t frame_period(const VideoProperties& video);

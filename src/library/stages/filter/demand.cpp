@@ -4,12 +4,25 @@
 
 namespace avdenoise {
 
-void Demand::reset(std::int64_t first, FrameSpan wanted) {
-  wanted_ = wanted;
-  end_ = first;
+void Demand::remember(int length, Reach reach) {
+  entries_.resize(length);
+  reach_ = reach;
 }
 
-void Demand::add(const FrameSettings& settings) { entries_[end_++] = entry_for(settings); }
+void Demand::reset(std::int64_t first, FrameSpan wanted) {
+  wanted_ = wanted;
+  read_end_ = end_ = first;
+}
+
+void Demand::add(const FrameExtras& extras) {
+  const std::int64_t frame = end_++;
+  if (frame < extras.idle_until) {
+    entries_[frame] = {.is_idle = true, .is_unread = frame >= read_end_ && frame + reach_.before < extras.idle_until};
+  } else {
+    entries_[frame] = entry_for(extras.settings);
+    read_end_ = frame + reach_.after + 1;
+  }
+}
 
 Demand::Entry Demand::entry_for(const FrameSettings& settings) const {
   const float chroma = plane_count_ > 1 ? settings.chroma_strength.value_or(options_.chroma_strength) : 0;

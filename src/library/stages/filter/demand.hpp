@@ -16,17 +16,22 @@ class Demand {
  public:
   Demand(const Options& options, int plane_count) : options_(options), plane_count_(plane_count) {}
 
-  /// Makes room for the latest `length` frames. Call this before any is added.
-  void remember(int length) { entries_.resize(length); }
+  /// Makes room for the latest `length` frames. An output depends on the inputs within `reach`. Call this before any
+  /// frame is added.
+  void remember(int length, Reach reach);
   void reset(std::int64_t first, FrameSpan wanted);
   /// Describes the next frame.
-  void add(const FrameSettings& settings);
+  void add(const FrameExtras& extras);
   /// No more frames will come.
   void finish() { wanted_.end = lesser(wanted_.end, end_); }
 
   [[nodiscard]] const FrameSpan& wanted() const { return wanted_; }
   /// Whether any of these outputs is wanted and is to be denoised. One that has not been pushed may be.
   [[nodiscard]] bool needs_corrections(FrameSpan outputs) const;
+  /// As `FrameExtras::idle_until` has it.
+  [[nodiscard]] bool is_idle(std::int64_t frame) const { return entries_[frame].is_idle; }
+  /// Whether only idle outputs depend on an input.
+  [[nodiscard]] bool is_unread(std::int64_t frame) const { return entries_[frame].is_unread; }
 
   /// The strength at which a source frame is filtered.
   [[nodiscard]] float filter_strength(std::int64_t source, int plane) const;
@@ -37,6 +42,8 @@ class Demand {
   struct Entry {
     Strengths strengths{};
     Tones tones{};
+    bool is_idle = false;
+    bool is_unread = false;
   };
 
   [[nodiscard]] Entry entry_for(const FrameSettings& settings) const;
@@ -44,7 +51,9 @@ class Demand {
   Options options_;
   int plane_count_;
   Ring<Entry> entries_;
+  Reach reach_;
   FrameSpan wanted_;
+  std::int64_t read_end_ = 0;  ///< Of the inputs that the outputs so far depend on, apart from idle ones.
   std::int64_t end_ = 0;
 };
 

@@ -29,7 +29,8 @@ void MotionStage::start() {
 void MotionStage::process(std::int64_t frame) {
   const Queues& queues = context_.queues;
   Fence& fence = analyzed(frame);
-  if (!is_compared(frame)) return fence.signal(queues.analysis);
+  pairs_[frame].is_unread = is_unread_ && is_unread_(frame);
+  if (!is_compared(frame) || pairs_[frame].is_unread) return fence.signal(queues.analysis);
   // Each level waits for the one above. On a busy GPU, the whole chain on one queue would take longer than a frame of
   // the quickest presets. So the analysis queue takes the coarse levels, unless the repairs keep it busy.
   const int fine_levels = has_repairs(setup_.options) ? setup_.pyramid_levels : kCutPyramidLevel;
@@ -44,6 +45,7 @@ void MotionStage::process(std::int64_t frame) {
 
 PairSummary MotionStage::summary(std::int64_t frame) const {
   if (!is_compared(frame)) return {.is_measured = false};
+  if (pairs_[frame].is_unread) return {};
   const Extent& cells = pairs_[frame].levels[kCutPyramidLevel].to_previous;
   return summarize(*pairs_[frame].host_statistics, cells.width * cells.height);
 }

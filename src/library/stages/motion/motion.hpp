@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "src/library/stages/motion/pyramid.hpp"
 #include "src/library/stages/scene/timeline.hpp"
 
@@ -13,8 +15,11 @@ class MotionStage final : public Stage {
   /// quick search will do. A repair might take that place for dirt.
   enum class Search { quick, thorough };
 
-  MotionStage(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids, Search search)
-      : Stage(context), samples_(samples), pyramids_(pyramids), search_(search) {}
+  /// A frame that passes `is_unread` is not looked at. It is given out as an exact repeat, for which the later stages
+  /// have next to nothing to do.
+  MotionStage(const StageContext& context, const SampleStage& samples, const PyramidStage& pyramids, Search search,
+              std::function<bool(std::int64_t)> is_unread = {})
+      : Stage(context), samples_(samples), pyramids_(pyramids), search_(search), is_unread_(std::move(is_unread)) {}
 
   [[nodiscard]] Needs needs() const override;
   void lay_out(Arenas& arenas, int kept) override;
@@ -46,6 +51,7 @@ class MotionStage final : public Stage {
     PairStatistics* statistics = nullptr;
     PairStatistics* host_statistics = nullptr;
     std::unique_ptr<Fence> analyzed;
+    bool is_unread = false;
   };
 
   [[nodiscard]] bool is_compared(std::int64_t frame) const { return setup_.is_temporal() && frame > context_.first; }
@@ -56,6 +62,7 @@ class MotionStage final : public Stage {
   const SampleStage& samples_;
   const PyramidStage& pyramids_;
   Search search_;
+  std::function<bool(std::int64_t)> is_unread_;
   Ring<Pair> pairs_;
 };
 
