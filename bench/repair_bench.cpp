@@ -19,8 +19,9 @@ const std::array kRegistered{
     stage<OpacityJob>("repair_opacity", kRepairs),
     stage<ShiftChoiceJob>("repair_shift_choice", kRepairs),
     stage<WarpJob>("repair_warp", kRepairs),
-    stage<JudgeJob>("repair_judge", kRepairs),
-    stage<TravelJob>("repair_travel", kRepairs),
+    // Only the latest frame's neighbours are kept. Against those, an earlier frame would have a blob in every cell.
+    stage<JudgeJob>("repair_judge", kRepairs, 1),
+    stage<TravelJob>("repair_travel", kRepairs, 1),
 };
 
 }  // namespace

@@ -165,10 +165,9 @@ void time_without(benchmark::State& state, const VideoFormat& format, const Opti
   for ([[maybe_unused]] auto iteration : state) feeder.step(engine);
 }
 
-void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
+void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options, int frame_count,
                const std::function<Replay(AnyJob)>& replay) {
-  // Successive frames filter different parts of the picture, and one alone would stay in the cache.
-  Ring<std::vector<Replay>> frames(6);
+  Ring<std::vector<Replay>> frames(frame_count);
   int frame = 0;
   std::unique_ptr<Backend> owned = make_backend(options.device, options.threads);
   Backend& backend = *owned;
