@@ -71,9 +71,12 @@ void Console::finishing(const media::Outcome& outcome) {
 
 void Console::print_summary() const {
   if (quiet_ || frames_ == 0) return;
-  print_note(fmt::format("{}{} frames in {:.1f} s ({:.1f} fps), {} scene(s), mean luma sigma {:.2f}",
-                         batch_ ? request_.output + ": " : "", frames_, seconds(), fps(), cuts_ + 1,
-                         luma_sigma_sum_ / static_cast<double>(std::max<std::int64_t>(measured_frames_, 1))));
+  const std::string findings = measured_frames_ == 0
+                                   ? ""
+                                   : fmt::format(", {} scene(s), mean luma sigma {:.2f}", cuts_ + 1,
+                                                 luma_sigma_sum_ / static_cast<double>(measured_frames_));
+  print_note(fmt::format("{}{} frames in {:.1f} s ({:.1f} fps){}", batch_ ? request_.output + ": " : "", frames_,
+                         seconds(), fps(), findings));
 }
 
 double Console::seconds() const {
