@@ -165,8 +165,8 @@ void time_without(benchmark::State& state, const VideoFormat& format, const Opti
   for ([[maybe_unused]] auto iteration : state) feeder.step(engine);
 }
 
-void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options, int frame_count,
-               const std::function<Replay(AnyJob)>& replay) {
+void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
+               const std::function<Replay(AnyJob)>& replay, int frame_count) {
   Ring<std::vector<Replay>> frames(frame_count);
   int frame = 0;
   std::unique_ptr<Backend> owned = make_backend(options.device, options.threads);

@@ -36,22 +36,27 @@ void time_latency(benchmark::State& state, const VideoFormat& format, Options op
 void time_without(benchmark::State& state, const VideoFormat& format, const Options& options,
                   const std::function<bool(AnyJob)>& is_left_out);
 
+/// Successive frames filter different parts of the picture, and one alone would stay in the cache.
+inline constexpr int kReplayedFrames = 6;
+
 /// Times the jobs of one type that a running denoiser gives its backend for a frame, replayed on their own.
 /// `replay` copies a job of that type into a function that runs it again, and gives nothing for the others.
 using Replay = std::function<void(Backend&, Queue)>;
-void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options, int frame_count,
-               const std::function<Replay(AnyJob)>& replay);
+void time_jobs(benchmark::State& state, const VideoFormat& format, const Options& options,
+               const std::function<Replay(AnyJob)>& replay, int frame_count = kReplayedFrames);
 
 /// Registers `Stage/<name>/1080p8/<device>` for the jobs of one type, from the latest `frame_count` frames in turn.
-/// Successive frames filter different parts of the picture, and one alone would stay in the cache.
 template <class Job>
-bool stage(const std::string& name, Options options = {.preset = Preset::veryfast}, int frame_count = 6) {
+bool stage(const std::string& name, Options options = {.preset = Preset::veryfast}, int frame_count = kReplayedFrames) {
   return on_each_device("Stage/" + name + "/1080p8", [=](benchmark::State& state, Device device) mutable {
     options.device = device;
-    time_jobs(state, k1080p8, options, frame_count, [](AnyJob any) -> Replay {
-      if (!std::holds_alternative<const Job*>(any)) return {};
-      return [job = *std::get<const Job*>(any)](Backend& backend, Queue queue) { backend.run(queue, job); };
-    });
+    time_jobs(
+        state, k1080p8, options,
+        [](AnyJob any) -> Replay {
+          if (!std::holds_alternative<const Job*>(any)) return {};
+          return [job = *std::get<const Job*>(any)](Backend& backend, Queue queue) { backend.run(queue, job); };
+        },
+        frame_count);
   });
 }
 
