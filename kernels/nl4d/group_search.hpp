@@ -171,6 +171,13 @@ class GroupSearch {
     return {x, y, sum, cost - (square(difference) - square(unexplained)) / kPatchArea};
   }
 
+  /// The place in `frame` that a vector leads to from (x, y).
+  [[nodiscard]] AVD_SHARED Place compare(int frame, int x, int y, const Match& vector) const {
+    x = clamped(x + vector.dx, 0, last_x());
+    y = clamped(y + vector.dy, 0, last_y());
+    return place_of(frame, x, y, matcher_.score(pixel(frame, x, y)));
+  }
+
   /// The match for the patch at (x, y) of the frame before `frame` on the way. Sides 1 to 4 are its neighbours'.
   [[nodiscard]] AVD_SHARED Match match_beside(int frame, int x, int y, int side) const {
     const int across = ((side == 2) - (side == 1)) * (kBorrowingDistance >> job_.field_scale.shift_x);
@@ -182,12 +189,7 @@ class GroupSearch {
   /// Where the patch at (x, y) goes in `frame`. A block at the edge of an object or of lettering has the motion of its
   /// stronger part, so a patch that this suits poorly tries the vectors round it.
   [[nodiscard]] AVD_SHARED Place hop(int frame, int x, int y, const Match& own) const {
-    const auto moved = [&](const Match& match) {
-      const int to_x = clamped(x + match.dx, 0, last_x());
-      const int to_y = clamped(y + match.dy, 0, last_y());
-      return place_of(frame, to_x, to_y, matcher_.score(pixel(frame, to_x, to_y)));
-    };
-    Place best = moved(own);
+    Place best = compare(frame, x, y, own);
     if (best.cost <= job_.poor_patch_cost) return best;
     // A vector within a pixel of its own is not worth a try, and so gets the same key.
     std::array<int, 5> keys{key_of(own)};
@@ -202,7 +204,7 @@ class GroupSearch {
     for (; left != 0; left ^= 1U << top_bit(left)) {
       const int turn = 31 - top_bit(left);
       const Place other =
-          moved(vector_of(turn < 2 ? (turn == 0 ? keys[4] : keys[3]) : (turn == 2 ? keys[2] : keys[1])));
+          compare(frame, x, y, vector_of(turn < 2 ? (turn == 0 ? keys[4] : keys[3]) : (turn == 2 ? keys[2] : keys[1])));
       if (other.cost >= to_beat) continue;
       to_beat = other.cost;
       best = other;

@@ -22,7 +22,12 @@ AVD_SHARED int place_in_tile(int output, int input) {
   return lane * 8 + input / 8 * 4 + output % 2 * 2 + input % 2;
 }
 
-/// A dense layer, in the layout of each backend. Both hold the same values.
+/// The CPU multiplies 16-bit integers, twice as many at a time as floats. It scales a row of inputs to this Euclidean
+/// length, and an output's weights to at most nearly twice that, so no sum of products overflows 32 bits.
+inline constexpr float kInputsLength = 32767;
+inline constexpr float kWeightsLength = 65000;
+
+/// A dense layer, in the layout of each backend.
 template <int kIn, int kOut>
 struct ShrinkageLayer {
   static constexpr int kInputs = kIn;
@@ -30,7 +35,9 @@ struct ShrinkageLayer {
 
   /// Half precision, for tensor cores.
   alignas(16) std::uint16_t tiles[kOut / kPanelWidth][kIn / kTileInputs][kPanelWidth * kTileInputs];
-  alignas(64) float panels[kOut / kPanelWidth][kIn][kPanelWidth];
+  /// Integers for the CPU, with those of two successive inputs side by side.
+  alignas(64) std::int16_t panels[kOut / kPanelWidth][kIn / 2][kPanelWidth][2];
+  alignas(64) float steps[kOut];  ///< What 1 in the panels stands for.
   alignas(64) float biases[kOut];
 };
 

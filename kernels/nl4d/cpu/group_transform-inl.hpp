@@ -24,6 +24,25 @@ using RowTag = hn::CappedTag<float, kPatchSide>;
 
 /// The 8x8 product of `left` and `right`.
 HWY_INLINE void multiply(const float* HWY_RESTRICT left, const float* HWY_RESTRICT right, float* HWY_RESTRICT product) {
+#if HWY_TARGET <= HWY_AVX3
+  // A vector holds two rows.
+  const hn::Twice<RowTag> floats;
+  const hn::RebindToSigned<decltype(floats)> ints;
+  const auto row_starts = hn::And(hn::Iota(ints, 0), hn::Set(ints, kPatchSide));
+  hn::Vec<decltype(floats)> sums[kPatchSide / 2];
+  AVD_LANES_LOOP
+  for (int k = 0; k < kPatchSide; ++k) {
+    const auto row = hn::LoadU(RowTag(), right + k * kPatchSide);
+    const auto column = hn::IndicesFromVec(floats, hn::Add(row_starts, hn::Set(ints, k)));
+    AVD_LANES_LOOP
+    for (int i = 0; i < kPatchSide / 2; ++i) {
+      const auto factors = hn::TableLookupLanes(hn::LoadU(floats, left + 2 * i * kPatchSide), column);
+      sums[i] = k == 0 ? hn::Mul(factors, hn::Combine(floats, row, row))
+                       : hn::MulAdd(factors, hn::Combine(floats, row, row), sums[i]);
+    }
+  }
+  for (int i = 0; i < kPatchSide / 2; ++i) hn::StoreU(sums[i], floats, product + 2 * i * kPatchSide);
+#else
   const RowTag floats;
   for (std::size_t x = 0; x < kPatchSide; x += hn::Lanes(floats)) {
     hn::Vec<RowTag> rows[kPatchSide];
@@ -34,6 +53,7 @@ HWY_INLINE void multiply(const float* HWY_RESTRICT left, const float* HWY_RESTRI
       hn::StoreU(sum, floats, product + y * kPatchSide + x);
     }
   }
+#endif
 }
 
 /// Replaces `patch` by `left` x `patch` x `right`.

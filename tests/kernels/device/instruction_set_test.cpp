@@ -14,7 +14,7 @@ void expect_one_picture(const VideoFormat& format, const Options& options) {
     const Video output = denoise(input, options);
     // They round differently, which now and then tips a coefficient over a threshold. One such step changes
     // how the refiner's 8-bit activations round for some way round it, by about 1% of the noise for each refiner.
-    const double tolerance = std::max(0.03, 0.12 * std::sqrt(refiner_count(options)));
+    const double tolerance = std::max(0.03, 0.14 * std::sqrt(refiner_count(options)));
     for (int component = 0; component < 3; ++component)
       EXPECT_LT(rms_error(output, best.scene(), component), tolerance);
   });

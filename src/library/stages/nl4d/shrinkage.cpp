@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
 
 #include "kernels/device/embedded_file.hpp"
 #include "kernels/device/require.hpp"
@@ -18,13 +19,26 @@ constexpr std::array<StoredLayer, 4> kLayers{{{StoredLayer::Kind::dense, kNetwor
                                               {StoredLayer::Kind::dense, kHiddenUnits, kNetworkOutputs},
                                               {StoredLayer::Kind::dense, 5, kGroupSize}}};
 
+/// The finest step in which one output's weights fit 16 bits and `kWeightsLength`.
+float step_for(std::span<const Half> weights) {
+  float largest = 1e-6F;
+  float energy = 0;
+  for (const Half weight : weights) {
+    largest = greater(largest, magnitude(from_half(weight)));
+    energy += square(from_half(weight));
+  }
+  return greater(largest / INT16_MAX, std::sqrt(energy) / kWeightsLength);
+}
+
 template <class Layer>
 void read_layer(const std::uint16_t*& next, Layer& layer) {
   for (int output = 0; output < Layer::kOutputs; ++output) {
+    const float step = layer.steps[output] = step_for({next, Layer::kInputs});
     for (int input = 0; input < Layer::kInputs; ++input, ++next) {
       layer.tiles[output / kPanelWidth][input / kTileInputs][place_in_tile(output % kPanelWidth, input % kTileInputs)] =
           *next;
-      layer.panels[output / kPanelWidth][input][output % kPanelWidth] = from_half(*next);
+      layer.panels[output / kPanelWidth][input / 2][output % kPanelWidth][input % 2] =
+          static_cast<std::int16_t>(std::lround(from_half(*next) / step));
     }
   }
   for (float& bias : layer.biases) bias = from_half(*next++);

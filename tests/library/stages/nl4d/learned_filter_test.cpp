@@ -1,6 +1,7 @@
 #include <numeric>
 #include <span>
 
+#include "kernels/device/half.hpp"
 #include "src/library/frame/bases.hpp"
 #include "src/library/stages/nl4d/shrinkage.hpp"
 #include "tests/support/devices.hpp"
@@ -33,7 +34,9 @@ Values dense(const Layer& layer, const Values& inputs, bool rectifies) {
   Values outputs(layer.biases, layer.biases + Layer::kOutputs);
   for (int unit = 0; unit < Layer::kOutputs; ++unit) {
     for (int i = 0; i < Layer::kInputs; ++i) {
-      outputs[unit] += layer.panels[unit / kPanelWidth][i][unit % kPanelWidth] * inputs[i];
+      const Half weight =
+          layer.tiles[unit / kPanelWidth][i / kTileInputs][place_in_tile(unit % kPanelWidth, i % kTileInputs)];
+      outputs[unit] += from_half(weight) * inputs[i];
     }
     if (rectifies) outputs[unit] = std::max(outputs[unit], 0.0);
   }
