@@ -15,6 +15,8 @@ namespace avdenoise::test {
 namespace {
 
 constexpr VideoFormat kFormat{.width = 32, .height = 24, .bit_depth = 16};
+/// With settings for each frame, a clip this long is idle but for its ends.
+constexpr int kFramesWithIdleOnes = 100;
 /// The engines take frames on a caller's queue only from a GPU, which is what the deferring backend stands for.
 const DeviceInfo kGpu{{DeviceKind::cuda}};
 
@@ -153,6 +155,8 @@ class Trial {
     if (has_reference()) extras.reference = reference_.frame(frame);
     if (options_.mask) extras.mask = masks_.frame(frame % masks_.size());
     if (options_.frame_settings && frame % 32 > 4) extras.settings = {0, 0};
+    if (options_.frame_settings && input_.size() == kFramesWithIdleOnes && frame > 2)
+      extras.idle_until = kFramesWithIdleOnes - 4;
     return extras;
   }
 
@@ -300,6 +304,11 @@ TEST(Fences, KeepTheResultWithMasksAndWithFramesLeftAlone) {
   const Options options{.mask = true, .frame_settings = true, .temporal_radius = 1};
   Trial(options, {}, kFormat, 50).check();
   Trial(options, {.input = true}).check();
+}
+
+TEST(Fences, KeepTheResultAfterIdleFramesThatWereNotAnalysed) {
+  Trial({.preset = Preset::veryfast, .frame_settings = true, .temporal_radius = 1}, {}, kFormat, kFramesWithIdleOnes)
+      .check();
 }
 
 TEST(Fences, KeepTheResultOfFloatsBeyondWhiteAndOfHalves) {
