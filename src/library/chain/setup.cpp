@@ -24,10 +24,10 @@ void share_delay(Setup& setup, int delay) {
   };
   // Without one later frame, dirt is hard to tell from something that has just come into view.
   setup.dirt_reach.after = setup.options.dirt > 0 ? grant(1) : 0;
-  // A refiner's neighbours lie at powers of two.
-  if (const int refiners = refiner_count(setup.options); refiners > 0) {
-    const auto each = static_cast<unsigned>(lesser(setup.refiner_reach.after, delay / 2 / refiners));
-    setup.refiner_reach.after = grant(static_cast<int>(std::bit_floor(each)) * refiners) / refiners;
+  // The refiners get up to half, the first one first. Their neighbours lie at powers of two.
+  const int reserved = delay - delay / 2;
+  for (Reach& reach : setup.refiner_reaches) {
+    reach.after = grant(static_cast<int>(std::bit_floor(static_cast<unsigned>(lesser(reach.after, delay - reserved)))));
   }
   const int ahead = grant(setup.temporal_radius);
   // A frame waits for the later references that write to it.
@@ -51,7 +51,7 @@ Setup::Setup(const VideoFormat& video_format, const Options& given, int field_in
       // Video in which every frame is shown three times still has seven others to fill a group.
       read_reach{3 * temporal_radius - temporal_radius / 4, 3 * temporal_radius} {
   if (options.algorithm == Algorithm::nl4d) write_reach = {2 * temporal_radius, 2 * temporal_radius};
-  if (has_refiner(options) && is_temporal()) refiner_reach = {kFlowReach, kFlowReach};
+  refiner_reaches.assign(refiner_count(options), is_temporal() ? Reach{kFlowReach, kFlowReach} : Reach{});
   if (options.max_delay) share_delay(*this, *options.max_delay);
   for (int plane = 0; plane < plane_count; ++plane) {
     const Channel channel = channel_of(format, {}, plane, field);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "avdenoise/frame.hpp"
 #include "avdenoise/options.hpp"
 #include "kernels/motion/motion.hpp"
@@ -52,9 +54,9 @@ struct Setup {
   std::uint32_t confidence_threshold_cost;
 
   // Searches skip repeated frames, so each has a cap in input frames. All are 0 where frames are treated alone.
-  Reach read_reach;     ///< From a reference frame to a frame that lends it patches.
-  Reach write_reach;    ///< From a reference frame to a frame whose output it changes.
-  Reach refiner_reach;  ///< From a frame to the neighbours that each refiner sees.
+  Reach read_reach;                    ///< From a reference frame to a frame that lends it patches.
+  Reach write_reach;                   ///< From a reference frame to a frame whose output it changes.
+  std::vector<Reach> refiner_reaches;  ///< For each refiner, from a frame to the neighbours that it sees.
   /// From a frame to the two that its dirt is judged against, however frames are denoised.
   Reach dirt_reach{4, 4};
 

@@ -51,10 +51,7 @@ inline bool keeps_wide_range(const VideoFormat& format, const Options& options) 
 }
 
 inline int refiner_count(const Options& options) {
-  const int wanted = options.algorithm == Algorithm::nl4d ? preset_values(options.preset).nl4d.refiners : 0;
-  // A few later frames gain more in one refiner than shared between two.
-  const int delay = options.max_delay.value_or(0);
-  return delay > 0 && delay < 8 && wanted > 1 ? 1 : wanted;
+  return options.algorithm == Algorithm::nl4d ? preset_values(options.preset).nl4d.refiners : 0;
 }
 
 inline bool has_refiner(const Options& options) { return refiner_count(options) > 0; }

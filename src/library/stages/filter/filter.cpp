@@ -36,8 +36,10 @@ void Filter::process(std::int64_t frame) {
 }
 
 bool Filter::is_needed(std::int64_t first, std::int64_t last) const {
-  first -= std::int64_t{later_refiners_} * setup_.refiner_reach.after;
-  last += std::int64_t{later_refiners_} * setup_.refiner_reach.before;
+  for (const Reach& reach : std::span(setup_.refiner_reaches).last(later_refiners_)) {
+    first -= reach.after;
+    last += reach.before;
+  }
   const Timeline& timeline = analysis_.timeline();
   const auto may_repeat = [&](std::int64_t frame) {
     return frame >= timeline.decided_end() || timeline.source(frame) != frame;

@@ -24,6 +24,7 @@ class Refiner final : public Filter {
   Refiner(const StageContext& context, const Analysis& analysis, const Pairing& pairs, int place)
       : Filter(context, analysis, refiner_count(context.setup.options) - 1 - place),
         pairs_(pairs),
+        reach_(setup_.refiner_reaches[place]),
         radius_(lesser(setup_.temporal_radius, kFlowReach)),
         network_(refiner_weights(place), padded_sites(setup_.extents[0].width), padded_sites(setup_.extents[0].height)),
         strips_(strips_for(network_)) {
@@ -33,7 +34,7 @@ class Refiner final : public Filter {
   }
 
   [[nodiscard]] Needs needs() const override {
-    const auto [before, after] = setup_.refiner_reach;
+    const auto [before, after] = reach_;
     Needs needs{.reads = {{&pairs_, before, after},
                           {&analysis_.motion, before, after},
                           {&analysis_.scenes, before, after},
@@ -111,7 +112,7 @@ class Refiner final : public Filter {
 
   /// Enqueues the search for the flow to each neighbour that the frame has, and enters those in `features`.
   void align_neighbors(std::int64_t frame, FeatureJob& features) const {
-    const Window window = analysis_.timeline().window(frame, radius_, setup_.refiner_reach, Timeline::Ends::stop);
+    const Window window = analysis_.timeline().window(frame, radius_, reach_, Timeline::Ends::stop);
     if (window.count == 1) return;
     FlowJob job{.center = pairs_[frame].luma, .noise = features.noise};
     for (int index = 0; index < 2; ++index) {
@@ -132,6 +133,7 @@ class Refiner final : public Filter {
   }
 
   const Pairing& pairs_;
+  Reach reach_;
   int radius_;
   UNet network_;
   Strips strips_;
