@@ -147,7 +147,9 @@ class BlockSearch {
            (kCoarseCost - kWhiteCost);
   }
   [[nodiscard]] AVD_SHARED std::uint32_t chance_gain(std::uint32_t cost) const {
-    return cost * motion_tuning::kWhiteChance / 256 + coarse_chance_gain(cost);
+    using namespace motion_tuning;
+    const std::uint32_t by_rounding = lesser(cost / 2, square(job_.block_size) / kRoundingChanceParts);
+    return greater(cost * kWhiteChance / 256, by_rounding) + coarse_chance_gain(cost);
   }
 
   /// Makes the block as bright as the place that a trusted seed leads to, and returns that match. It has `kNoCost`

@@ -7,6 +7,9 @@ namespace avdenoise::motion_tuning {
 
 /// In 256ths of a cost: about what the best of a few vectors gains on white noise. It gave the best PSNR.
 inline constexpr std::uint32_t kWhiteChance = 12;
+/// Where a picture varies by under a level, its proxy shows little but rounding. A wrong vector can then gain half the
+/// cost, up to a level at one pixel in this many.
+inline constexpr std::uint32_t kRoundingChanceParts = 8;
 /// In sixteenths of a block's roughness: the costs at which noise counts as white, and as wholly coarse.
 inline constexpr std::uint32_t kWhiteCost = 16;
 inline constexpr std::uint32_t kCoarseCost = 24;

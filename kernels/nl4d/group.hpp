@@ -73,7 +73,7 @@ struct GroupJob {
   std::uint32_t poor_patch_cost = 0;   ///< A patch cost that noise alone seldom exceeds.
   std::uint32_t noise_match_cost = 0;  ///< The cost that noise alone gives a motion match.
   std::uint32_t confidence_threshold_cost = 1;
-  bool proxies_are_input = true;         ///< If so, a perfect match is a copy with the same noise, and is left out.
+  bool skips_copies = true;              ///< Whether a perfect match has the same noise too, and so is left out.
   bool follows_spatial_matches = false;  ///< Whether spatial matches may bring their own matches.
   Group* groups = nullptr;
 };

@@ -241,7 +241,7 @@ class GroupSearch {
       const Line across = recentered(line_of(costs, 1, dy), dx, moved.across);
       const Line down = recentered(line_of(costs, 3, dx), dy, moved.down);
       // A copy of the reference, noise included, would be taken for picture.
-      if (job_.proxies_are_input && across.center * nl4d_tuning::kCopyCostParts < job_.noise_patch_cost &&
+      if (job_.skips_copies && across.center * nl4d_tuning::kCopyCostParts < job_.noise_patch_cost &&
           across.center * nl4d_tuning::kCopyCostParts <
               lesser(across.before + across.after, down.before + down.after) / 2) {
         continue;

@@ -233,20 +233,22 @@ class Nl4d final : public Filter {
     // Shrinking one axis takes out about half as much noise, in dB, as shrinking both.
     const float proxy_noise =
         set == 1 && has_own_chroma_proxy(setup_) ? std::sqrt(noise * match_noise(window, 1)) : noise;
-    GroupJob job{
-        .plane = setup_.extents[set],
-        .field_scale = set == 0 ? Subsampling{} : chroma_field_scale(setup_),
-        .frame_count = window.count,
-        .reference = window.center,
-        .grid = grid_for(window, set),
-        .spatial_radius = setup_.options.spatial_radius.value_or(nl4d_tuning::kDefaultSpatialRadius),
-        // A Gaussian's variance is pi / 2 times the square of its mean magnitude.
-        .noise_patch_cost = static_cast<std::uint32_t>(kPatchArea * square(proxy_noise) * std::numbers::pi / 2),
-        .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
-        .confidence_threshold_cost = setup_.confidence_threshold_cost,
-        .proxies_are_input = setup_.options.guide != Guide::reference,
-        .follows_spatial_matches = set == 0,
-        .groups = groups};
+    // A Gaussian's variance is pi / 2 times the square of its mean magnitude.
+    const double variance = square(proxy_noise) * std::numbers::pi / 2;
+    GroupJob job{.plane = setup_.extents[set],
+                 .field_scale = set == 0 ? Subsampling{} : chroma_field_scale(setup_),
+                 .frame_count = window.count,
+                 .reference = window.center,
+                 .grid = grid_for(window, set),
+                 .spatial_radius = setup_.options.spatial_radius.value_or(nl4d_tuning::kDefaultSpatialRadius),
+                 // The proxy's rounding alone can cost a level at each pixel.
+                 .noise_patch_cost = static_cast<std::uint32_t>(kPatchArea * greater(variance, 1.0)),
+                 .noise_match_cost = static_cast<std::uint32_t>(noise * kCostPerLevel),
+                 .confidence_threshold_cost = setup_.confidence_threshold_cost,
+                 // Noise that the proxy hardly shows may differ where the proxy does not.
+                 .skips_copies = setup_.options.guide != Guide::reference && variance >= 1,
+                 .follows_spatial_matches = set == 0,
+                 .groups = groups};
     for (int place = 0; place < window.count; ++place) {
       const Pyramid& pyramid = analysis_.pyramids[window.frames[place]];
       const ProxyPlane proxy = set == 0 ? pyramid.levels[0] : pyramid.at_chroma_size;

@@ -86,7 +86,9 @@ class PlainSearch {
         sum([&](int x, int y) { return std::abs(clamped_at(way_.from, x, y) - clamped_at(way_.from, x + 1, y + 1)); });
     return cost * std::clamp(16 * cost / (roughness + 1) - 16, 0, 8) / 8;
   }
-  [[nodiscard]] int chance(int cost) const { return cost * 12 / 256 + coarse_chance(cost); }
+  [[nodiscard]] int chance(int cost) const {
+    return std::max(cost * 12 / 256, std::min(cost / 2, square(job_.block_size) / 8)) + coarse_chance(cost);
+  }
 
   [[nodiscard]] Trial search(int levels) const {
     Trial best = tried(0, 0, levels);

@@ -128,6 +128,29 @@ TEST_P(RefinedPicture, FaintNoiseInDeepVideoGoes) {
   for (const Preset preset : {Preset::fast, Preset::medium}) EXPECT_GT(gain(input, with(preset, input), shadows), 9);
 }
 
+TEST_P(RefinedPicture, DimSpotsDoAsWellWhereTheirGroundLiesBetweenTwoLevels) {
+  const auto gain_at = [&](double ground, double scale) {
+    const Scene spots = [=](int, int, int x, int y) {
+      return ground + 12 * scale * std::exp(-(square(x % 23 - 11) + square(y % 19 - 9)) / 3.0);
+    };
+    const Video input({.width = 192, .height = 128, .bit_depth = 16}, kFrames, noisy(spots, 3 * scale));
+    return gain(input, with(Preset::fast, input), spots);
+  };
+  const double bright = gain_at(100, 1);
+  for (const double scale : {1 / 4.0, 1 / 16.0}) EXPECT_GT(gain_at(100.5, scale), bright - 1.3) << scale;
+}
+
+TEST_P(RefinedPicture, NoiseThatEightBitsDoNotShowIsStillAveragedOverFrames) {
+  const Scene still = [](int, int, int x, int y) {
+    double sum = 0;
+    for (int i = 0; i < 9; ++i) sum += gaussian_at(3, 0, 0, x + i % 3, y + i / 3);
+    return 100 + sum / 2;
+  };
+  const Video input({.width = kFormat.width, .height = kFormat.height, .bit_depth = 16}, 9, noisy(still, 0.03));
+  EXPECT_GT(gain(input, denoise(input, {.preset = Preset::fast, .luma_sigma_8bit = 0.03F, .device = device()}), still),
+            4);
+}
+
 AVD_ON_EACH_DEVICE(RefinedPicture);
 
 }  // namespace
