@@ -112,6 +112,9 @@ struct NoiseModel {
   /// The factor, at least 1, that would bring the variance of a dim or flat picture to that of ordinary video.
   float contrast_gain = 1;
   float site_share = 1;  ///< Of the variance, what is left in the mean over 2x2 pixels of luma.
+  /// Half the log of how many times its share of the variance lies in the lowest frequencies: 0 for white noise, and
+  /// 2 for broad blotches. For chroma, that is after the mean over 2x2 pixels of luma.
+  float coarseness = 0;
 };
 
 /// The smooth factor on `sigma_8bit` squared at a pixel of the model's plane, where luma is `brightness`, 0 to 255.

@@ -199,6 +199,10 @@ class NoiseWindow {
         return model.spectrum[i] * (scale.shift_x == 0 ? kept[i % kPatchSide] : 1) *
                (scale.shift_y == 0 ? kept[i / kPatchSide] : 1);
       });
+      const float lowest = (2 * model.spectrum[0] + model.spectrum[1] + model.spectrum[kPatchSide]) / 4;
+      const float white_share = static_cast<float>(1 << (scale.shift_x + scale.shift_y)) / 4;
+      model.coarseness =
+          clamped(std::log(plane_ == 0 ? lowest : lowest * white_share / model.site_share) / 2, -3.F, 3.F);
     });
   }
 

@@ -18,9 +18,13 @@ namespace feature {
 inline constexpr int kDetail = 0;                        ///< The denoised frame less its local mean, compressed.
 inline constexpr int kRemoved = kDetail + kSiteValues;   ///< The noisy frame less the denoised one.
 inline constexpr int kAligned = kRemoved + kSiteValues;  ///< Each neighbour, denoised and noisy, less the same.
-inline constexpr int kTrust = kAligned + 2 * kNeighbors * kSiteValues;  ///< For each neighbour, 0 to 2.
+/// How well the neighbours match, 0 to 2: the mean for the past, and that for the future. A missing one counts as 0.
+inline constexpr int kTrust = kAligned + 2 * kNeighbors * kSiteValues;
+/// The pull on denoised U and V from similar colours further off. Broad blotches are lost in the 8 bits of `kDetail`.
+inline constexpr int kPull = kTrust + 2;
+inline constexpr int kCoarseness = kPull + 2;  ///< The noise model's, for luma and for chroma.
 /// Near 1 where noise is clipped at white, and near -1 where it is clipped at black.
-inline constexpr int kClipping = kTrust + kNeighbors;
+inline constexpr int kClipping = kCoarseness + 2;
 inline constexpr int kCodecShare = kClipping + 1;  ///< Of luma's error.
 /// A quarter of the log of the `apparent_variance`, for luma and for chroma.
 inline constexpr int kNoise = kCodecShare + 1;
@@ -179,9 +183,11 @@ class SiteFeatures {
     describe_noise(lesser(static_cast<int>(level[0] * (1.F / kSamplesPerLevel) + 0.5F), 255), scalars);
     scalars[feature::kClipping - feature::kTrust] = clipping(level[0]);
     keep_pair(feature::kDetail, describe_center(level));
+    describe_pull(scalars);
 
     const PictureWords last = in_steps(scalars, feature::kStepsInOne);
-    std::uint64_t trusts = 0;
+    float past = 0;
+    float future = 0;
     // Unrolled, this loop would overflow a GPU's instruction cache.
     AVD_NO_UNROLL
     for (int first = 0; first < kNeighbors; first += Mover::kAtOnce) {
@@ -192,7 +198,8 @@ class SiteFeatures {
         if (neighbor.flow.data == nullptr) continue;
         const Flow flow = blended_flow(surroundings.flows + first + i, surroundings.flow_stride);
         const auto [share, trust] = judge(flow);
-        trusts |= std::uint64_t{byte_of(trust * feature::kStepsInOne + kRounder)} << 8 * (first + i);
+        past += (first + i) % 2 == 0 ? trust : 0;
+        future += (first + i) % 2 == 0 ? 0 : trust;
         shares[i] = share;
         const PairedFrame frame{{job_.center.luma, neighbor.frame.luma.data},
                                 {job_.center.chroma, neighbor.frame.chroma.data}};
@@ -205,8 +212,10 @@ class SiteFeatures {
                                                 : describe_neighbor(movers[i].fetch(), neighbor.exposure, shares[i]));
       }
     }
-    keep_pair(feature::kTrust,
-              {static_cast<std::uint32_t>(trusts), static_cast<std::uint32_t>(trusts >> 32) | last[1], last[2]});
+    const auto steps = [](float sum) -> std::uint32_t {
+      return byte_of(sum * (static_cast<float>(feature::kStepsInOne) / kFlowSteps) + kRounder);
+    };
+    keep_pair(feature::kTrust, {last[0] | steps(past) | steps(future) << 8, last[1], last[2]});
   }
 
  private:
@@ -268,6 +277,7 @@ class SiteFeatures {
       scales_[i] = 1 / (units.levels[i] * kSamplesPerLevel);
       scalars[feature::kNoise - feature::kTrust + i] =
           lesser(std::log(apparent + feature::kLeastVariance) / 4, refiner_tuning::kMostNoise);
+      scalars[feature::kCoarseness - feature::kTrust + i] = noise.coarseness;
       scalars[feature::kGivenSigma - feature::kTrust + i] = clamped(
           std::log(given_over_measured(noise)), -refiner_tuning::kMostGivenSigma, refiner_tuning::kMostGivenSigma);
     }
@@ -298,6 +308,22 @@ class SiteFeatures {
       channels[feature::kRemoved + i] = in_units(noisy - denoised_[i], is_luma);
     }
     return in_steps(channels, feature::kStepsPerUnit);
+  }
+
+  /// Each of four sites pulls by its difference in units. That fades beyond one unit, where an edge lies between.
+  AVD_SHARED void describe_pull(Scalars& scalars) const {
+    constexpr int kDistance = refiner_tuning::kPullDistance;
+    static_assert(kDistance <= kPairedBorder);
+    AVD_LANES_LOOP
+    for (int corner = 0; corner < 4; ++corner) {
+      const Paired<2> other =
+          job_.center.chroma.row(y_ + (corner / 2 * 2 - 1) * kDistance)[x_ + (corner % 2 * 2 - 1) * kDistance];
+      const float u = (as_float(other.values[0]) - denoised_[kSiteLuma]) * scales_[1];
+      const float v = (as_float(other.values[1]) - denoised_[kSiteLuma + 1]) * scales_[1];
+      const float weight = refiner_tuning::kPullGain / (1 + u * u + v * v);
+      scalars[feature::kPull - feature::kTrust] += u * weight;
+      scalars[feature::kPull - feature::kTrust + 1] += v * weight;
+    }
   }
 
   /// The four vectors round the site, blended by their nearness and by how well they match. Nearness alone would mix

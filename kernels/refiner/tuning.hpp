@@ -15,6 +15,10 @@ inline constexpr float kDetailGain = 0.7F;
 inline constexpr float kDetailKnee = 3;
 /// Denoised chroma is so smooth that its pictures would vanish in 8 bits. So they count this many times their units.
 inline constexpr float kSmoothChromaGain = 4;
+/// The sites that pull on a site's chroma lie this many away along both axes. Their sum has this gain, which lets it
+/// reach 3.5.
+inline constexpr int kPullDistance = 9;
+inline constexpr float kPullGain = 1.75F;
 /// The limits of the features that tell of the noise's level and of a given sigma, which are logarithms.
 inline constexpr float kMostNoise = 3;
 inline constexpr float kMostGivenSigma = 2;

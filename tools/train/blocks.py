@@ -12,7 +12,7 @@ from torch.nn import functional
 
 import encoders
 from estimator import FEATURES, FREQUENCIES, Blocks
-from fields import Planes, subsampling_of
+from fields import Planes, pick, subsampling_of
 from footage import SAMPLES_PER_LEVEL, Footage
 
 BLOCKS, TABLE = 1024, 1024 + 32
@@ -30,6 +30,19 @@ PLANE_RECORD = np.dtype(
 FRAME_RECORD = np.dtype([("frames", "i4", 2), ("window", "i4", 2), ("planes", PLANE_RECORD, 3)])
 KNOT_BRIGHTNESS = (0, 1, 2, 4, 8, 16, *range(32, 257, 32))
 Records = NDArray[Any]
+
+PART_LENGTH, FRAMES = 9, 7  # The frames that the tap is given, and those of them that become an example.
+LUMA_CELLS, CHROMA_CELLS = 32, 16  # The most on each side of an example's grid.
+CHANNELS = FEATURES + 2 * FREQUENCIES + 5
+SIDE_ODDS = {(2, 7): 0.12, (6, 17): 0.58, (14, 17): 0.3}  # Ranges of a part's sides, in steps of 16 pixels.
+# The product's temporal radius and its cap on the delay.
+SETTING_ODDS = {(4, 1000): 0.87, (4, 0): 0.07, (0, 1000): 0.06}
+
+
+class Errors(NamedTuple):
+    whole: Planes
+    codec: Planes  # What the encoder would have done to the picture without its noise.
+    variances: Planes  # Those of the noise are in proportion to these.
 
 
 class Example(NamedTuple):
@@ -73,8 +86,7 @@ class BlockTap:
         ]
 
 
-def plane_example(records: Records, plane: int, errors: Planes, variances: Tensor) -> tuple[Tensor, Tensor]:
-    """`errors` are the plane's whole error, and what its encoder would have done to the picture without noise."""
+def plane_example(records: Records, plane: int, errors: Errors) -> tuple[Tensor, Tensor]:
     planes = records["planes"][:, plane]
     columns, rows = planes["grid"][0, :2].tolist()
     frames, other_frames = torch.as_tensor(records["frames"].copy()).long().unbind(1)
@@ -87,15 +99,15 @@ def plane_example(records: Records, plane: int, errors: Planes, variances: Tenso
     def mean(values: Tensor) -> Tensor:
         return (values * presence).sum(1) / presence.sum(1).clamp(1)
 
-    whole, of_codec = (patches(error, frames, places) for error in errors)
+    whole, of_codec, variances = (patches(video[plane], frames, places) for video in errors)
     total, codec = (mean(error.square().mean((2, 3))) for error in (whole, of_codec))
     codec = codec.minimum(total)
-    expected = patches(variances, frames, places).mean((2, 3))
+    expected = variances.mean((2, 3))
     levels = expected * ((total - codec) / mean(expected).clamp(1e-12))[:, None]
 
     # Each block with noise counts about alike in the spectrum and the correlation, and a clean one hardly at all.
     scales = (presence / (levels + (codec + 0.1 * total)[:, None] + 1e-12)).sqrt()[..., None, None]
-    own, other, dct = whole * scales, patches(errors[0], other_frames, matches) * scales, dct_matrix()
+    own, other, dct = whole * scales, patches(errors.whole[plane], other_frames, matches) * scales, dct_matrix()
     spectrum = (dct @ own @ dct.T).square().mean((0, 1)).flatten()
     correlation = (own * other).sum() / (own.norm() * other.norm() + 1e-12)
     correlations = torch.where(frames == other_frames, 0, correlation)
@@ -112,22 +124,48 @@ def plane_example(records: Records, plane: int, errors: Planes, variances: Tenso
     return torch.cat([tables, torch.stack(rest, -1).half()], -1).unflatten(1, (rows, columns)), truth
 
 
-def make_example(footage: Footage, noisy: Planes, records: Records, first: int, count: int) -> Example:
+def errors_of(footage: Footage, noisy: Planes) -> Errors:
+    if footage.coding is None:
+        coded = footage.target
+    elif any((a - b).abs().max() > 1 for a, b in zip(footage.unencoded, footage.target, strict=True)):
+        coded = encoders.round_trip(footage.target, footage.coding)
+    else:
+        coded = noisy
+    whole = [a - b for a, b in zip(noisy, footage.noise_free, strict=True)]
+    if footage.stuck is not None:  # They may be stars.
+        whole[0] *= footage.stuck == 0
+    return Errors(whole, [a - b for a, b in zip(coded, footage.target, strict=True)], footage.variances)
+
+
+def make_example(errors: Errors, records: Records, first: int, count: int) -> Example:
     """Of `count` records from `first` on, or as many as there are."""
     records = records[first : first + count]
-    if footage.coding is None:
-        codec_errors = [torch.zeros_like(plane) for plane in noisy]
-    else:
-        has_noise = any((a - b).abs().max() > 1 for a, b in zip(footage.unencoded, footage.target, strict=True))
-        coded = encoders.round_trip(footage.target, footage.coding) if has_noise else noisy
-        codec_errors = [a - b for a, b in zip(coded, footage.target, strict=True)]
     planes, truths = [], []
     for plane in range(3):
-        errors = [noisy[plane] - footage.noise_free[plane], codec_errors[plane]]
-        blocks, truth = plane_example(records, plane, errors, footage.variances[plane])
+        blocks, truth = plane_example(records, plane, errors)
         planes.append(blocks)
         truths.append(truth)
     starts, counts = torch.as_tensor(records["window"].copy()).unbind(1)
     places = torch.arange(len(records)) + first - starts[:, None]
     windows = ((places >= 0) & (places < counts[:, None])).float()
     return Example(planes[0][:, None], torch.stack(planes[1:], 1), windows, torch.stack(truths, 1))
+
+
+def draw_example(tap: BlockTap, footage: Footage, noisy: Planes, rng: np.random.Generator) -> Example:
+    """Of a random part of the clip, which keeps its place on a codec's grid."""
+    (length, *sides), shifts = noisy[0].shape, subsampling_of(noisy)[::-1]
+    start = int(rng.integers(max(length - PART_LENGTH, 0) + 1)) * (rng.random() < 0.7)
+    spans = []
+    for side, shift, wanted in zip(sides, shifts, rng.integers(*pick(rng, SIDE_ODDS), 2), strict=True):
+        size = min(16 * int(wanted), 8 * CHROMA_CELLS << shift, side)
+        spans.append((16 * int(rng.integers((side - size) // 16 + 1)), size))
+
+    def part(video: Planes) -> Planes:
+        planes = [plane[start : start + PART_LENGTH] for plane in video]
+        for axis, (first, size), shift in zip((1, 2), spans, shifts, strict=True):
+            planes = [p.narrow(axis, first >> shift * (i > 0), size >> shift * (i > 0)) for i, p in enumerate(planes)]
+        return planes
+
+    records = tap.records(part(noisy), *pick(rng, SETTING_ODDS))
+    first = int(rng.integers(max(len(records) - FRAMES, 0) + 1))
+    return make_example(Errors(*map(part, errors_of(footage, noisy))), records, first, FRAMES)

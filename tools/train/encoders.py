@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from fields import Planes, subsampling_of
+from fields import Planes, log_uniform, subsampling_of
 
 PIXEL_FORMATS = {(1, 1): "yuv420p", (1, 0): "yuv422p", (0, 0): "yuv444p"}
 # Each codec's odds, and its quantisers or rate factors when it has bits enough and when it is starved of them.
 CODECS = {
-    "libx264": (0.47, (15, 31), (13, 39)),
-    "libx265": (0.13, (15, 31), (15, 38)),
-    "mpeg2video": (0.16, (2, 12), (2, 22)),
-    "mpeg4": (0.12, (2, 12), (2, 22)),
+    "libx264": (0.45, (15, 31), (13, 39)),
+    "libx265": (0.15, (15, 31), (12, 38)),
+    "mpeg2video": (0.16, (2, 12), (2, 26)),
+    "mpeg4": (0.12, (2, 12), (2, 26)),
     "flv": (0.03, (2, 12), (3, 20)),
-    "mjpeg": (0.09, (2, 9), (2, 22)),
+    "mjpeg": (0.09, (2, 9), (2, 26)),
 }
 ONLY_420 = {"mpeg4", "flv"}
 X265_TREE_SIDE = 64  # It can crash on a picture that is no wider.
@@ -40,9 +40,11 @@ def choose_encoder(rng: np.random.Generator, like: Planes, is_starved: bool) -> 
     odds = np.array([CODECS[name][0] for name in names])
     name = str(rng.choice(names, p=odds / odds.sum()))
     _, ample, starved = CODECS[name]
-    quality = str(rng.integers(*(starved if is_starved else ample)))
+    low, high = starved if is_starved else ample
+    # An error grows with the log of a quantiser, as it does with a rate factor itself.
+    quality = str(int(rng.uniform(low, high) if name.startswith("libx") else log_uniform(rng, low, high) + 0.4))
     options = ["-c:v", name, "-g", str(rng.choice([1, 5, 7, 9, 10, 12, 12, 15, *[250] * 8]))]
-    b_frames = ["-bf", str(rng.choice([0, 2, 3]))]
+    b_frames = ["-bf", str(rng.choice([0, 2, 3, 4]))]
     if name == "libx264":
         profile = ["-profile:v", "baseline"] if subsampling == (1, 1) and rng.random() < 0.15 else b_frames
         preset = str(rng.choice(["superfast", "veryfast", "veryfast", "medium", "medium"]))

@@ -16,19 +16,19 @@ from scenes import SceneMaker, retake
 SAMPLES_PER_LEVEL = 256
 # Short clips stand for short scenes and stills.
 SHORT_LENGTHS = (1, 1, 2, 3, 4, 5)
-SHORT_SHARE = 0.08
+SHORT_SHARE = 0.12
 MASTERED_SHARE = 0.3
 LARGEST_MASTER = 1.7  # Times the size of the scene that it is scaled down to.
 SUBSAMPLING_ODDS = {(1, 1): 0.82, (1, 0): 0.1, (0, 0): 0.08}
 
 Mix = dict[str, float]  # The odds of each kind of clip.
 USUAL_MIX = {
-    "plain": 0.2,  # White noise.
-    "varied": 0.25,
-    "photons": 0.08,
-    "encoded": 0.15,  # Noise, and then an encoder.
-    "coded": 0.24,  # An encoder that is short of bits, on clean video.
-    "clean": 0.08,
+    "plain": 0.17,  # White noise.
+    "varied": 0.32,
+    "photons": 0.07,
+    "encoded": 0.14,  # Noise, and then an encoder.
+    "coded": 0.23,  # An encoder that is short of bits, on clean video.
+    "clean": 0.07,
 }
 
 
@@ -57,7 +57,8 @@ def mastered(scene: Planes, rng: np.random.Generator, height: int, width: int) -
     if scene[0].shape[1:] == (height, width):
         return scene
     coding = encoders.Coding([["-c:v", "libx264", "-preset", "superfast", "-crf", str(rng.integers(14, 29))]])
-    coded = torch.stack(encoders.round_trip(noises.with_shimmer(scene, rng, 2 * rng.random()), coding))
+    grainy = noises.with_grain(scene, rng, torch.full_like(scene[0], 2 * rng.random()))
+    coded = torch.stack(encoders.round_trip(grainy, coding))
     return list(functional.interpolate(coded, (height, width), mode="bicubic", antialias=True).clamp(4, 250))
 
 

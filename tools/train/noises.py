@@ -10,6 +10,9 @@ from torch.nn import functional
 
 from fields import Planes, blurred, for_planes, grain, lingering, log_uniform, rectangle
 
+BUSY_STEP = 5  # The mean step from one pixel to the next, in levels, at which a picture has all of its shimmer.
+MOST_SHIMMER = 2.3
+
 
 @dataclass
 class Texture:
@@ -44,8 +47,8 @@ class Texture:
 def choose_textures(rng: np.random.Generator) -> tuple[Texture, Texture]:
     """For luma and for chroma."""
     luma, chroma = Texture(), Texture()
-    if rng.random() < 0.62:
-        width = 0.45 * 7.5 ** rng.random() ** 1.7
+    if rng.random() < 0.7:
+        width = 0.45 * 7.5 ** rng.random() ** 1.4
         stretch = log_uniform(rng, 1.5, 5) if rng.random() < 0.08 else 1
         correlation = rng.uniform(0.1, 0.6) * (rng.random() < 0.3)
         for texture, size in ((luma, width), (chroma, width * rng.uniform(0.5, 1.2))):
@@ -54,9 +57,9 @@ def choose_textures(rng: np.random.Generator) -> tuple[Texture, Texture]:
         if rng.random() < 0.14:  # Tape smears noise along its lines, and colour noise most.
             luma.across, luma.down, luma.white = rng.uniform(0.5, 1.5), rng.uniform(0, 0.4), 0.3 * rng.random() ** 2
             chroma.across, chroma.down, chroma.white = rng.uniform(3, 10), rng.uniform(0, 0.6), 0.2 * rng.random() ** 3
-    if rng.random() < 0.3:
+    if rng.random() < 0.35:
         width, correlation = log_uniform(rng, 2, 9), rng.uniform(0, 0.8)
-        for texture, size in ((luma, rng.uniform(0, 0.5)), (chroma, rng.uniform(0.3, 2))):
+        for texture, size in ((luma, rng.uniform(0, 0.6)), (chroma, rng.uniform(0.3, 2))):
             texture.patch_width, texture.patches, texture.patch_correlation = width, size, correlation
     if rng.random() < 0.3:
         sizes = rng.uniform(0.2, 1.4, 3) * (rng.random(3) < 0.6)
@@ -115,23 +118,36 @@ class Noised:
     variances: Planes  # What the noise is expected to have at each pixel, before any clipping.
 
 
-def with_shimmer(clean: Planes, rng: np.random.Generator, size: float) -> Planes:
-    """Real pictures have fine detail that changes from frame to frame, and that is not to be removed."""
-    width, chroma_share = rng.uniform(0.42, 0.75), rng.uniform(0.15, 0.75)
+def with_grain(clean: Planes, rng: np.random.Generator, sizes: Tensor) -> Planes:
+    """Fine grain that is never white. `sizes` is its deviation at each pixel of luma."""
+    width, chroma_share = rng.uniform(0.42, 0.8), log_uniform(rng, 0.2, 1)
     grains = [grain(plane, width, width) for plane in clean]
-    if rng.random() < 0.35:  # A camera's sharpening leaves little but the highest frequencies, and more of those.
-        sharpened = grains[0] - blurred(grains[0], *[rng.uniform(0.6, 1.2)] * 2)
-        grains[0] = sharpened * (1.4 / sharpened.std())
-    return [plane + grains[i] * (size * (chroma_share if i else 1)) for i, plane in enumerate(clean)]
+    if rng.random() < 0.3:  # A camera's sharpening leaves little but the higher frequencies.
+        sharpened = grains[0] - blurred(grains[0], *[rng.uniform(0.6, 1.5)] * 2)
+        grains[0] = sharpened / sharpened.std()
+    return [clean[i] + grains[i] * size * (chroma_share if i else 1) for i, size in enumerate(for_planes(sizes, clean))]
+
+
+def with_shimmer(clean: Planes, rng: np.random.Generator, most: float) -> Planes:
+    """The busy parts of real pictures have fine detail that changes from frame to frame, and that is not to be removed.
+
+    Calm parts have none. A network that expects it there leaves real noise behind.
+    """
+    if rng.random() < 0.12:
+        return list(clean)
+    luma = clean[0]
+    steps = ((luma - luma.roll(1, 1)).abs() + (luma - luma.roll(1, 2)).abs())[None] / 2
+    steps = functional.avg_pool2d(steps.clamp(max=3 * BUSY_STEP), int(rng.choice([8, 16, 32])))
+    business = functional.interpolate((steps / BUSY_STEP).clamp(max=1), luma.shape[1:], mode="bilinear")[0]
+    return with_grain(clean, rng, business * (most * rng.random() ** 0.5))
 
 
 def add_own_grain(clean: Planes, rng: np.random.Generator) -> Noised:
     """Video that counts as clean. Its grain is in proportion to its contrast."""
-    size = (log_uniform(rng, 0.03, 1.4) if rng.random() < 0.8 else rng.uniform(1, 2)) * (clean[0].std() / 32).clamp(
-        max=1
-    )
-    target = [plane + size * (grainy - plane) for plane, grainy in zip(clean, with_shimmer(clean, rng, 1), strict=True)]
-    return Noised(clean, target, list(target), [torch.ones_like(plane) for plane in clean])
+    noise_free = with_shimmer(clean, rng, MOST_SHIMMER)
+    size = log_uniform(rng, 0.03, 1.3) * (clean[0].std() / 32).clamp(max=1)
+    target = with_grain(noise_free, rng, size.expand_as(clean[0]))
+    return Noised(noise_free, target, list(target), [torch.ones_like(plane) for plane in clean])
 
 
 def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: bool) -> Noised:
@@ -141,8 +157,7 @@ def add_noise(clean: Planes, rng: np.random.Generator, sigma: float, is_plain: b
     sigmas = for_planes(levels(clean[0], rng, is_plain) * sigma, clean)
     sigmas[1:] = [part * (chroma_share * (rng.uniform(0.6, 1.5) if rng.random() < 0.2 else 1)) for part in sigmas[1:]]
     is_processed = rng.random() < 0.2 and not is_plain
-    shimmer = min(1.5, 0.4 * sigma) * rng.random() * (rng.random() < 0.7)
-    target = with_shimmer(clean, rng, shimmer) if shimmer else list(clean)
+    target = with_shimmer(clean, rng, min(MOST_SHIMMER, 0.6 * sigma))
 
     noisy = []
     for index, plane in enumerate(target):

@@ -18,7 +18,7 @@ import shrinkage
 from estimator import FREQUENCIES, Estimator, weighted_mean
 from examples import FeatureTap
 from fields import Planes
-from footage import SAMPLES_PER_LEVEL, Footage
+from footage import SAMPLES_PER_LEVEL
 from groups import Tap
 from refiner import SITE_LUMA, SIZES, Refiner
 from scenes import SceneMaker, retake
@@ -49,8 +49,8 @@ def estimates(clip: Planes, tap: Path) -> Tensor:
     """For each frame and plane, the sigmas of the noise and of the codec, and the spectrum."""
     network = Estimator()
     network.load(common.ESTIMATOR.read_bytes())
-    unknown = Footage(clip, clip, clip, clip, clip[0], None)
-    example = blocks.make_example(unknown, clip, blocks.BlockTap(tap).records(clip), 0, len(clip[0]))
+    unknown = blocks.Errors(clip, clip, clip)
+    example = blocks.make_example(unknown, blocks.BlockTap(tap).records(clip), 0, len(clip[0]))
     sampled = [blocks.unpacked(planes[None])[0] for planes in (example.luma, example.chroma)]
     rows = []
     for estimate, planes in zip(network(*sampled, example.windows[None]), sampled, strict=True):

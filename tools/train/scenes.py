@@ -54,7 +54,7 @@ class SceneMaker:
         if rng.random() < 0.07:
             return places + time * 0
         speed = 11 * rng.random() ** 2.5
-        if rng.random() < 0.04:  # A whip pan, which nothing follows.
+        if rng.random() < 0.055:  # A whip pan, which nothing follows.
             speed = rng.uniform(25, 90)
         drift = self.normal(speed)
         if rng.random() < 0.08:  # Graphics move by whole pixels.
@@ -130,9 +130,11 @@ class SceneMaker:
             values = torch.lerp(values, self.picture(places + time * self.normal(8)), 0.5 * rng.random() ** 2)
         if rng.random() < 0.28:
             values[0] += self.stripes(places)
-        if rng.random() < 0.14:
+        if rng.random() < 0.18:
             values = values * (0.3 * rng.random() if rng.random() < 0.4 else 1)
             values[0] += self.weave(places)
+            if rng.random() < 0.4:  # Threads of several colours.
+                values[int(rng.integers(1, 3))] += self.weave(places) * rng.uniform(0.1, 0.4)
         values *= rng.uniform(0.45, 1.25) if rng.random() < 0.9 else 0.3 * rng.random() ** 2
         for plane, ground in zip(values, (rng.uniform(45, 170), *rng.normal(0, 10, 2)), strict=True):
             plane += ground
@@ -169,7 +171,10 @@ class SceneMaker:
             liveliness = blurred(detail.abs(), 1.5, 1.5) * (0.65 * rng.random() ** 1.5)
             luma = luma + liveliness * grain(luma, *[rng.uniform(0.3, 1)] * 2)
             luma = luma + detail * (torch.randn(frames, 1, 1) * (0.2 * rng.random() ** 2))
-        if rng.random() < 0.12:  # Behind a colour mosaic, fine patterns get false colours.
+        if rng.random() < 0.3:  # A lens and a camera's three sensors bring the colours to slightly different places.
+            slopes = torch.stack([*torch.gradient(luma, dim=(1, 2)), luma - blurred(luma, 1.2, 1.2)])
+            video[1:] += torch.tensordot(torch.randn(2, 3) * rng.uniform(0.02, 0.2), slopes, 1)
+        if rng.random() < 0.25:  # Behind a colour mosaic, fine patterns get false colours.
             alternating = torch.stack([1 - 2 * (x % 2), 1 - 2 * (y % 2)])[:, None] * luma
             video[1:] += blurred(alternating.flatten(0, 1), 1.3, 1.3).view_as(alternating) * rng.uniform(0.2, 1.2)
         return [plane.clamp(4, 250) for plane in (luma, video[1] + 128, video[2] + 128)]

@@ -1,29 +1,29 @@
-"""Clips for the refiners, made while training runs. The device draws the scenes, and the CPU's cores do the rest.
+"""Clips that are made while training runs. The device draws the scenes, and the CPU's cores do the rest.
 
 A network soon knows a clip that it has seen some tens of times, so the supply of new ones bounds what it can learn.
 """
 
 import math
-import mmap
 import multiprocessing
 import os
-from collections.abc import Sequence
-from typing import Generic, NamedTuple, TypeVar
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+import blocks
+from channel import Channel
 from fields import Planes, log_uniform, pick
-from footage import LARGEST_MASTER, USUAL_MIX, choose_subsampling, make_footage, mastered
+from footage import LARGEST_MASTER, Footage, Mix, choose_subsampling, make_footage, mastered
 
 LENGTH = 14
-FRAMES_TAKEN = 4
-TAKES = 4  # Clips that are made of each scene.
-GIVEN_SIGMA_SHARE = 0.08
+FRAMES_TAKEN = 6
+TAKES = 6  # Clips that are made of each scene.
+GIVEN_SIGMA_SHARE = 0.15
 PROCESSES = max((os.cpu_count() or 1) - 3, 1)
-Note = TypeVar("Note")
 
 
 class Setting(NamedTuple):
@@ -35,8 +35,9 @@ class Setting(NamedTuple):
 
 SETTING_ODDS = {
     Setting(): 0.88,
-    Setting(max_delay=0): 0.06,
+    Setting(max_delay=0): 0.05,
     Setting(max_delay=2): 0.01,
+    Setting(max_delay=8): 0.01,
     Setting(temporal_radius=0): 0.02,
     Setting(temporal_radius=1): 0.015,
     Setting(temporal_radius=2): 0.015,
@@ -63,45 +64,21 @@ class Clip(NamedTuple):
     is_stuck: Tensor  # For each pixel of luma.
 
 
-class Channel(Generic[Note]):
-    """Carries tensors and a note between processes, in memory that they share. Make it before they fork."""
-
-    def __init__(self, slots: int, size: int) -> None:
-        self.slots = torch.frombuffer(mmap.mmap(-1, 4 * slots * size), dtype=torch.float).view(slots, size)
-        context = multiprocessing.get_context("fork")
-        self.free, self.full = context.Queue(), context.Queue()
-        for slot in range(slots):
-            self.free.put(slot)
-
-    def send(self, tensors: Sequence[Tensor], note: Note, timeout: float | None = None) -> None:
-        """Raises `queue.Empty` if no slot comes free in time."""
-        slot, sizes = self.free.get(timeout=timeout), [tensor.numel() for tensor in tensors]
-        for place, tensor in zip(self.slots[slot, : sum(sizes)].split(sizes), tensors, strict=True):
-            place.view(tensor.shape).copy_(tensor)
-        self.full.put((slot, [tensor.shape for tensor in tensors], note))
-
-    def receive(self, device: torch.device, timeout: float | None = None) -> tuple[list[Tensor], Note]:
-        """Raises `queue.Empty` if nothing comes in time."""
-        slot, shapes, note = self.full.get(timeout=timeout)
-        sizes = [math.prod(shape) for shape in shapes]
-        values = self.slots[slot, : sum(sizes)].to(device, copy=True)
-        self.free.put(slot)
-        return [part.view(shape) for part, shape in zip(values.split(sizes), shapes, strict=True)], note
-
-
 def choose_overstatements(rng: np.random.Generator) -> tuple[float, float]:
     if rng.random() > GIVEN_SIGMA_SHARE:
         return 0, 0
-    ratio = log_uniform(rng, 0.8, 1.25) if rng.random() < 0.6 else log_uniform(rng, 0.1, 5)
+    ratio = log_uniform(rng, 0.8, 1.25) if rng.random() < 0.45 else log_uniform(rng, 0.15, 8)
     return [(ratio, ratio * log_uniform(rng, 0.7, 1.4)), (ratio, 0), (0, ratio)][rng.choice(3, p=[0.8, 0.1, 0.1])]
 
 
-def make_clip(scene: Planes, rng: np.random.Generator) -> Clip:
-    footage = make_footage(scene, rng, choose_subsampling(rng), USUAL_MIX, stuck_share=0.15)
-    noisy, length = footage.noisy(), len(footage.target[0])
+def make_clip(footage: Footage, noisy: Planes, rng: np.random.Generator) -> Clip:
+    length = len(noisy[0])
     # Most frames of real video are far from a cut.
     odds = np.minimum(np.minimum(np.arange(length), np.arange(length)[::-1]), 4) + 2.0
-    frames = rng.choice(length, min(FRAMES_TAKEN, (length + 1) // 2), False, odds / odds.sum()).tolist()
+    if footage.coding:  # A frame that was coded better than those round it is the likeliest to be harmed.
+        errors = (noisy[0] - footage.target[0]).square().mean((1, 2)) + 0.1
+        odds *= (errors.mean() / errors).clamp(1, 2).square().numpy()
+    frames = rng.choice(length, min(FRAMES_TAKEN, length), False, odds / odds.sum()).tolist()
     ratios = choose_overstatements(rng)
     luma, chroma = (
         r and r * float((noisy[i] - footage.target[i]).square().mean().sqrt()) for i, r in enumerate(ratios)
@@ -116,12 +93,14 @@ def make_clip(scene: Planes, rng: np.random.Generator) -> Clip:
 
 
 class Supply:
-    """Processes that turn the scenes that they are sent into clips. Make it before CUDA starts, since it forks."""
+    """Processes that turn the scenes that they are sent into examples. Make it before CUDA starts, since it forks."""
 
-    def __init__(self, side: int, seed: int) -> None:
-        self.side = side
-        self.scenes: Channel[None] = Channel(4, 3 * LENGTH * math.ceil(side * LARGEST_MASTER + 8) ** 2)
-        self.clips: Channel[Task] = Channel(2 * PROCESSES, (3 * LENGTH + 4 * FRAMES_TAKEN + 1) * side**2)
+    def __init__(self, side: int, seed: int, tap: Path, mix: Mix, has_blocks: bool) -> None:
+        self.side, self.tap, self.mix, self.has_blocks = side, tap, mix, has_blocks
+        self.scenes: Channel[None] = Channel(4, 4 * 3 * LENGTH * math.ceil(side * LARGEST_MASTER + 8) ** 2)
+        self.clips: Channel[Task] = Channel(2 * PROCESSES, 4 * (3 * LENGTH + 4 * FRAMES_TAKEN + 1) * side**2)
+        cells = blocks.LUMA_CELLS**2 + 2 * blocks.CHROMA_CELLS**2
+        self.blocks: Channel[None] = Channel(2 * PROCESSES, 2 * blocks.FRAMES * (cells + 3) * blocks.CHANNELS)
         for index in range(PROCESSES):
             multiprocessing.get_context("fork").Process(target=self.work, args=([seed, index],), daemon=True).start()
 
@@ -129,11 +108,16 @@ class Supply:
         torch.set_num_threads(1)
         rng = np.random.default_rng(seed)
         torch.default_generator.manual_seed(int(rng.integers(1 << 31)))
+        tap = blocks.BlockTap(self.tap) if self.has_blocks else None
         while True:
             scene = mastered(self.scenes.receive(torch.device("cpu"))[0], rng, self.side, self.side)
             for _ in range(TAKES):
-                clip = make_clip(scene, rng)
+                footage = make_footage(scene, rng, choose_subsampling(rng), self.mix, stuck_share=0.15)
+                noisy = footage.noisy()
+                clip = make_clip(footage, noisy, rng)
                 self.clips.send([*clip.noisy, *clip.target, clip.has_particle, clip.is_stuck], clip.task)
+                if tap:
+                    self.blocks.send(blocks.draw_example(tap, footage, noisy, rng), None)
 
     def next_clip(self, device: torch.device, timeout: float) -> Clip:
         tensors, task = self.clips.receive(device, timeout)

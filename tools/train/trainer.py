@@ -20,9 +20,11 @@ Loss = Callable[[], tuple[Tensor, Tensor]]  # For a new batch, the loss and some
 class Trainer:
     """One network's optimiser step. On a GPU, it is captured in a graph and run on a stream of its own."""
 
-    def __init__(self, network: StoredNetwork, loss: Loss, for_muon: list[Tensor], steps: int = 1) -> None:
+    def __init__(
+        self, network: StoredNetwork, loss: Loss, for_muon: list[Tensor], steps: int = 1, rate_factor: float = 1
+    ) -> None:
         """Adam trains the parameters that Muon does not, at half its rate. A round has `steps` steps."""
-        self.network, self.loss, self.steps = network, loss, steps
+        self.network, self.loss, self.steps, self.rate_factor = network, loss, steps, rate_factor
         device = for_muon[0].device
         is_gpu = device.type == "cuda"
         self.rate, self.adam_rate = torch.zeros((), device=device), torch.zeros((), device=device)
@@ -59,8 +61,8 @@ class Trainer:
 
     def start(self, rate: float) -> None:
         """Enqueues a round after the work on the current stream."""
-        self.rate.fill_(rate)
-        self.adam_rate.fill_(rate / 2)
+        self.rate.fill_(rate * self.rate_factor)
+        self.adam_rate.fill_(rate * self.rate_factor / 2)
         if self.graph is None:
             for _ in range(self.steps):
                 self.step()
@@ -78,11 +80,11 @@ class Trainer:
 def train(trainers: Mapping[Path, Trainer], peak_rate: float, end: float, collect: Callable[[], int]) -> None:
     """Trains until the monotonic clock reads `end`, and saves each network to its path as it goes.
 
-    Before each round, `collect` takes in new examples, and returns how many there have been.
+    Before each round, `collect` takes in new examples, and returns how many frames there have been.
     """
 
     def save() -> None:
-        progress = f"{time.monotonic() - first:.0f} s, {rounds} rounds, {examples} examples"
+        progress = f"{time.monotonic() - first:.0f} s, {rounds} rounds, {examples} frames"
         for path, trainer in trainers.items():
             path.write_bytes(trainer.network.export())
             figures = [] if trainer.recent is None else trainer.recent.tolist()

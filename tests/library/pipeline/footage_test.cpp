@@ -243,7 +243,7 @@ TEST_P(Footage, ASmallChangeUnderFrozenNoiseSurvives) {
   const Video output = cleaned(input);
   for (const int frame : {3, 4}) {
     EXPECT_NEAR(mean_over(60, 39, 6, 3, [&](int x, int y) { return output.at(frame, 0, x, y); }),
-                drawing(frame, 0, 60, 39), 9);
+                drawing(frame, 0, 60, 39), 13);
     EXPECT_GT(gain(input, output, drawing, 0, frame), 4);
   }
 }

@@ -14,14 +14,14 @@ using Gains = std::array<double, 4>;
 /// What the CPU backend gains. The test prints these rows, so renew them from its output when the picture improves.
 // clang-format off
 const std::map<std::string, Gains> kRecordedGains{
-    {"nl4d_veryfast", {10.74, 15.67, 7.45, 11.64}},
-    {"nl4d_fast", {11.49, 17.15, 7.65, 12.72}},
-    {"nl4d_medium", {12.18, 17.27, 8.39, 12.66}},
-    {"nl4d_slow", {12.48, 17.27, 8.46, 12.72}},
-    {"nlmeans_fast", {7.01, 13.06, 2.52, 8.31}},
-    {"nlmeans_medium", {9.15, 16.09, 5.31, 11.71}},
-    {"nlmeans_slow", {8.93, 16.36, 5.15, 12.15}},
-    {"bilateral", {6.58, 12.69, 3.06, 8.21}},
+    {"nl4d_veryfast", {10.73, 15.59, 7.50, 11.67}},
+    {"nl4d_fast", {11.50, 17.13, 7.70, 12.74}},
+    {"nl4d_medium", {12.20, 17.25, 8.36, 12.74}},
+    {"nl4d_slow", {12.48, 17.30, 8.74, 12.92}},
+    {"nlmeans_fast", {6.99, 13.11, 2.64, 8.30}},
+    {"nlmeans_medium", {9.15, 16.08, 5.37, 11.70}},
+    {"nlmeans_slow", {8.93, 16.35, 5.26, 12.13}},
+    {"bilateral", {6.54, 12.72, 3.07, 8.20}},
 };
 // clang-format on
 /// A loss of twice this cannot pass. The backends and the instruction sets differ by far less.

@@ -74,7 +74,8 @@ TEST_P(Recordings, TheEstimatorGivesWhatPyTorchDid) {
 }
 
 TEST_P(Recordings, TheShrinkageGivesWhatPyTorchDid) {
-  expect_picture(Preset::fast, recorded_shrinkage(), recorded_clip(), GetParam() == DeviceKind::cpu ? 0.005 : 0.02);
+  // The CPU runs this network in 16-bit integers, and a GPU in half precision.
+  expect_picture(Preset::fast, recorded_shrinkage(), recorded_clip(), GetParam() == DeviceKind::cpu ? 0.012 : 0.02);
 }
 
 TEST_P(Recordings, TheRefinersGiveWhatPyTorchDid) {

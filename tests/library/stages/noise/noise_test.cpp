@@ -106,6 +106,21 @@ TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
   EXPECT_GE(checked, 8);
 }
 
+TEST_P(NoiseStages, CoarsenessTellsTheShareOfTheLowestFrequencies) {
+  const Scene blotchy = [&](int frame, int, int x, int y) {
+    double sum = 0;
+    for (int i = 0; i < 16; ++i) sum += gaussian_at(1, frame, 0, x + i % 4, y + i / 4);
+    return picture_(frame, 0, x, y) + 1.5 * sum;
+  };
+  // The mean of 4x4 pixels has about 9 times its share there. After a mean over 2x2, a quarter as many samples hold it.
+  const NoiseMeasurement* coarse = measure(blotchy, 2);
+  const NoiseModel* halved = model({coarse}, {.plane_count = 2, .chroma_scale = {1, 1}});
+  for (const int plane : {0, 1}) EXPECT_NEAR(halved[plane].coarseness, std::log(9) / 2, 0.2);
+  EXPECT_NEAR(model({coarse}, {.plane_count = 2})[1].coarseness, std::log(9 / 4.0 / 0.77) / 2, 0.2);
+  const NoiseModel* white = model({measure(noisy(picture_, 6), 2)}, {.plane_count = 2});
+  for (const int plane : {0, 1}) EXPECT_NEAR(white[plane].coarseness, 0, 0.2);
+}
+
 TEST_P(NoiseStages, NothingToMeasureIsNoNoise) {
   const NoiseModel& blank = *model({measure(flat_), measure(noisy(picture_, 5))});
   EXPECT_NEAR(blank.sigma_8bit, kMinSigma, 1e-6);

@@ -210,7 +210,7 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
       const double inside =
           std::min({2 * x + dx, 2 * y + dy, 2 * (sites.width - 1 - x) - dx, 2 * (sites.height - 1 - y) - dy});
       const double share = std::clamp(std::min(3 - mismatch, 1 + inside / 2), 0.0, 1.0);
-      plain[84 + n] = 2 * share / (1 + 2 * mismatch);
+      plain[84 + n % 2] += 2 * share / (1 + 2 * mismatch) / 3;
       const auto relit = [&](double level) { return neighbor.exposure.gain * level + neighbor.exposure.offset; };
       double own = 0;
       double other = 0;
@@ -224,6 +224,16 @@ void RefinerKernels::expect_plain_features(const FeatureJob& job) {
         plain[12 + 12 * n + i] = share * difference(is_relit && i % 6 < 4 ? relit(level) : level, i % 6, i >= 6);
       }
     }
+    for_each_pixel({2, 2}, [&](int i, int j) {
+      const auto way = [&](int value) {
+        return (site_value(job.center, x + 18 * i - 9, y + 18 * j - 9, value, false) -
+                site_value(job.center, x, y, value, false)) /
+               unit(4);
+      };
+      for (const int value : {4, 5}) plain[82 + value] += 1.75 * way(value) / (1 + square(way(4)) + square(way(5)));
+    });
+    plain[88] = 0.5;
+    plain[89] = -0.25;
     // Luma's sigma is twice the measured one, and U's is two thirds of it.
     plain[90] = std::pow(1 + std::max(255 - means[0], 0.0) / unit(0), -2) - std::pow(1 + means[0] / unit(0), -2);
     plain[91] = 0.5;
@@ -251,7 +261,8 @@ TEST_P(RefinerKernels, FeaturesAndTheStemEqualThePlainOnesOnNoisyTextureAndOnExt
                       .codec_share = 0.25F,
                       .measured_sigma_8bit = plane == 0 ? 2.F : 3.F,
                       .contrast_gain = plane == 0 ? 2.F : 1.625F,
-                      .site_share = 0.5F};
+                      .site_share = 0.5F,
+                      .coarseness = plane == 0 ? 0.5F : -0.25F};
       noise[plane].brightness_curve.fill(1);
     }
     FeatureJob job{.center = frame(),
