@@ -38,14 +38,11 @@ class FeatureBackend final : public WatchedBackend {
       if (first_units_ == nullptr) first_units_ = (*features)->units;
       is_in_first_ = (*features)->units == first_units_;
     }
+    // The mix still runs, to pass the frame on. It adds nothing, since its units are diverted too and so stay 0.
     if (!is_in_first_ && std::holds_alternative<const ConvolutionJob*>(job)) return;
     if (is_in_first_ || features == nullptr) return WatchedBackend::submit(queue, job);
-    FeatureJob diverted = **features;
-    // The mix still runs, to pass the frame on. With units of 0, it adds nothing.
-    if (!std::exchange(has_cleared_units_, true)) {
-      clear(queue, diverted.units, sizeof(SiteUnits) * diverted.features.width * diverted.features.height);
-    }
     if (wanted[frame] == nullptr) return;
+    FeatureJob diverted = **features;
     diverted.features.data = std::exchange(wanted[frame], nullptr);
     diverted.units = reinterpret_cast<SiteUnits*>(diverted.features.data + diverted.features.size());
     diverted.stem = {};
@@ -62,7 +59,6 @@ class FeatureBackend final : public WatchedBackend {
   bool has_two_refiners_;
   const SiteUnits* first_units_ = nullptr;  ///< They tell the jobs of the first of two refiners from the second's.
   bool is_in_first_ = false;
-  bool has_cleared_units_ = false;
 };
 
 struct FeatureTap {
