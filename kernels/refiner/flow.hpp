@@ -155,7 +155,7 @@ class BlockTracker {
     AVD_UNROLL
     for (int i = 0; i < kNearSeeds; ++i) {
       const Flow seed = near_seed(field, i);
-      keys[i] = static_cast<int>(seed.dy) * 65536 + static_cast<int>(seed.dx);
+      keys[i] = key_of({static_cast<std::int16_t>(seed.dx), static_cast<std::int16_t>(seed.dy)});
     }
     return distinct_keys(keys);
   }
