@@ -32,7 +32,7 @@ KNOT_BRIGHTNESS = (0, 1, 2, 4, 8, 16, *range(32, 257, 32))
 Records = NDArray[Any]
 
 PART_LENGTH, FRAMES = 9, 7  # The frames that the tap is given, and those of them that become an example.
-LUMA_CELLS, CHROMA_CELLS = 32, 16  # The most on each side of an example's grid.
+LARGEST_SIDE = 256  # Up to this, a plane has a cell for each 8x8 pixels.
 CHANNELS = FEATURES + 2 * FREQUENCIES + 5
 SIDE_ODDS = {(2, 7): 0.12, (6, 17): 0.58, (14, 17): 0.3}  # Ranges of a part's sides, in steps of 16 pixels.
 # The product's temporal radius and its cap on the delay.
@@ -52,6 +52,11 @@ class Example(NamedTuple):
     chroma: Tensor  # The same for two planes.
     windows: Tensor
     truth: Tensor  # (frames, 3, values): the variances of the noise and of the codec, the correlation, the spectrum.
+
+
+def most_cells(side: int) -> tuple[int, int]:
+    """On each side of an example's grids for luma and for chroma, where the clips have this side."""
+    return min(side, LARGEST_SIDE) // 8, min(side, LARGEST_SIDE) // 16
 
 
 def unpacked(planes: Tensor) -> tuple[Blocks, Tensor]:
@@ -157,7 +162,7 @@ def draw_example(tap: BlockTap, footage: Footage, noisy: Planes, rng: np.random.
     start = int(rng.integers(max(length - PART_LENGTH, 0) + 1)) * (rng.random() < 0.7)
     spans = []
     for side, shift, wanted in zip(sides, shifts, rng.integers(*pick(rng, SIDE_ODDS), 2), strict=True):
-        size = min(16 * int(wanted), 8 * CHROMA_CELLS << shift, side)
+        size = min(16 * int(wanted), 8 * most_cells(side)[1] << shift)
         spans.append((16 * int(rng.integers((side - size) // 16 + 1)), size))
 
     def part(video: Planes) -> Planes:

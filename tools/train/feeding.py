@@ -31,8 +31,8 @@ def finish_stream() -> None:
 
 
 @contextmanager
-def feeding(supply: Supply, scenes: SceneMaker, blocks: Pool, frames: Pool) -> Iterator[Callable[[], int]]:
-    """Gives a function that takes in the examples that have arrived, and returns how many frames there have been."""
+def feeding(supply: Supply, scenes: SceneMaker, blocks: Pool, frames: Pool) -> Iterator[Callable[[], None]]:
+    """Gives a function that takes in the examples that have arrived."""
     is_over, device, tap = threading.Event(), frames.filled.device, FeatureTap(supply.tap)
 
     def patiently(action: Callable[[], None], repeats: bool = False) -> None:
@@ -58,13 +58,12 @@ def feeding(supply: Supply, scenes: SceneMaker, blocks: Pool, frames: Pool) -> I
         if examples := tap.describe(supply.next_clip(device, PATIENCE)):
             hand_over(frames, [part for pair in examples for part in pair])
 
-    def collect() -> int:
+    def collect() -> None:
         for thread in threads:
             if thread.done():
                 thread.result()  # It raises what ended the thread.
         blocks.collect()
         frames.collect()
-        return frames.added
 
     finish_stream()
     actions = [draw, fetch_blocks, *[describe] * DESCRIBERS]

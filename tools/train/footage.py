@@ -23,13 +23,17 @@ SUBSAMPLING_ODDS = {(1, 1): 0.82, (1, 0): 0.1, (0, 0): 0.08}
 
 Mix = dict[str, float]  # The odds of each kind of clip.
 USUAL_MIX = {
-    "plain": 0.17,  # White noise.
-    "varied": 0.32,
+    "plain": 0.16,  # White noise.
+    "varied": 0.3,
+    "faint": 0.06,  # Noise that 8 bits could not hold, as from a renderer or a cooled sensor.
     "photons": 0.07,
     "encoded": 0.14,  # Noise, and then an encoder.
-    "coded": 0.23,  # An encoder that is short of bits, on clean video.
-    "clean": 0.07,
+    "coded": 0.22,  # An encoder that is short of bits, on clean video.
+    "clean": 0.05,
 }
+# How often the camera stands still. An encoder treats such noise unlike any other, and faint noise then looks like a
+# picture that an encoder holds, so those kinds need more examples.
+STILL_SHARE, STILL_SHARES = 0.14, {"encoded": 0.28, "faint": 0.8}
 
 
 @dataclass
@@ -67,11 +71,20 @@ def choose_subsampling(rng: np.random.Generator) -> Subsampling:
 
 
 def choose_sigma(rng: np.random.Generator, kind: str) -> float:
+    if kind == "faint":
+        return log_uniform(rng, 0.005, 0.4)
     if kind == "plain" and rng.random() < 0.1:  # A picture's own grain may be as faint, but is never white.
         return log_uniform(rng, 0.8, 2.5)
     if kind in ("plain", "varied") and rng.random() < 0.15:
         return log_uniform(rng, 1.2, 50)
     return log_uniform(rng, 2.5, 24 if kind == "plain" else 13)
+
+
+def choose_steps(rng: np.random.Generator, kind: str) -> int:
+    """Those of the samples in one 8-bit level, where no encoder follows."""
+    if kind in ("photons", "faint"):
+        return SAMPLES_PER_LEVEL if kind == "photons" or rng.random() < 0.7 else int(rng.choice([4, 16]))
+    return 4 if rng.random() < 0.15 else 1
 
 
 def dim(videos: list[Planes], rng: np.random.Generator) -> None:
@@ -89,21 +102,21 @@ def make_footage(
     kind = pick(rng, mix)
     is_encoded = kind in ("encoded", "coded")
     sigma = choose_sigma(rng, kind)
-    # An encoder treats a still camera's noise unlike any other, so that pair needs examples of its own.
-    still_share = 0.28 if kind == "encoded" else 0.14
     clean = retake([plane[:length] for plane in scene], rng, subsampling)
-    clean, is_particle = happenings.enliven(clean, rng, sigma, still_share)
+    if kind == "faint" and rng.random() < 0.45:
+        clean = happenings.with_texture(clean, rng)
+    clean, is_particle = happenings.enliven(clean, rng, sigma, STILL_SHARES.get(kind, STILL_SHARE))
     if kind in ("clean", "coded"):
         clip = noises.add_own_grain(clean, rng)
     elif kind == "photons":
         clip = noises.count_photons(clean, rng)
     else:
-        clip = noises.add_noise(clean, rng, sigma, kind == "plain" or (is_encoded and rng.random() < 0.35))
+        clip = noises.add_noise(clean, rng, sigma, kind == "plain" or (kind != "varied" and rng.random() < 0.35))
     videos = [clip.noise_free, clip.target, clip.noisy]
     happenings.overlay(videos, rng)
     variances = [v * (a != b) for v, a, b in zip(clip.variances, clip.noisy, clip.noise_free, strict=True)]
 
-    steps = SAMPLES_PER_LEVEL if kind == "photons" else 4 if not is_encoded and rng.random() < 0.15 else 1
+    steps = 1 if is_encoded else choose_steps(rng, kind)
     for planes in videos:
         planes[:] = [plane.clamp(0, 255) for plane in planes]
     clip.noisy[:] = [(plane * steps).round() / steps for plane in clip.noisy]

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from fields import Planes, for_planes, grain, log_uniform, rectangle
+from fields import Planes, blurred, for_planes, grain, lingering, log_uniform, rectangle
 
 
 def times_of(video: Tensor) -> Tensor:
@@ -61,6 +61,17 @@ def ripples(like: Tensor, rng: np.random.Generator) -> Tensor:
     return (pattern[0] * turn.cos() + pattern[1] * turn.sin()) * rng.uniform(1.5, 6) * rectangle(like, rng)
 
 
+def with_glints(clean: Planes, rng: np.random.Generator) -> Planes:
+    """Sunlit water or leaves: in one area, coloured flecks of light that last a frame or two."""
+    across = log_uniform(rng, 1.2, 8)
+    waves = lingering(grain(clean[0], across, max(across / rng.uniform(1, 5), 0.6)), 0.7 * rng.random() ** 2)
+    flecks = torch.sigmoid((waves - rng.uniform(0.2, 1.8)) * log_uniform(rng, 2, 10))
+    area = blurred(rectangle(clean[0], rng) * rectangle(clean[0], rng).clamp(rng.integers(2)), 4, 4)
+    masks = for_planes(flecks * area * log_uniform(rng, 0.3, 1), clean)
+    color = (rng.uniform(170, 250), *rng.normal(128, 25, 2))
+    return [plane + (level - plane) * mask for plane, level, mask in zip(clean, color, masks, strict=True)]
+
+
 def flicker(like: Tensor, rng: np.random.Generator) -> Tensor:
     """The light's gain: unsteady exposure, a strobe, or a lamp's bands that roll through the frame."""
     kind, times = rng.random(), times_of(like)
@@ -85,6 +96,13 @@ def with_panels(clean: Planes, rng: np.random.Generator) -> Planes:
     return clean
 
 
+def with_texture(clean: Planes, rng: np.random.Generator) -> Planes:
+    """One fine texture all over, which leaves no calm part to show the noise."""
+    width, contrast = rng.uniform(0.6, 2.5), log_uniform(rng, 5, 45)
+    textures = [grain(plane[:1], width, width) * contrast / (3 if i else 1) for i, plane in enumerate(clean)]
+    return [128 + (plane - 128) / 4 + texture for plane, texture in zip(clean, textures, strict=True)]
+
+
 def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: float) -> tuple[Planes, Tensor]:
     """Adds some of the above, at sizes that matter under noise of this sigma. The mask says where particles are."""
     if rng.random() < still_share:  # The camera stands still, and one part moves or none.
@@ -92,6 +110,8 @@ def enliven(clean: Planes, rng: np.random.Generator, sigma: float, still_share: 
         clean = [torch.lerp(plane[:1], plane, mask) for plane, mask in zip(clean, moving, strict=True)]
     if rng.random() < 0.11:
         clean = with_panels(clean, rng)
+    if rng.random() < 0.07:
+        clean = with_glints(clean, rng)
     luma, spots = clean[0], torch.zeros_like(clean[0])
     if rng.random() < 0.33:
         if rng.random() < 0.4:  # Against a night sky or fog, the faintest of them can be seen.

@@ -8,7 +8,8 @@ from torch import Tensor
 
 import blocks
 import refiner
-from estimator import FREQUENCIES
+from estimator import FREQUENCIES, Estimator
+from estimator_loss import anchored
 from examples import ERROR_CHANNELS, Examples
 from refiner import SITE_LUMA, SITE_VALUES
 
@@ -22,6 +23,10 @@ class Pool:
         self.capacity, self.added = capacity, 0
         self.filled = torch.ones((), dtype=torch.long, device=device)
         self.arrived: queue.Queue[list[Tensor]] = queue.Queue(32)
+
+    def is_ready(self) -> bool:
+        """Whether it holds enough for training to start."""
+        return self.added >= self.capacity // 16
 
     def collect(self) -> None:
         """Takes in what has arrived, in order on the current stream."""
@@ -45,19 +50,21 @@ class Pool:
 class BlockPool(Pool):
     """The estimator's examples, each padded with zeros to the largest shape."""
 
-    def __init__(self, capacity: int, device: torch.device) -> None:
+    def __init__(self, capacity: int, side: int, device: torch.device, anchor: Estimator | None) -> None:
         super().__init__(capacity, device)
-        start = (capacity, blocks.FRAMES)
+        self.anchor = anchor
+        start, (luma, chroma) = (capacity, blocks.FRAMES), blocks.most_cells(side)
         with device:
             self.store = blocks.Example(
-                torch.zeros(*start, 1, blocks.LUMA_CELLS, blocks.LUMA_CELLS, blocks.CHANNELS, dtype=torch.half),
-                torch.zeros(*start, 2, blocks.CHROMA_CELLS, blocks.CHROMA_CELLS, blocks.CHANNELS, dtype=torch.half),
+                torch.zeros(*start, 1, luma, luma, blocks.CHANNELS, dtype=torch.half),
+                torch.zeros(*start, 2, chroma, chroma, blocks.CHANNELS, dtype=torch.half),
                 torch.zeros(*start, blocks.FRAMES),
                 torch.zeros(*start, 3, 3 + FREQUENCIES),
             )
 
     def add(self, parts: list[Tensor]) -> int:
-        for store, part in zip(self.store, parts, strict=True):
+        clip = blocks.Example(*parts)
+        for store, part in zip(self.store, anchored(self.anchor, clip) if self.anchor else clip, strict=True):
             store[self.added % self.capacity].zero_()[tuple(slice(size) for size in part.shape)] = part
         return 1
 

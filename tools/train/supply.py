@@ -95,11 +95,13 @@ def make_clip(footage: Footage, noisy: Planes, rng: np.random.Generator) -> Clip
 class Supply:
     """Processes that turn the scenes that they are sent into examples. Make it before CUDA starts, since it forks."""
 
-    def __init__(self, side: int, seed: int, tap: Path, mix: Mix, has_blocks: bool) -> None:
-        self.side, self.tap, self.mix, self.has_blocks = side, tap, mix, has_blocks
+    def __init__(self, side: int, seed: int, tap: Path, mix: Mix, *, has_blocks: bool, has_frames: bool) -> None:
+        """The blocks are for the estimator, and the frames for the refiners."""
+        self.side, self.tap, self.mix, self.has_blocks, self.has_frames = side, tap, mix, has_blocks, has_frames
         self.scenes: Channel[None] = Channel(4, 4 * 3 * LENGTH * math.ceil(side * LARGEST_MASTER + 8) ** 2)
         self.clips: Channel[Task] = Channel(2 * PROCESSES, 4 * (3 * LENGTH + 4 * FRAMES_TAKEN + 1) * side**2)
-        cells = blocks.LUMA_CELLS**2 + 2 * blocks.CHROMA_CELLS**2
+        luma, chroma = blocks.most_cells(side)
+        cells = luma**2 + 2 * chroma**2
         self.blocks: Channel[None] = Channel(2 * PROCESSES, 2 * blocks.FRAMES * (cells + 3) * blocks.CHANNELS)
         for index in range(PROCESSES):
             multiprocessing.get_context("fork").Process(target=self.work, args=([seed, index],), daemon=True).start()
@@ -114,8 +116,9 @@ class Supply:
             for _ in range(TAKES):
                 footage = make_footage(scene, rng, choose_subsampling(rng), self.mix, stuck_share=0.15)
                 noisy = footage.noisy()
-                clip = make_clip(footage, noisy, rng)
-                self.clips.send([*clip.noisy, *clip.target, clip.has_particle, clip.is_stuck], clip.task)
+                if self.has_frames:
+                    clip = make_clip(footage, noisy, rng)
+                    self.clips.send([*clip.noisy, *clip.target, clip.has_particle, clip.is_stuck], clip.task)
                 if tap:
                     self.blocks.send(blocks.draw_example(tap, footage, noisy, rng), None)
 

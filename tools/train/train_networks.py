@@ -49,9 +49,10 @@ def main() -> None:
     parser.add_argument("--clip-batch", type=int, default=24, help="clips in the estimator's step")
     parser.add_argument("--side", type=int, default=256, help="of the frames, a multiple of 32")
     parser.add_argument("--pool", type=int, default=9000, help="frames to keep; each takes 4.3 MB at a side of 256")
-    parser.add_argument("--clip-pool", type=int, default=5000, help="clips to keep for the estimator, 4.3 MB each")
+    parser.add_argument("--clip-pool", type=int, default=5000, help="clips to keep for the estimator, as large")
     parser.add_argument("--taught", type=float, default=0.5, help="the large refiner's share in the small one's loss")
     parser.add_argument("--more", choices=USUAL_MIX, help="a kind of clip that gets a further quarter of them all")
+    parser.add_argument("--anchor", type=Path, help="an estimator to keep to, but for a codec's error that it invents")
     arguments = parser.parse_args()
     mix = USUAL_MIX
     if arguments.more:
@@ -61,17 +62,21 @@ def main() -> None:
     # Streams that share one of the default 8 hardware queues would wait for each other.
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
-    has_blocks = "estimator" in arguments.networks
-    supply = Supply(arguments.side, arguments.seed, arguments.tap, mix, has_blocks)
+    has_blocks, has_frames = "estimator" in arguments.networks, any(size in arguments.networks for size in SIZES)
+    supply = Supply(arguments.side, arguments.seed, arguments.tap, mix, has_blocks=has_blocks, has_frames=has_frames)
     device, scenes = common.prepare(arguments)
     estimator, small, large = Estimator(), Refiner(SIZES["small"]), Refiner(SIZES["large"])
     for network, name in zip((estimator, small, large), STORED, strict=True):
         if not (arguments.afresh and name in arguments.networks):
             network.load(paths[name].read_bytes())
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload,unused-ignore]
-    teacher = torch.compile(large, dynamic=False, disable=device.type != "cuda")
-    frames = FramePool(arguments.pool, arguments.side, device, teacher if "small" in arguments.networks else None)
-    blocks = BlockPool(arguments.clip_pool if has_blocks else 0, device)
+    compiled = torch.compile(large, dynamic=False, disable=device.type != "cuda")
+    teacher = compiled if "small" in arguments.networks else None
+    frames = FramePool(arguments.pool if has_frames else 0, arguments.side, device, teacher)
+    anchor = Estimator().to(device) if arguments.anchor else None
+    if anchor:
+        anchor.load(arguments.anchor.read_bytes())
+    blocks = BlockPool(arguments.clip_pool if has_blocks else 0, arguments.side, device, anchor)
     makers = {
         "estimator": functools.partial(estimator_trainer, estimator, blocks, arguments.clip_batch),
         "small": functools.partial(refiner_trainer, small, frames, 0, arguments.batch, arguments.taught),
@@ -81,9 +86,10 @@ def main() -> None:
 
     with feeding(supply, scenes, blocks, frames) as collect:
         end = time.monotonic() + arguments.seconds
-        while collect() < arguments.pool // 16 and time.monotonic() < end:
+        while not (blocks.is_ready() and frames.is_ready()) and time.monotonic() < end:
             time.sleep(0.01)
-        train(trainers, arguments.rate, end, collect)
+            collect()
+        train(trainers, arguments.rate, end, collect, lambda: f"{blocks.added} clips, {frames.added} frames")
 
 
 if __name__ == "__main__":

@@ -77,14 +77,16 @@ class Trainer:
             torch.cuda.current_stream().wait_stream(self.stream)
 
 
-def train(trainers: Mapping[Path, Trainer], peak_rate: float, end: float, collect: Callable[[], int]) -> None:
+def train(
+    trainers: Mapping[Path, Trainer], peak_rate: float, end: float, collect: Callable[[], None], seen: Callable[[], str]
+) -> None:
     """Trains until the monotonic clock reads `end`, and saves each network to its path as it goes.
 
-    Before each round, `collect` takes in new examples, and returns how many frames there have been.
+    Before each round, `collect` takes in new examples. `seen` says how many there have been.
     """
 
     def save() -> None:
-        progress = f"{time.monotonic() - first:.0f} s, {rounds} rounds, {examples} frames"
+        progress = f"{time.monotonic() - first:.0f} s, {rounds} rounds, {seen()}"
         for path, trainer in trainers.items():
             path.write_bytes(trainer.network.export())
             figures = [] if trainer.recent is None else trainer.recent.tolist()
@@ -92,9 +94,10 @@ def train(trainers: Mapping[Path, Trainer], peak_rate: float, end: float, collec
         print(progress, flush=True)
 
     first = saved = time.monotonic()
-    rounds, examples, earlier = 0, 0, None
+    rounds, earlier = 0, None
     while (now := time.monotonic()) < end:
-        rounds, examples = rounds + 1, collect()
+        rounds += 1
+        collect()
         for trainer in trainers.values():
             trainer.start(peak_rate * min(rounds / WARM_UP_ROUNDS, (end - now) / (end - first) / DECAY_SHARE, 1))
         for trainer in trainers.values():

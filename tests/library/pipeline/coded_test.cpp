@@ -86,6 +86,25 @@ TEST_P(CodedVideo, ASensorsRawCountsAreCleaned) {
   EXPECT_GT(gain(input, denoise(input, {.device = device()}), counts), 8);
 }
 
+TEST_P(CodedVideo, ADeepStillShotWithFaintNoiseIsNotTakenForOneThatACodecHolds) {
+  constexpr VideoFormat kDeep{.width = 96, .height = 96, .color_model = ColorModel::gray, .bit_depth = 16};
+  for (const double contrast : {4, 30}) {
+    // A fine random texture that has nothing at the highest frequencies.
+    const Video picture(kDeep, 1, [&](int, int, int x, int y) {
+      double sum = 0;
+      for_each_pixel({9, 9}, [&](int i, int j) {
+        sum += gaussian_at(7, 0, 0, x + i, y + j) * std::exp(((i - 4) * (i - 4) + (j - 4) * (j - 4)) / -3.0);
+      });
+      return 120 + contrast * sum / std::sqrt(1.5 * std::numbers::pi);
+    });
+    const Scene still = [&](int, int, int x, int y) { return picture.at(0, 0, x, y); };
+    for (const double sigma : {0.02, 0.1}) {
+      const Video input(kDeep, kFrames, noisy(still, sigma));
+      EXPECT_GT(gain(input, denoise(input, {.device = device()}), still), 0) << contrast << ' ' << sigma;
+    }
+  }
+}
+
 AVD_ON_EACH_DEVICE(CodedVideo);
 
 }  // namespace
