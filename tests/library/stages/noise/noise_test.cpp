@@ -134,7 +134,7 @@ TEST_P(NoiseStages, BlankFramesAndOtherLevelsInTheWindowHardlyCount) {
   const NoiseMeasurement* loud = measure(noisy(picture_, 12));
   EXPECT_NEAR(model({quiet, measure(flat_), quiet, quiet})->sigma_8bit, 4, 0.3);
   EXPECT_NEAR(model({quiet, quiet, quiet, quiet, loud, loud, loud}, {.center = 3, .plane_count = 1})->sigma_8bit, 4,
-              0.9);
+              0.8);
 }
 
 TEST_P(NoiseStages, ScalingAndLiftingThePictureOnlyScalesTheEstimate) {

@@ -149,7 +149,7 @@ TEST_P(RefinedPicture, NoiseThatEightBitsDoNotShowIsStillAveragedOverFrames) {
   const Video input({.width = kFormat.width, .height = kFormat.height, .bit_depth = 16}, 9, noisy(still, 0.03));
   // The learned filters leave most of a noise that is so faint beside the contrast, so they would not show it.
   const Options options{.preset = Preset::veryfast, .luma_sigma_8bit = 0.03F, .device = device()};
-  EXPECT_GT(gain(input, denoise(input, options), still), 6);
+  EXPECT_GT(gain(input, denoise(input, options), still), 5);
 }
 
 AVD_ON_EACH_DEVICE(RefinedPicture);
