@@ -59,14 +59,14 @@ def loss_of(network: Estimator, batch: Example) -> tuple[Tensor, Tensor]:
     return of_luma.sum() + CHROMA_SHARE * losses(chroma, batch.chroma, batch.truth[:, :, 1:]).sum(), of_luma
 
 
-@torch.no_grad()
 def anchored(anchor: Estimator, clip: Example) -> Example:
     """The clip with the anchor's estimates as its truth, but for the planes that it misreads.
 
     Training on such clips mends those misreadings, and moves the rest far less than the truth's noisy gradient does.
     """
     luma, chroma, windows, truth = (part[None].clone() for part in clip)
-    estimates = anchor(unpacked(luma)[0], unpacked(chroma)[0], windows)
+    with torch.no_grad():
+        estimates = anchor(unpacked(luma)[0], unpacked(chroma)[0], windows)
     for estimate, planes, true in zip(estimates, (luma, chroma), truth.split([1, 2], 2), strict=True):
         blocks, true_cells = unpacked(planes)
         cells, codec = estimate.cells.exp(), estimate.log_codec.exp()
