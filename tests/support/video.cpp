@@ -100,6 +100,12 @@ double gaussian_at(int seed, int frame, int component, int x, int y) {
   return std::sqrt(-2 * std::log(unit(bits >> 40))) * std::cos(2 * std::numbers::pi * unit(bits >> 16));
 }
 
+double blurred_gaussian_at(int side, int seed, int frame, int component, int x, int y) {
+  double sum = 0;
+  for (int i = 0; i < side * side; ++i) sum += gaussian_at(seed, frame, component, x + i % side, y + i / side);
+  return sum / side;
+}
+
 Scene noisy(Scene scene, double sigma, int seed) {
   return [=, scene = std::move(scene)](int frame, int component, int x, int y) {
     return scene(frame, component, x, y) + sigma * gaussian_at(seed, frame, component, x, y);

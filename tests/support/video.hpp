@@ -19,6 +19,8 @@ Scene panning(int seed, double dx, double dy);
 Scene noisy(Scene scene, double sigma, int seed = 1);
 /// A standard Gaussian value that depends only on its arguments.
 double gaussian_at(int seed, int frame, int component, int x, int y);
+/// The same, blurred by a box of `side` pixels each way. It is still standard.
+double blurred_gaussian_at(int side, int seed, int frame, int component, int x, int y);
 
 class Video {
  public:

@@ -92,9 +92,7 @@ TEST_P(Footage, ACleanReferenceHelpsAStillShot) {
 
 TEST_P(Footage, ColouredNoiseIsMeasuredAndRemoved) {
   const Video input(kFormat, 8, [&](int frame, int component, int x, int y) {
-    double blotch = 0;
-    for_each_pixel({3, 3}, [&](int i, int j) { blotch += 2 * gaussian_at(1, frame, component, x + i, y + j); });
-    return pan_(frame, component, x, y) + blotch;
+    return pan_(frame, component, x, y) + 6 * blurred_gaussian_at(3, 1, frame, component, x, y);
   });
   const Video output = cleaned(input);
   const NoiseEstimate& noise = output.infos[4].noise[0];
@@ -253,6 +251,17 @@ TEST_P(Footage, StillsAndVeryShortClipsAreCleaned) {
     const Video input(kFormat, frames, noisy(pan_, 8));
     EXPECT_GT(gain(input, cleaned(input), pan_), 5) << frames;
   }
+}
+
+TEST_P(Footage, AStillsFineTextureIsNotTakenForItsWhiteNoise) {
+  // With no other frame, only the spectrum and one smooth strip tell the two apart.
+  const Scene wall = [](int, int component, int x, int y) {
+    return 120 + (component == 0 && y < 112 ? 10 * blurred_gaussian_at(2, 5, 0, 0, x, y) : 0);
+  };
+  const Video input({.width = 192, .height = 128}, 1, noisy(wall, 4));
+  const Video output = cleaned(input);
+  EXPECT_NEAR(output.infos[0].noise[0].sigma_8bit, 4, 0.5);
+  EXPECT_GT(gain(input, output, wall), 1);
 }
 
 TEST_P(Footage, EveryLineIsCleanedAndTheMeanStays) {

@@ -30,9 +30,7 @@ constexpr double kSlackDb = 0.1;
 /// Adds noise that is shared among 2x2 pixels, as after enlarging.
 Scene coarsely_noisy(const Scene& scene, double sigma) {
   return [=](int frame, int component, int x, int y) {
-    double sum = 0;
-    for (int corner = 0; corner < 4; ++corner) sum += gaussian_at(2, frame, component, x + corner % 2, y + corner / 2);
-    return scene(frame, component, x, y) + sigma * sum / 2;
+    return scene(frame, component, x, y) + sigma * blurred_gaussian_at(2, 2, frame, component, x, y);
   };
 }
 

@@ -108,9 +108,7 @@ TEST_P(NoiseStages, SamplesAreTheDctEnergiesOfSumsAndDifferencesAlongMotion) {
 
 TEST_P(NoiseStages, CoarsenessTellsTheShareOfTheLowestFrequencies) {
   const Scene blotchy = [&](int frame, int, int x, int y) {
-    double sum = 0;
-    for (int i = 0; i < 16; ++i) sum += gaussian_at(1, frame, 0, x + i % 4, y + i / 4);
-    return picture_(frame, 0, x, y) + 1.5 * sum;
+    return picture_(frame, 0, x, y) + 6 * blurred_gaussian_at(4, 1, frame, 0, x, y);
   };
   // The mean of 4x4 pixels has about 9 times its share there. After a mean over 2x2, a quarter as many samples hold it.
   const NoiseMeasurement* coarse = measure(blotchy, 2);

@@ -141,11 +141,7 @@ TEST_P(RefinedPicture, DimSpotsDoAsWellWhereTheirGroundLiesBetweenTwoLevels) {
 }
 
 TEST_P(RefinedPicture, NoiseThatEightBitsDoNotShowIsStillAveragedOverFrames) {
-  const Scene still = [](int, int, int x, int y) {
-    double sum = 0;
-    for (int i = 0; i < 9; ++i) sum += gaussian_at(3, 0, 0, x + i % 3, y + i / 3);
-    return 100 + sum / 2;
-  };
+  const Scene still = [](int, int, int x, int y) { return 100 + 1.5 * blurred_gaussian_at(3, 3, 0, 0, x, y); };
   const Video input({.width = kFormat.width, .height = kFormat.height, .bit_depth = 16}, 9, noisy(still, 0.03));
   // The learned filters leave most of a noise that is so faint beside the contrast, so they would not show it.
   const Options options{.preset = Preset::veryfast, .luma_sigma_8bit = 0.03F, .device = device()};
