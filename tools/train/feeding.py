@@ -66,7 +66,7 @@ def feeding(supply: Supply, scenes: SceneMaker, blocks: Pool, frames: Pool) -> I
         frames.collect()
 
     finish_stream()
-    actions = [draw, fetch_blocks, *[describe] * DESCRIBERS]
+    actions = [draw, *[fetch_blocks] * supply.has_blocks, *[describe] * (DESCRIBERS * supply.has_frames)]
     with ThreadPoolExecutor(len(actions), initializer=use_own_stream) as workers:
         threads = [workers.submit(patiently, action, True) for action in actions]
         try:
