@@ -21,7 +21,7 @@ from footage import LARGEST_MASTER, Footage, Mix, choose_subsampling, make_foota
 
 LENGTH = 14
 FRAMES_TAKEN = 6
-TAKES = 6  # Clips that are made of each scene.
+TAKES = 4  # Clips that are made of each scene.
 GIVEN_SIGMA_SHARE = 0.15
 PROCESSES = max((os.cpu_count() or 1) - 3, 1)
 
