@@ -11,7 +11,7 @@ bool is_all_intra(const Demuxer& opened) {
   if (codec.codec_id == AV_CODEC_ID_H264 && codec.profile > 0 && (codec.profile & kH264IntraProfile) != 0) return true;
   if (!opened.seekable()) return false;
 
-  Demuxer file(opened.path(), Demuxer::Probe::streams);
+  Demuxer file(opened.path(), opened.probe_for_packets());
   file.ignore_other_streams();
   int keys = 0;
   for (PacketPtr packet; keys < kPacketsToSee && (packet = file.read());) {

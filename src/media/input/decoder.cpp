@@ -46,13 +46,13 @@ int run_and_note_failures(AVCodecContext* codec, int (*job)(AVCodecContext*, voi
 
 }  // namespace
 
-Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device, bool is_live) {
+Decoder::Decoder(const AVStream& stream, std::optional<int> nvdec_device, Threads threads) {
   const AVCodec& decoder = nvdec_device ? find_nvdec_decoder(stream.codecpar->codec_id) : find_decoder(stream);
   codec_.reset(allocated(avcodec_alloc_context3(&decoder)));
   check(avcodec_parameters_to_context(codec_.get(), stream.codecpar), "set up the decoder");
   codec_->pkt_timebase = stream.time_base;
-  codec_->thread_count = 0;
-  if (is_live) codec_->thread_type = FF_THREAD_SLICE;
+  codec_->thread_count = threads == Threads::none ? 1 : 0;
+  if (threads == Threads::slices) codec_->thread_type = FF_THREAD_SLICE;
   if (decoder.id == AV_CODEC_ID_VP9 && !nvdec_device) {
     codec_->export_side_data |= AV_CODEC_EXPORT_DATA_VIDEO_ENC_PARAMS;  // For `was_coded_losslessly`.
   }

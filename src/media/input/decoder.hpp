@@ -8,11 +8,17 @@
 
 namespace avdenoise::media {
 
-/// Decodes one video stream on all cores or with NVDEC, going on past damage and counting it.
+/// Decodes one video stream on the CPU or with NVDEC, going on past damage and counting it.
 class Decoder {
  public:
-  /// With `nvdec_device`, the frames are in that GPU's memory. If `is_live`, threads share a frame and hold none back.
-  Decoder(const AVStream& stream, std::optional<int> nvdec_device, bool is_live = false);
+  enum class Threads {
+    frames,  ///< Each core works on a frame of its own, which is fastest.
+    slices,  ///< The cores share a frame, so that none is held back.
+    none,    ///< Only the caller's.
+  };
+
+  /// With `nvdec_device`, the frames are in that GPU's memory.
+  Decoder(const AVStream& stream, std::optional<int> nvdec_device, Threads threads);
   /// Stands in for a decoder of images, which are read elsewhere.
   explicit Decoder(AVCodecID image_codec);
 

@@ -55,6 +55,8 @@ class Demuxer {
   /// Empty unless this is a Matroska, MP4 or MOV file that can be read again.
   [[nodiscard]] TrackHeader video_header() const;
   [[nodiscard]] bool is(std::string_view format_name) const;
+  /// The least that a second reading of this file needs to find the video's packets. Probing decodes several frames.
+  [[nodiscard]] Probe probe_for_packets() const { return is("matroska") || is("mov") ? Probe::header : Probe::streams; }
   [[nodiscard]] bool seekable() const { return !io_ || io_->seekable(); }
   [[nodiscard]] const DamageLog& damage() const { return damage_; }
   [[nodiscard]] int clock_restarts() const { return splicer_.restarts(); }

@@ -1,13 +1,16 @@
 #include "src/media/input/programme.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <memory>
 #include <tuple>
 #include <vector>
 
+#include "avdenoise/denoiser.hpp"
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/decoder.hpp"
+#include "src/media/system/run_together.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
@@ -93,20 +96,22 @@ Sampling keys_by_reading(Demuxer& demuxer) {
   return sampling;
 }
 
-Sampling sample_keys(Demuxer& demuxer) {
+/// `probed` is the same file, with its start and duration known.
+Sampling sample_keys(Demuxer& demuxer, const AVFormatContext& probed) {
   AVFormatContext& file = demuxer.file();
   const std::int64_t bytes = avio_size(file.pb);
   // A broadcast's clock may jump, and a bare stream has none.
   const bool goes_by_bytes = (file.iformat->flags & (AVFMT_TS_DISCONT | AVFMT_NOTIMESTAMPS)) != 0 &&
                              (file.iformat->flags & AVFMT_NO_BYTE_SEEK) == 0;
-  const bool is_long = bytes > kMostBytesToRead || file.duration > kMostSecondsToRead * AV_TIME_BASE;
-  if (!is_long || (!goes_by_bytes && file.duration <= 0)) return keys_by_reading(demuxer);
+  const bool is_long = bytes > kMostBytesToRead || probed.duration > kMostSecondsToRead * AV_TIME_BASE;
+  if (!is_long || (!goes_by_bytes && probed.duration <= 0)) return keys_by_reading(demuxer);
 
   KeyReader reader(demuxer);
   std::vector<Key> keys;
-  const std::int64_t start = goes_by_bytes || file.start_time == AV_NOPTS_VALUE ? 0 : file.start_time;
+  const std::int64_t start = goes_by_bytes || probed.start_time == AV_NOPTS_VALUE ? 0 : probed.start_time;
   for (std::int64_t sample = 0; sample < std::int64_t{kSamples}; ++sample) {
-    const std::int64_t place = start + av_rescale(goes_by_bytes ? bytes : file.duration, 2 * sample + 1, 2 * kSamples);
+    const std::int64_t place =
+        start + av_rescale(goes_by_bytes ? bytes : probed.duration, 2 * sample + 1, 2 * kSamples);
     if (av_seek_frame(&file, -1, place, goes_by_bytes ? AVSEEK_FLAG_BYTE : AVSEEK_FLAG_BACKWARD) < 0) break;
     keys.push_back(reader.next_key());
   }
@@ -124,13 +129,31 @@ FramePtr without_samples(const AVFrame& frame) {
 
 /// Null if the packet cannot be decoded.
 FramePtr model_of(const AVPacket& key, const AVStream& stream) {
-  Decoder decoder(stream, std::nullopt, true);
+  Decoder decoder(stream, std::nullopt, Decoder::Threads::none);
   std::vector<FramePtr> frames = decoder.decode(&key);
   if (frames.empty()) frames = decoder.decode(nullptr);
   forget_ffmpeg_log();
   if (frames.empty()) return nullptr;
   if (decoder.damage().count() > 0) frames.front()->flags |= AV_FRAME_FLAG_CORRUPT;
   return without_samples(*frames.front());
+}
+
+/// Key frames are the slowest to decode, and the whole run waits for these, so all cores share them.
+std::map<Key, FramePtr> models_of(const std::vector<Key>& keys, const AVStream& stream) {
+  std::map<Key, FramePtr> models;
+  for (const Key& key : keys) {
+    if (key) models.try_emplace(key);
+  }
+  std::atomic<std::size_t> next = 0;
+  const auto decode = [&] {
+    for (std::size_t index = next++; index < models.size(); index = next++) {
+      auto& [key, model] = *std::next(models.begin(), static_cast<std::ptrdiff_t>(index));
+      model = model_of(*key, stream);
+    }
+  };
+  const std::vector<std::function<void()>> workers(std::min<std::size_t>(models.size(), default_threads()), decode);
+  run_together(workers, [&] { next = models.size(); });
+  return models;
 }
 
 auto size_of(const AVFrame& frame) { return std::pair(frame.width, frame.height); }
@@ -174,15 +197,13 @@ FramePtr choose(const std::vector<const AVFrame*>& samples, std::size_t step_fra
 FramePtr find_programme_frame(const std::string& path, const Demuxer& opened, const AVFrame& first,
                               const std::atomic<bool>* cancelled) {
   if (!opened.seekable() || !may_change(opened.video().codecpar->codec_id)) return nullptr;
-  Demuxer demuxer(path, Demuxer::Probe::streams, cancelled);
+  Demuxer demuxer(path, opened.probe_for_packets(), cancelled);
   demuxer.ignore_other_streams();
-  const Sampling sampling = sample_keys(demuxer);
-  std::map<Key, FramePtr> models;
+  const Sampling sampling = sample_keys(demuxer, opened.file());
+  const std::map<Key, FramePtr> models = models_of(sampling.keys, opened.video());
   std::vector<const AVFrame*> samples;
   for (const Key& key : sampling.keys) {
-    if (!key) continue;
-    if (!models.contains(key)) models[key] = model_of(*key, demuxer.video());
-    if (models[key]) samples.push_back(models[key].get());
+    if (key && models.at(key)) samples.push_back(models.at(key).get());
   }
   return samples.empty() ? nullptr : choose(samples, sampling.step_frames, first);
 }

@@ -139,7 +139,8 @@ void Source::restart() {
   }
   state_->demuxer = std::make_unique<Demuxer>(path_, Demuxer::Probe::streams, &cancelled_);
   if (demuxer().video().codecpar->codec_id == AV_CODEC_ID_NONE) refuse_unknown_codec(demuxer());
-  state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_, intake_.is_live);
+  state_->decoder = std::make_unique<Decoder>(demuxer().video(), nvdec_device_,
+                                              intake_.is_live ? Decoder::Threads::slices : Decoder::Threads::frames);
   if (!with_other_streams_) return state_->demuxer->ignore_other_streams();
   if (!first_frame_) late_streams_ = find_late_streams(demuxer(), intake_.most_frames, &cancelled_);
   state_->demuxer->expect(late_streams_);

@@ -8,9 +8,9 @@
 #include "src/media/ffmpeg/ffmpeg_versions.hpp"
 #include "src/media/input/image_reader.hpp"
 #include "src/media/jobs/device.hpp"
-#include "src/media/jobs/run_together.hpp"
 #include "src/media/output/encoding/codec_choice.hpp"
 #include "src/media/output/images/image_maker.hpp"
+#include "src/media/system/run_together.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {

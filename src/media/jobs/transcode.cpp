@@ -13,10 +13,10 @@
 #include "src/media/jobs/item_denoiser.hpp"
 #include "src/media/jobs/item_queue.hpp"
 #include "src/media/jobs/parts/part_output.hpp"
-#include "src/media/jobs/run_together.hpp"
 #include "src/media/jobs/survey.hpp"
 #include "src/media/output/images/image_output.hpp"
 #include "src/media/output/output.hpp"
+#include "src/media/system/run_together.hpp"
 #include "src/media/video/pixel_format.hpp"
 
 namespace avdenoise::media {
