@@ -36,7 +36,7 @@ TEST_F(Changes, ALongFileIsSampled) {
   // One frame every ten seconds makes it long.
   append({.frames = 4, .size = "32x24"});
   append({.frames = 80}, "-g 4");
-  for (const std::string name : {"in.ts", "in.mkv"}) {
+  for (const std::string name : {"in.ts", "in.mkv", "in.mp4"}) {
     ffmpeg("-i in.h264 -c copy -bsf:v setts=ts=N*10/TB " + name);
     denoise(name + " out.mkv --overwrite" + kExact);
     EXPECT_EQ(format_of("out.mkv"), "64,48,4:3,yuv420p") << name;
