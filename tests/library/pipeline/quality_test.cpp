@@ -16,8 +16,8 @@ using Gains = std::array<double, 4>;
 const std::map<std::string, Gains> kRecordedGains{
     {"nl4d_veryfast", {10.73, 15.59, 7.50, 11.67}},
     {"nl4d_fast", {11.50, 17.13, 7.70, 12.74}},
-    {"nl4d_medium", {12.20, 17.25, 8.36, 12.74}},
-    {"nl4d_slow", {12.48, 17.30, 8.74, 12.92}},
+    {"nl4d_medium", {12.22, 17.29, 8.38, 12.83}},
+    {"nl4d_slow", {12.51, 17.37, 8.63, 12.93}},
     {"nlmeans_fast", {6.99, 13.11, 2.64, 8.30}},
     {"nlmeans_medium", {9.15, 16.08, 5.37, 11.70}},
     {"nlmeans_slow", {8.93, 16.35, 5.26, 12.13}},
