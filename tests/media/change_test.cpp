@@ -43,6 +43,16 @@ TEST_F(Changes, ALongFileIsSampled) {
   }
 }
 
+TEST_F(Changes, ALongFileWithNoIndexIsSampledFromItsFirstFrame) {
+  append({.frames = 4, .size = "32x24"});
+  append({.frames = 80}, "-g 4");
+  ffmpeg(std::string("-i in.h264") + kTone + "-c:a flac -c:v copy -bsf:v setts=ts=400/TB+N*10/TB late.mkv");
+  // Through a pipe, Matroska gets a duration and no cues.
+  write("in.mkv", output_of("ffmpeg -v error -i late.mkv -c copy -f matroska -"));
+  denoise("in.mkv out.mkv --overwrite" + std::string(kExact));
+  EXPECT_EQ(probe("out.mkv", "stream=width,height", "v"), "64,48");
+}
+
 TEST_F(Changes, TheLargestSizeThatLastsIsKept) {
   append({.frames = 20, .size = "32x24"});
   append({.frames = 10});

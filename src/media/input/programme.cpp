@@ -96,9 +96,17 @@ Sampling keys_by_reading(Demuxer& demuxer) {
   return sampling;
 }
 
-/// `probed` is the same file, with its start and duration known.
-Sampling sample_keys(Demuxer& demuxer, const AVFormatContext& probed) {
+/// The microseconds from the file's start to its first frame. Sound may begin long before.
+std::int64_t lead_of(const AVFrame& first, const Demuxer& opened, std::int64_t start) {
+  if (first.best_effort_timestamp == AV_NOPTS_VALUE) return 0;
+  const std::int64_t time = av_rescale_q(first.best_effort_timestamp, opened.video().time_base, kMicroseconds);
+  return std::clamp<std::int64_t>(av_sat_sub64(time, start), 0, opened.file().duration);
+}
+
+/// `demuxer` reads the same file as `opened`, which alone need know its start and duration.
+Sampling sample_keys(Demuxer& demuxer, const Demuxer& opened, const AVFrame& first) {
   AVFormatContext& file = demuxer.file();
+  const AVFormatContext& probed = opened.file();
   const std::int64_t bytes = avio_size(file.pb);
   // A broadcast's clock may jump, and a bare stream has none.
   const bool goes_by_bytes = (file.iformat->flags & (AVFMT_TS_DISCONT | AVFMT_NOTIMESTAMPS)) != 0 &&
@@ -109,10 +117,11 @@ Sampling sample_keys(Demuxer& demuxer, const AVFormatContext& probed) {
   KeyReader reader(demuxer);
   std::vector<Key> keys;
   const std::int64_t start = goes_by_bytes || probed.start_time == AV_NOPTS_VALUE ? 0 : probed.start_time;
+  const std::int64_t lead = goes_by_bytes ? 0 : lead_of(first, opened, start);
+  const std::int64_t length = goes_by_bytes ? bytes : probed.duration - lead;
   for (std::int64_t sample = 0; sample < std::int64_t{kSamples}; ++sample) {
-    const std::int64_t place =
-        start + av_rescale(goes_by_bytes ? bytes : probed.duration, 2 * sample + 1, 2 * kSamples);
-    if (av_seek_frame(&file, -1, place, goes_by_bytes ? AVSEEK_FLAG_BYTE : AVSEEK_FLAG_BACKWARD) < 0) break;
+    const std::int64_t place = start + lead + av_rescale(length, 2 * sample + 1, 2 * kSamples);
+    if (av_seek_frame(&file, -1, place, goes_by_bytes ? AVSEEK_FLAG_BYTE : AVSEEK_FLAG_BACKWARD) < 0) continue;
     keys.push_back(reader.next_key());
   }
   return {std::move(keys), kLeastFrames};
@@ -199,7 +208,7 @@ FramePtr find_programme_frame(const std::string& path, const Demuxer& opened, co
   if (!opened.seekable() || !may_change(opened.video().codecpar->codec_id)) return nullptr;
   Demuxer demuxer(path, opened.probe_for_packets(), cancelled);
   demuxer.ignore_other_streams();
-  const Sampling sampling = sample_keys(demuxer, opened.file());
+  const Sampling sampling = sample_keys(demuxer, opened, first);
   const std::map<Key, FramePtr> models = models_of(sampling.keys, opened.video());
   std::vector<const AVFrame*> samples;
   for (const Key& key : sampling.keys) {
